@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := iolat.o
+iolat-y := $(addprefix module/, main.o counters.o debugfs.o device.o discover.o \
+	grow.o hook.o netlink.o netlink_reply.o params.o request.o settings.o \
+	snapshot.o sysfs.o)
+
+ccflags-y := -I$(src)/uapi -I$(obj)/module/compat \
+	-DIOLAT_VERSION='"$(shell cat $(src)/VERSION)"'
+
+quiet_cmd_detect = DETECT  $@
+      cmd_detect = $(CONFIG_SHELL) $(src)/module/compat/detect.sh $@ $(KERNELRELEASE) \
+	$(objtree)/Module.symvers $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
+	$(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS)
+
+$(obj)/module/compat/detected.h: $(addprefix $(src)/module/compat/, features.c detect.sh) FORCE
+	$(call if_changed,detect)
+
+$(addprefix $(obj)/, $(iolat-y)): $(obj)/module/compat/detected.h
+targets += module/compat/detected.h
+
+# Set by scripts/build-module.
+ifdef IOLAT_TESTS
+obj-m += tests/modules/ tests/kunit/
+subdir-ccflags-y := -I$(src)/uapi -I$(src)/module -I$(obj)/module/compat
+$(obj)/tests/modules: $(obj)/module/compat/detected.h
+endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between the supported kernels. Release numbers are upstream's. */
+#ifndef _IOLAT_COMPAT_H
+#define _IOLAT_COMPAT_H
+
+#include <linux/blk-mq.h>
+#include <linux/blkdev.h>
+#include <linux/device.h>
+
+#include "detected.h"
+
+#ifndef CONFIG_64BIT
+#error "iolat needs a 64-bit kernel, where a counter can be read while it is being written."
+#endif
+#ifndef CONFIG_TRACEPOINTS
+#error "iolat needs a kernel with tracepoints (CONFIG_TRACEPOINTS) to see I/O complete."
+#endif
+#if !defined(CONFIG_SYSFS) || !defined(CONFIG_NET)
+#error "iolat needs a kernel with sysfs and netlink (CONFIG_SYSFS, CONFIG_NET) to report."
+#endif
+#ifndef IOLAT_HAVE_REQUEST_TIMES
+#error "iolat needs a block layer whose requests carry their start times and issued size."
+#endif
+
+/* block_rq_complete passed an errno before 5.16. Either way, 0 is success. */
+#ifdef IOLAT_HAVE_RQ_COMPLETE_STATUS
+#define iolat_rq_status_t blk_status_t
+#else
+#define iolat_rq_status_t int
+#endif
+
+/* Before 6.4, a class_interface callback was also passed its interface. */
+#ifdef IOLAT_HAVE_PLAIN_CLASS_INTERFACE
+#define IOLAT_CLASS_ARGS(device) struct device *device
+#else
+#define IOLAT_CLASS_ARGS(device) struct device *device, struct class_interface *interface
+#endif
+
+/* A disk that is never added. Returns NULL or an error pointer on failure. */
+static inline struct gendisk *iolat_alloc_disk(void)
+{
+#if defined(IOLAT_HAVE_BLK_ALLOC_DISK_LIMITS)
+	return blk_alloc_disk(NULL, NUMA_NO_NODE);
+#elif defined(IOLAT_HAVE_BLK_ALLOC_DISK)
+	return blk_alloc_disk(NUMA_NO_NODE);
+#else
+	return alloc_disk(1);
+#endif
+}
+
+/*
+ * Requests get an issue time only while their queue has statistics on. The
+ * kernel counts these calls, so other users of the flag are not disturbed.
+ * Before 5.17 there was no way back, so there iolat leaves the queue alone.
+ */
+#ifdef IOLAT_HAVE_STAT_DISABLE
+void blk_stat_enable_accounting(struct request_queue *q);
+void blk_stat_disable_accounting(struct request_queue *q);
+
+static inline void iolat_queue_stamp_issue(struct request_queue *q, bool on)
+{
+	if (on)
+		blk_stat_enable_accounting(q);
+	else
+		blk_stat_disable_accounting(q);
+}
+#else
+static inline void iolat_queue_stamp_issue(struct request_queue *q, bool on)
+{
+}
+#endif
+
+#endif /* _IOLAT_COMPAT_H */

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Never linked. detect.sh compiles each TRY_ part alone to learn what the
+ * target kernel has, since vendor backports make version numbers useless.
+ */
+#include <linux/blk-mq.h>
+#include <linux/blkdev.h>
+#include <linux/device.h>
+#include <trace/events/block.h>
+
+static void __maybe_unused try_feature(struct request *rq, struct class_interface *interface)
+{
+#ifdef TRY_REQUEST_TIMES
+	rq->start_time_ns = rq->io_start_time_ns + blk_rq_stats_sectors(rq);
+#endif
+#ifdef TRY_RQ_COMPLETE_STATUS
+	void (*probe)(void *data, struct request *rq, blk_status_t status, unsigned int n) = NULL;
+
+	check_trace_callback_type_block_rq_complete(probe);
+#endif
+#ifdef TRY_PLAIN_CLASS_INTERFACE
+	interface->add_dev(NULL);
+#endif
+#ifdef TRY_BLK_ALLOC_DISK
+	put_disk(blk_alloc_disk(NUMA_NO_NODE));
+#endif
+#ifdef TRY_BLK_ALLOC_DISK_LIMITS
+	put_disk(blk_alloc_disk(NULL, NUMA_NO_NODE));
+#endif
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Allocating and reading counters. record.h writes them. */
+#include <linux/jiffies.h>
+#include <linux/mm.h>
+#include <linux/percpu.h>
+#include <linux/random.h>
+#include <linux/rcupdate.h>
+#include <linux/sched.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "counters.h"
+
+/* An op is busy at this rate, judged over at least this many I/Os. */
+#define BUSY_IOPS 20
+#define BUSY_MIN_IOS 128
+
+/* Leaves 2^32 - 2^16 I/Os in which a failed allocation can be tried again. */
+#define DRAIN_AFTER_IOS BIT(16)
+
+static atomic64_t last_generation;
+static atomic64_t percpu_bytes;
+
+/*
+ * Neither clock is sure to advance across a reboot, so generations count up
+ * from a random point. 52 bits keep them exact in a double.
+ */
+void iolat_counters_init(void)
+{
+	atomic64_set(&last_generation, get_random_u64() >> 12);
+}
+
+struct iolat_counters *iolat_counters_alloc(void)
+{
+	struct iolat_counters *counters;
+	unsigned int noio, op;
+
+	noio = memalloc_noio_save();
+	counters = kvzalloc(sizeof(*counters), GFP_KERNEL | __GFP_NOWARN);
+	memalloc_noio_restore(noio);
+	if (!counters)
+		return NULL;
+
+	counters->generation = atomic64_inc_return(&last_generation);
+	for (op = 0; op < IOLAT_NR_OPS; op++)
+		counters->op[op].sampled_at = jiffies;
+	return counters;
+}
+
+static void counters_free(struct rcu_head *rcu)
+{
+	struct iolat_counters *counters = container_of(rcu, struct iolat_counters, rcu);
+	unsigned int op;
+
+	for (op = 0; op < IOLAT_NR_OPS; op++) {
+		iolat_percpu_free(counters->op[op].percpu);
+		kfree(counters->op[op].drained);
+	}
+	kvfree(counters);
+}
+
+void iolat_counters_free_rcu(struct iolat_counters *counters)
+{
+	call_rcu(&counters->rcu, counters_free);
+}
+
+u64 iolat_percpu_bytes(void)
+{
+	return atomic64_read(&percpu_bytes);
+}
+
+u64 iolat_percpu_op_bytes(void)
+{
+	return sizeof(struct iolat_tally) * num_possible_cpus();
+}
+
+/* May wait for I/O. Has one caller at a time, so the limit cannot be overrun. */
+struct iolat_tally __percpu *iolat_percpu_alloc(u64 limit_bytes)
+{
+	struct iolat_tally __percpu *percpu;
+
+	if (iolat_percpu_bytes() + iolat_percpu_op_bytes() > limit_bytes)
+		return NULL;
+
+	/* This memory only saves time, so it is not worth waking the OOM killer. */
+	percpu = alloc_percpu_gfp(struct iolat_tally, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+	if (percpu)
+		atomic64_add(iolat_percpu_op_bytes(), &percpu_bytes);
+	return percpu;
+}
+
+void iolat_percpu_free(struct iolat_tally __percpu *percpu)
+{
+	if (!percpu)
+		return;
+	free_percpu(percpu);
+	atomic64_sub(iolat_percpu_op_bytes(), &percpu_bytes);
+}
+
+/* Judges the rate on the shared tally since the last verdict. */
+bool iolat_op_is_busy(struct iolat_op_counters *op)
+{
+	u32 ios = atomic_read(&op->shared.arrivals) - op->sampled_arrivals;
+	unsigned long elapsed = jiffies - op->sampled_at;
+
+	if (ios < BUSY_MIN_IOS)
+		return false;
+
+	op->sampled_arrivals += ios;
+	op->sampled_at += elapsed;
+	return (u64)ios * HZ >= (u64)elapsed * BUSY_IOPS;
+}
+
+void iolat_op_drain(struct iolat_op_counters *op)
+{
+	u32 ios = atomic_read(&op->shared.arrivals) - op->drained_arrivals;
+	unsigned int i;
+
+	if (ios < DRAIN_AFTER_IOS)
+		return;
+
+	if (!op->drained)
+		op->drained = kzalloc(sizeof(*op->drained), GFP_NOIO | __GFP_NORETRY | __GFP_NOWARN);
+	if (!op->drained)
+		return;
+
+	op->drained_arrivals += ios;
+	for (i = 0; i < IOLAT_NR_BUCKETS; i++)
+		op->drained->bucket[i] += (u32)atomic_xchg(&op->shared.bucket[i], 0);
+}
+
+static void tally_add(struct iolat_tally *to, const struct iolat_tally *from)
+{
+	unsigned int i;
+
+	for (i = 0; i < IOLAT_NR_SUMS; i++)
+		to->sum[i] += READ_ONCE(from->sum[i]);
+	for (i = 0; i < IOLAT_NR_BUCKETS; i++)
+		to->bucket[i] += READ_ONCE(from->bucket[i]);
+}
+
+/*
+ * Writers are not held up, so an I/O that completes meanwhile may be in some
+ * counters and not yet in others. The next read has all of it.
+ */
+void iolat_op_read(const struct iolat_op_counters *op, struct iolat_tally *out)
+{
+	unsigned int i, cpu;
+
+	for (i = 0; i < IOLAT_NR_SUMS; i++)
+		out->sum[i] = atomic64_read(&op->shared.sum[i]);
+	for (i = 0; i < IOLAT_NR_BUCKETS; i++)
+		out->bucket[i] = (u32)atomic_read(&op->shared.bucket[i]);
+
+	if (op->drained)
+		tally_add(out, op->drained);
+	if (!op->percpu)
+		return;
+
+	/* A CPU that is offline now still holds what it counted. */
+	for_each_possible_cpu(cpu) {
+		tally_add(out, per_cpu_ptr(op->percpu, cpu));
+		cond_resched();
+	}
+}
+
+u64 iolat_tally_count(const struct iolat_tally *tally, enum iolat_phase phase)
+{
+	unsigned int i;
+	u64 count = 0;
+
+	for (i = 0; i < IOLAT_TIME_BUCKETS; i++)
+		count += READ_ONCE(tally->bucket[IOLAT_TIME_HIST(phase) + i]);
+	return count;
+}

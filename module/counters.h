@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The counters of one device, for one generation.
+ *
+ * Per-CPU histograms for every op of every disk would take gigabytes on a large
+ * host. So an op starts on a small block of atomics that all CPUs share, and
+ * gets per-CPU tallies once it is busy. If it cannot have them, its 32-bit
+ * buckets are drained into one 64-bit tally long before they could wrap.
+ * Readers add all three, so nothing is lost at any step.
+ */
+#ifndef _IOLAT_COUNTERS_H
+#define _IOLAT_COUNTERS_H
+
+#include <linux/atomic.h>
+#include <linux/cache.h>
+#include <linux/types.h>
+
+#include "iolat.h"
+#include "iolat_buckets.h"
+
+enum iolat_sum {
+	IOLAT_SUM_TIME, /* ns, one for each phase */
+	IOLAT_SUM_BYTES = IOLAT_SUM_TIME + IOLAT_NR_PHASES,
+	IOLAT_SUM_ERRORS,
+	IOLAT_SUM_UNTIMED,
+	IOLAT_SUM_OUTLIERS,
+
+	IOLAT_NR_SUMS
+};
+
+/* Where each histogram starts in the one array of buckets. */
+#define IOLAT_SIZE_HIST 0
+#define IOLAT_TIME_HIST(phase) (IOLAT_SIZE_BUCKETS + IOLAT_TIME_BUCKETS * (phase))
+#define IOLAT_NR_BUCKETS IOLAT_TIME_HIST(IOLAT_NR_PHASES)
+
+/* There is no count: it is the sum of the total's buckets, so they always agree. */
+struct iolat_tally {
+	u64 sum[IOLAT_NR_SUMS];
+	u64 bucket[IOLAT_NR_BUCKETS];
+};
+
+struct iolat_shared_tally {
+	atomic_t arrivals;
+	atomic64_t sum[IOLAT_NR_SUMS];
+	atomic_t bucket[IOLAT_NR_BUCKETS];
+};
+
+struct iolat_op_counters {
+	struct iolat_tally __percpu *percpu; /* set once */
+	atomic64_t max_ns; /* seldom written, so one copy serves all CPUs */
+
+	/* Under the device's lock. */
+	struct iolat_tally *drained;
+	u32 drained_arrivals;
+	u32 sampled_arrivals;
+	unsigned long sampled_at;
+
+	struct iolat_shared_tally shared ____cacheline_aligned;
+};
+
+struct iolat_counters {
+	u64 generation;
+	struct rcu_head rcu;
+	struct iolat_op_counters op[IOLAT_NR_OPS];
+};
+
+void iolat_counters_init(void);
+struct iolat_counters *iolat_counters_alloc(void);
+void iolat_counters_free_rcu(struct iolat_counters *counters);
+
+u64 iolat_percpu_bytes(void);
+u64 iolat_percpu_op_bytes(void);
+struct iolat_tally __percpu *iolat_percpu_alloc(u64 limit_bytes);
+void iolat_percpu_free(struct iolat_tally __percpu *percpu);
+
+/* The caller keeps these three from running at the same time on one op. */
+bool iolat_op_is_busy(struct iolat_op_counters *op);
+void iolat_op_drain(struct iolat_op_counters *op);
+void iolat_op_read(const struct iolat_op_counters *op, struct iolat_tally *out);
+
+u64 iolat_tally_count(const struct iolat_tally *tally, enum iolat_phase phase);
+
+#endif /* _IOLAT_COUNTERS_H */

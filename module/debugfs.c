@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iolat/<disk>/ in debugfs: tables for people, with no promise of stability. */
+#include <linux/debugfs.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+
+#include "debugfs.h"
+#include "snapshot.h"
+
+static struct dentry *root;
+
+/*
+ * The usual debugfs proxy would make a disk's removal wait for a reader's page
+ * faults. These files do without it, and guard only the step to the device.
+ */
+static int show_dev(struct seq_file *m, int (*show)(struct seq_file *m, struct iolat_dev *dev))
+{
+	struct dentry *dentry = m->file->f_path.dentry;
+	struct iolat_dev *dev = m->private;
+	int err = debugfs_file_get(dentry);
+
+	if (err)
+		return err;
+	refcount_inc(&dev->refs);
+	debugfs_file_put(dentry);
+
+	err = show(m, dev);
+	iolat_dev_put(dev);
+	return err;
+}
+
+static void show_op_table(struct seq_file *m, const struct iolat_op_snapshot *op,
+			  unsigned int nr_phases)
+{
+	const u64 *total = &op->tally.bucket[IOLAT_TIME_HIST(IOLAT_PHASE_TOTAL)];
+	const u64 *disk = &op->tally.bucket[IOLAT_TIME_HIST(IOLAT_PHASE_DISK)];
+	const u64 *queue = &op->tally.bucket[IOLAT_TIME_HIST(IOLAT_PHASE_QUEUE)];
+	unsigned int i;
+
+	seq_printf(m, "\n%s: count %llu, untimed %llu, outliers %llu, max_ns %llu\n",
+		   iolat_op_names[op->op], op->count, op->tally.sum[IOLAT_SUM_UNTIMED],
+		   op->tally.sum[IOLAT_SUM_OUTLIERS], op->max_ns);
+	if (!op->count)
+		return;
+
+	seq_printf(m, "%12s %12s %12s", "first_ns", "last_ns", "total");
+	if (nr_phases > 1)
+		seq_printf(m, " %12s %12s", "disk", "queue");
+	seq_putc(m, '\n');
+
+	for (i = 0; i < IOLAT_TIME_BUCKETS; i++) {
+		if (!total[i] && !disk[i] && !queue[i])
+			continue;
+		seq_printf(m, "%12llu %12llu %12llu", iolat_bucket_first_ns(i),
+			   iolat_bucket_last_ns(i), total[i]);
+		if (nr_phases > 1)
+			seq_printf(m, " %12llu %12llu", disk[i], queue[i]);
+		seq_putc(m, '\n');
+	}
+}
+
+static int show_histograms(struct seq_file *m, struct iolat_dev *dev)
+{
+	struct iolat_snapshot *snap = iolat_snapshot(dev, 0, IOLAT_NR_OPS);
+	unsigned int op;
+
+	if (!snap)
+		return -ENOMEM;
+
+	seq_printf(m, "generation %llu, %s\n", snap->generation,
+		   snap->tracking ? "tracking" : "not tracking");
+	for (op = 0; op < IOLAT_NR_OPS; op++)
+		show_op_table(m, &snap->op[op], snap->nr_phases);
+	kvfree(snap);
+	return 0;
+}
+
+static void show_op_cpus(struct seq_file *m, const char *name, const struct iolat_op_counters *op)
+{
+	unsigned int cpu, i;
+	u64 count = op->drained ? iolat_tally_count(op->drained, IOLAT_PHASE_TOTAL) : 0;
+
+	for (i = 0; i < IOLAT_TIME_BUCKETS; i++)
+		count += (u32)atomic_read(&op->shared.bucket[IOLAT_TIME_HIST(IOLAT_PHASE_TOTAL) + i]);
+	seq_printf(m, "%-8s %-7s %12llu\n", name, "shared", count);
+	if (!op->percpu)
+		return;
+
+	for_each_possible_cpu(cpu) {
+		count = iolat_tally_count(per_cpu_ptr(op->percpu, cpu), IOLAT_PHASE_TOTAL);
+		if (count)
+			seq_printf(m, "%-8s cpu%-4u %12llu\n", name, cpu, count);
+	}
+}
+
+static int show_percpu(struct seq_file *m, struct iolat_dev *dev)
+{
+	unsigned int op;
+
+	seq_printf(m, "%-8s %-7s %12s\n", "op", "where", "count");
+	mutex_lock(&dev->lock);
+	for (op = 0; op < IOLAT_NR_OPS; op++)
+		show_op_cpus(m, iolat_op_names[op], &dev->counters->op[op]);
+	mutex_unlock(&dev->lock);
+	return 0;
+}
+
+static int show_memory(struct seq_file *m, struct iolat_dev *dev)
+{
+	u64 shared = sizeof(*dev) + sizeof(*dev->counters), percpu = 0;
+	unsigned int op;
+
+	mutex_lock(&dev->lock);
+	for (op = 0; op < IOLAT_NR_OPS; op++) {
+		if (dev->counters->op[op].drained)
+			shared += sizeof(struct iolat_tally);
+		if (dev->counters->op[op].percpu)
+			percpu += iolat_percpu_op_bytes();
+	}
+	mutex_unlock(&dev->lock);
+
+	seq_printf(m, "shared_bytes %llu\npercpu_bytes %llu\n", shared, percpu);
+	return 0;
+}
+
+static int histograms_show(struct seq_file *m, void *unused)
+{
+	return show_dev(m, show_histograms);
+}
+DEFINE_SHOW_ATTRIBUTE(histograms);
+
+static int percpu_show(struct seq_file *m, void *unused)
+{
+	return show_dev(m, show_percpu);
+}
+DEFINE_SHOW_ATTRIBUTE(percpu);
+
+static int memory_show(struct seq_file *m, void *unused)
+{
+	return show_dev(m, show_memory);
+}
+DEFINE_SHOW_ATTRIBUTE(memory);
+
+void iolat_debugfs_add(struct iolat_dev *dev)
+{
+	char name[DISK_NAME_LEN];
+
+	/* Spelled as sysfs spells it. */
+	strscpy(name, dev->name, sizeof(name));
+	strreplace(name, '/', '!');
+
+	dev->debugfs = debugfs_create_dir(name, root);
+	debugfs_create_file_unsafe("histograms", 0444, dev->debugfs, dev, &histograms_fops);
+	debugfs_create_file_unsafe("percpu", 0444, dev->debugfs, dev, &percpu_fops);
+	debugfs_create_file_unsafe("memory", 0444, dev->debugfs, dev, &memory_fops);
+}
+
+void iolat_debugfs_remove(struct iolat_dev *dev)
+{
+	debugfs_remove_recursive(dev->debugfs);
+}
+
+void iolat_debugfs_init(void)
+{
+	root = debugfs_create_dir("iolat", NULL);
+}
+
+void iolat_debugfs_exit(void)
+{
+	debugfs_remove_recursive(root);
+}

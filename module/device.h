@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Tracked devices, and the rules that keep them alive.
+ *
+ * Locks, outermost first:
+ *
+ *   the block class mutex	held by the driver core around discover.c
+ *   iolat_lock			the table, the hooks and every switch
+ *   iolat_dev.lock		one device's counters, against their readers
+ *
+ * Adding or removing any disk in the system waits for these, so nothing done
+ * under them waits for I/O: allocations are NOIO and user memory is not touched.
+ *
+ * The I/O path takes none. It runs with preemption off, which makes it an RCU
+ * reader, and the table, devices and counters are all freed through RCU.
+ *
+ * Code that sleeps holds a reference to the iolat_dev. That pins neither the
+ * disk nor its driver, so the disk is only reached under iolat_lock.
+ */
+#ifndef _IOLAT_DEVICE_H
+#define _IOLAT_DEVICE_H
+
+#include <linux/mutex.h>
+#include <linux/rcupdate.h>
+#include <linux/refcount.h>
+
+#include "compat/compat.h"
+#include "counters.h"
+
+/**
+ * struct iolat_dev - a tracked disk
+ * @live: @counters while I/O is being counted, otherwise NULL
+ * @threshold_ns: the outlier threshold of each op
+ * @name: the disk's name
+ * @devt: its number, or 0 if it is hidden
+ * @has_phases: it has disk and queue times
+ * @disk: the disk, or NULL once it is gone; under iolat_lock
+ * @enabled: its own switch; written under iolat_lock
+ * @lock: guards the next three, and the setting of @live
+ * @counters: the current generation, which stays readable while switched off
+ * @since_ns: when it began counting
+ * @until_ns: when it stopped, unless it is live
+ * @debugfs: its debugfs folder
+ * @refs: one for the table, and one for each user that sleeps
+ * @rcu: for freeing
+ */
+struct iolat_dev {
+	struct iolat_counters __rcu *live;
+	u64 threshold_ns[IOLAT_NR_OPS];
+
+	char name[DISK_NAME_LEN];
+	dev_t devt;
+	bool has_phases;
+
+	struct gendisk *disk;
+	bool enabled;
+
+	/* Readers write from here on, so it is off the I/O path's cache line. */
+	struct mutex lock ____cacheline_aligned;
+	struct iolat_counters *counters;
+	u64 since_ns;
+	u64 until_ns;
+
+	struct dentry *debugfs;
+	refcount_t refs;
+	struct rcu_head rcu;
+};
+
+/* Indexed by queue id. Ids are dense, so any number of disks costs one lookup. */
+struct iolat_dev_table {
+	struct rcu_head rcu;
+	unsigned int size;
+	struct iolat_dev __rcu *slot[];
+};
+
+extern struct mutex iolat_lock;
+extern struct iolat_dev_table __rcu *iolat_devs;
+
+/* For holders of iolat_lock and for the I/O path. */
+#define iolat_dereference(p) rcu_dereference_sched_check(p, lockdep_is_held(&iolat_lock))
+
+static __always_inline struct iolat_dev *iolat_dev_by_id(unsigned int id)
+{
+	struct iolat_dev_table *table = iolat_dereference(iolat_devs);
+
+	return likely(id < table->size) ? iolat_dereference(table->slot[id]) : NULL;
+}
+
+struct iolat_dev *iolat_dev_next(unsigned int *id);
+
+#define iolat_for_each_dev(dev, id) for ((id) = 0; ((dev) = iolat_dev_next(&(id))); (id)++)
+
+/* These return a reference, or NULL. */
+struct iolat_dev *iolat_dev_get_next(unsigned int *id);
+struct iolat_dev *iolat_dev_get_by_name(const char *name);
+struct iolat_dev *iolat_dev_get_by_disk(struct gendisk *disk);
+void iolat_dev_put(struct iolat_dev *dev);
+
+struct iolat_dev *iolat_dev_create(struct gendisk *disk);
+void iolat_dev_destroy(struct iolat_dev *dev);
+void iolat_dev_table_free(void);
+
+#endif /* _IOLAT_DEVICE_H */

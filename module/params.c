@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Module parameters. */
+#include <linux/ktime.h>
+#include <linux/moduleparam.h>
+#include <linux/sizes.h>
+#include <linux/string.h>
+
+#include "params.h"
+#include "settings.h"
+
+static bool default_enabled = true;
+static unsigned long long default_threshold_ns = 500 * NSEC_PER_MSEC;
+static unsigned int max_memory_mb = 256;
+
+bool iolat_default_enabled(void)
+{
+	return READ_ONCE(default_enabled);
+}
+
+u64 iolat_default_threshold_ns(void)
+{
+	return READ_ONCE(default_threshold_ns);
+}
+
+u64 iolat_max_percpu_bytes(void)
+{
+	return (u64)READ_ONCE(max_memory_mb) * SZ_1M;
+}
+
+/* kstrtobool() looks at the first letter only, and takes "10" or "nonsense". */
+int iolat_parse_switch(const char *text, bool *on)
+{
+	static const char *const words[] = { "0", "1", "n", "y", "N", "Y", "off", "on" };
+	int i = sysfs_match_string(words, text);
+
+	if (i < 0)
+		return i;
+	*on = i % 2;
+	return 0;
+}
+
+static int enabled_set(const char *text, const struct kernel_param *param)
+{
+	bool on;
+
+	return iolat_parse_switch(text, &on) ?: iolat_set_module_enabled(on);
+}
+
+static int enabled_get(char *buf, const struct kernel_param *param)
+{
+	return sprintf(buf, "%d\n", iolat_module_enabled());
+}
+
+static int default_enabled_set(const char *text, const struct kernel_param *param)
+{
+	return iolat_parse_switch(text, &default_enabled);
+}
+
+static int default_enabled_get(char *buf, const struct kernel_param *param)
+{
+	return sprintf(buf, "%d\n", iolat_default_enabled());
+}
+
+module_param_call(enabled, enabled_set, enabled_get, NULL, 0644);
+MODULE_PARM_DESC(enabled, "Global switch; 0 detaches every probe (default 1)");
+
+module_param_call(default_enabled, default_enabled_set, default_enabled_get, NULL, 0644);
+MODULE_PARM_DESC(default_enabled, "Whether a new device starts enabled (default 1)");
+
+module_param(default_threshold_ns, ullong, 0644);
+MODULE_PARM_DESC(default_threshold_ns, "Outlier threshold of a new device (default 500 ms)");
+
+module_param(max_memory_mb, uint, 0644);
+MODULE_PARM_DESC(max_memory_mb, "Cap on per-CPU memory, in MiB (default 256)");

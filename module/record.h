@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Adding one I/O to the counters. This is the I/O path: it runs in any context
+ * and must not sleep, allocate, lock or log.
+ */
+#ifndef _IOLAT_RECORD_H
+#define _IOLAT_RECORD_H
+
+#include <linux/percpu.h>
+
+#include "counters.h"
+#include "grow.h"
+
+/* How often an op that is still on the shared tally asks to be looked at. */
+#define IOLAT_GROW_EVERY_IOS 256
+
+/**
+ * struct iolat_sample - one completed I/O
+ * @start_ns: when it was created, or 0 if that is unknown
+ * @issue_ns: when it was last given to the driver, or 0
+ * @end_ns: when it completed
+ * @bytes: the bytes that have not been counted by iolat_record_part()
+ * @size: its whole size
+ * @failed: it ended with an error
+ */
+struct iolat_sample {
+	u64 start_ns;
+	u64 issue_ns;
+	u64 end_ns;
+	u32 bytes;
+	u32 size;
+	bool failed;
+};
+
+/*
+ * A completion can interrupt another on the same CPU, which a plain increment
+ * would not survive. Inlining removes the test of @percpu.
+ */
+static __always_inline void iolat_add(struct iolat_op_counters *op,
+				      struct iolat_tally __percpu *percpu, enum iolat_sum sum,
+				      u64 value)
+{
+	if (percpu)
+		this_cpu_add(percpu->sum[sum], value);
+	else
+		atomic64_add(value, &op->shared.sum[sum]);
+}
+
+static __always_inline void iolat_inc(struct iolat_op_counters *op,
+				      struct iolat_tally __percpu *percpu, size_t bucket)
+{
+	if (percpu)
+		this_cpu_inc(percpu->bucket[bucket]);
+	else
+		atomic_inc(&op->shared.bucket[bucket]);
+}
+
+static __always_inline void iolat_add_time(struct iolat_op_counters *op,
+					   struct iolat_tally __percpu *percpu,
+					   enum iolat_phase phase, u64 ns)
+{
+	iolat_add(op, percpu, IOLAT_SUM_TIME + phase, ns);
+	iolat_inc(op, percpu, IOLAT_TIME_HIST(phase) + (size_t)iolat_time_bucket(ns));
+}
+
+/* Stamps come from several CPUs and from cached clocks, so they can be out of order. */
+static __always_inline u64 iolat_elapsed(u64 from_ns, u64 to_ns)
+{
+	s64 ns = to_ns - from_ns;
+
+	return ns > 0 ? ns : 0;
+}
+
+static __always_inline void iolat_raise_max(struct iolat_op_counters *op, s64 ns)
+{
+	s64 max = atomic64_read(&op->max_ns);
+
+	while (unlikely(ns > max) && !atomic64_try_cmpxchg_relaxed(&op->max_ns, &max, ns))
+		;
+}
+
+static __always_inline void __iolat_record(struct iolat_op_counters *op,
+					   struct iolat_tally __percpu *percpu,
+					   const struct iolat_sample *io, u64 threshold_ns)
+{
+	u64 total, disk;
+
+	iolat_add(op, percpu, IOLAT_SUM_BYTES, io->bytes);
+	if (likely(io->size))
+		iolat_inc(op, percpu, IOLAT_SIZE_HIST + iolat_size_bucket(io->size));
+	if (unlikely(io->failed))
+		iolat_add(op, percpu, IOLAT_SUM_ERRORS, 1);
+	if (unlikely(!io->start_ns)) {
+		iolat_add(op, percpu, IOLAT_SUM_UNTIMED, 1);
+		return;
+	}
+
+	total = iolat_elapsed(io->start_ns, io->end_ns);
+	iolat_raise_max(op, total);
+	iolat_add_time(op, percpu, IOLAT_PHASE_TOTAL, total);
+	if (likely(io->issue_ns)) {
+		disk = min(iolat_elapsed(io->issue_ns, io->end_ns), total);
+		iolat_add_time(op, percpu, IOLAT_PHASE_DISK, disk);
+		iolat_add_time(op, percpu, IOLAT_PHASE_QUEUE, total - disk);
+	}
+	if (unlikely(total > threshold_ns))
+		iolat_add(op, percpu, IOLAT_SUM_OUTLIERS, 1);
+}
+
+static __always_inline void iolat_record(struct iolat_op_counters *op,
+					 const struct iolat_sample *io, u64 threshold_ns)
+{
+	struct iolat_tally __percpu *percpu = READ_ONCE(op->percpu);
+
+	if (likely(percpu)) {
+		__iolat_record(op, percpu, io, threshold_ns);
+		return;
+	}
+
+	__iolat_record(op, NULL, io, threshold_ns);
+	if (!(atomic_inc_return_relaxed(&op->shared.arrivals) % IOLAT_GROW_EVERY_IOS))
+		iolat_grow_soon();
+}
+
+/* Count the bytes and the error of a completion that does not end its I/O. */
+static inline void iolat_record_part(struct iolat_op_counters *op, u32 bytes, bool failed)
+{
+	struct iolat_tally __percpu *percpu = READ_ONCE(op->percpu);
+
+	iolat_add(op, percpu, IOLAT_SUM_BYTES, bytes);
+	if (failed)
+		iolat_add(op, percpu, IOLAT_SUM_ERRORS, 1);
+}
+
+#endif /* _IOLAT_RECORD_H */

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting and stopping devices. Every interface changes things through here. */
+#include <linux/ktime.h>
+
+#include "params.h"
+#include "request.h"
+#include "settings.h"
+
+/* Both under iolat_lock. Parameters can be written before init and after exit. */
+static bool module_enabled = true;
+static bool module_running;
+
+static bool is_live(struct iolat_dev *dev)
+{
+	return rcu_access_pointer(dev->live);
+}
+
+static int start(struct iolat_dev *dev)
+{
+	int err = iolat_hook_get(&iolat_request_hook);
+
+	if (err)
+		return err;
+	iolat_queue_stamp_issue(dev->disk->queue, true);
+
+	mutex_lock(&dev->lock);
+	dev->since_ns = ktime_get_ns();
+	rcu_assign_pointer(dev->live, dev->counters);
+	mutex_unlock(&dev->lock);
+	return 0;
+}
+
+static void stop(struct iolat_dev *dev)
+{
+	if (!is_live(dev))
+		return;
+
+	mutex_lock(&dev->lock);
+	RCU_INIT_POINTER(dev->live, NULL);
+	dev->until_ns = ktime_get_ns();
+	mutex_unlock(&dev->lock);
+
+	iolat_queue_stamp_issue(dev->disk->queue, false);
+	iolat_hook_put(&iolat_request_hook);
+}
+
+static void stop_all(void)
+{
+	struct iolat_dev *dev;
+	unsigned int id;
+
+	iolat_for_each_dev(dev, id)
+		stop(dev);
+}
+
+/*
+ * Counters are replaced rather than cleared: another CPU in the middle of an
+ * increment would write the old value back.
+ */
+static int replace_counters(struct iolat_dev *dev)
+{
+	struct iolat_counters *counters = iolat_counters_alloc();
+
+	if (!counters)
+		return -ENOMEM;
+
+	mutex_lock(&dev->lock);
+	swap(dev->counters, counters);
+	if (is_live(dev))
+		rcu_assign_pointer(dev->live, dev->counters);
+	dev->since_ns = ktime_get_ns();
+	dev->until_ns = dev->since_ns;
+	mutex_unlock(&dev->lock);
+
+	iolat_counters_free_rcu(counters);
+	return 0;
+}
+
+static int restart(struct iolat_dev *dev)
+{
+	return replace_counters(dev) ?: start(dev);
+}
+
+static int restart_all(void)
+{
+	struct iolat_dev *dev;
+	unsigned int id;
+	int err;
+
+	iolat_for_each_dev(dev, id) {
+		err = dev->enabled ? restart(dev) : 0;
+		if (err) {
+			stop_all();
+			return err;
+		}
+		cond_resched();
+	}
+	return 0;
+}
+
+/* Track a new disk, with the default settings. The table holds the reference. */
+struct iolat_dev *iolat_adopt(struct gendisk *disk)
+{
+	struct iolat_dev *dev;
+	unsigned int op;
+	int err;
+
+	mutex_lock(&iolat_lock);
+	dev = iolat_dev_create(disk);
+	if (IS_ERR(dev))
+		goto unlock;
+
+	for (op = 0; op < IOLAT_NR_OPS; op++)
+		iolat_set_threshold(dev, op, iolat_default_threshold_ns());
+	WRITE_ONCE(dev->enabled, iolat_default_enabled());
+
+	err = module_running && module_enabled && dev->enabled ? start(dev) : 0;
+	if (err) {
+		iolat_dev_destroy(dev);
+		dev = ERR_PTR(err);
+	}
+unlock:
+	mutex_unlock(&iolat_lock);
+	return dev;
+}
+
+void iolat_release(struct iolat_dev *dev)
+{
+	mutex_lock(&iolat_lock);
+	stop(dev);
+	iolat_dev_destroy(dev);
+	mutex_unlock(&iolat_lock);
+}
+
+bool iolat_module_enabled(void)
+{
+	return READ_ONCE(module_enabled);
+}
+
+int iolat_set_module_enabled(bool on)
+{
+	int err = 0;
+
+	mutex_lock(&iolat_lock);
+	if (module_running && !on)
+		stop_all();
+	else if (module_running && !module_enabled)
+		err = restart_all();
+	if (!err)
+		WRITE_ONCE(module_enabled, on);
+	mutex_unlock(&iolat_lock);
+	return err;
+}
+
+int iolat_set_enabled(struct iolat_dev *dev, bool on)
+{
+	int err = 0;
+
+	mutex_lock(&iolat_lock);
+	if (!dev->disk)
+		err = -ENODEV;
+	else if (!on)
+		stop(dev);
+	else if (module_running && module_enabled && !is_live(dev))
+		err = restart(dev);
+	if (!err)
+		WRITE_ONCE(dev->enabled, on);
+	mutex_unlock(&iolat_lock);
+	return err;
+}
+
+void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns)
+{
+	WRITE_ONCE(dev->threshold_ns[op], ns);
+}
+
+int iolat_reset(struct iolat_dev *dev)
+{
+	int err;
+
+	mutex_lock(&iolat_lock);
+	err = dev->disk ? replace_counters(dev) : -ENODEV;
+	mutex_unlock(&iolat_lock);
+	return err;
+}
+
+void iolat_settings_init(void)
+{
+	mutex_lock(&iolat_lock);
+	module_running = true;
+	mutex_unlock(&iolat_lock);
+}
+
+/* Detaches every probe, for good. */
+void iolat_settings_exit(void)
+{
+	mutex_lock(&iolat_lock);
+	module_running = false;
+	stop_all();
+	mutex_unlock(&iolat_lock);
+}

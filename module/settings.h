@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _IOLAT_SETTINGS_H
+#define _IOLAT_SETTINGS_H
+
+#include "device.h"
+
+void iolat_settings_init(void);
+void iolat_settings_exit(void);
+
+struct iolat_dev *iolat_adopt(struct gendisk *disk);
+void iolat_release(struct iolat_dev *dev);
+
+bool iolat_module_enabled(void);
+
+/* A setter that fails leaves the setting as it was. */
+int iolat_set_module_enabled(bool on);
+int iolat_set_enabled(struct iolat_dev *dev, bool on);
+void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns);
+int iolat_reset(struct iolat_dev *dev);
+
+#endif /* _IOLAT_SETTINGS_H */

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /sys/block/<disk>/iolat/ */
+#include <linux/capability.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
+
+#include "params.h"
+#include "settings.h"
+#include "snapshot.h"
+#include "sysfs.h"
+
+/**
+ * struct iolat_file - one sysfs file
+ * @attr: what sysfs knows
+ * @show: prints it from a snapshot, which holds @op alone if @has_op
+ * @store: parses and applies a write
+ * @has_op: it belongs to an op, not to the whole device
+ * @op: that op
+ * @phase: the phase it shows; total for a file that has none
+ * @sum: the sum it shows
+ */
+struct iolat_file {
+	struct device_attribute attr;
+	int (*show)(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf);
+	int (*store)(const struct iolat_file *file, struct iolat_dev *dev, const char *buf);
+	bool has_op;
+	enum iolat_op op;
+	enum iolat_phase phase;
+	enum iolat_sum sum;
+};
+
+#define to_iolat_file(a) container_of(a, struct iolat_file, attr)
+
+static int emit_numbers(char *buf, const u64 *numbers, unsigned int n)
+{
+	unsigned int i;
+	int len = 0;
+
+	for (i = 0; i < n; i++)
+		len += sysfs_emit_at(buf, len, "%llu%c", numbers[i], i + 1 < n ? ' ' : '\n');
+	return len;
+}
+
+static int count_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return emit_numbers(buf, &snap->op->count, 1);
+}
+
+static int sum_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return emit_numbers(buf, &snap->op->tally.sum[file->sum + file->phase], 1);
+}
+
+static int max_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return emit_numbers(buf, &snap->op->max_ns, 1);
+}
+
+static int hist_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	const u64 *fine = &snap->op->tally.bucket[IOLAT_TIME_HIST(file->phase)];
+	u64 folded[IOLAT_LOG2_BUCKETS] = {};
+	unsigned int i;
+
+	for (i = 0; i < IOLAT_TIME_BUCKETS; i++)
+		folded[iolat_bucket_log2(i)] += fine[i];
+	return emit_numbers(buf, folded, ARRAY_SIZE(folded));
+}
+
+static int size_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return emit_numbers(buf, &snap->op->tally.bucket[IOLAT_SIZE_HIST], IOLAT_SIZE_BUCKETS);
+}
+
+static int stat_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	const u64 *sum = snap->op->tally.sum;
+	const u64 line[] = {
+		snap->generation,
+		snap->op->count,
+		sum[IOLAT_SUM_BYTES],
+		sum[IOLAT_SUM_ERRORS],
+		sum[IOLAT_SUM_UNTIMED],
+		sum[IOLAT_SUM_OUTLIERS],
+		sum[IOLAT_SUM_TIME + IOLAT_PHASE_TOTAL],
+	};
+
+	return emit_numbers(buf, line, ARRAY_SIZE(line));
+}
+
+static int threshold_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
+			  char *buf)
+{
+	return emit_numbers(buf, &snap->op->threshold_ns, 1);
+}
+
+static int threshold_store(const struct iolat_file *file, struct iolat_dev *dev, const char *buf)
+{
+	u64 ns;
+	int err = kstrtou64(buf, 10, &ns);
+
+	if (!err)
+		iolat_set_threshold(dev, file->op, ns);
+	return err;
+}
+
+static int generation_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
+			   char *buf)
+{
+	return emit_numbers(buf, &snap->generation, 1);
+}
+
+static int enabled_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", snap->enabled);
+}
+
+static int enabled_store(const struct iolat_file *file, struct iolat_dev *dev, const char *buf)
+{
+	bool on;
+
+	return iolat_parse_switch(buf, &on) ?: iolat_set_enabled(dev, on);
+}
+
+static int reset_store(const struct iolat_file *file, struct iolat_dev *dev, const char *buf)
+{
+	return sysfs_streq(buf, "1") ? iolat_reset(dev) : -EINVAL;
+}
+
+static ssize_t file_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	struct iolat_dev *dev = iolat_dev_get_by_disk(dev_to_disk(device));
+	const struct iolat_file *file = to_iolat_file(attr);
+	struct iolat_snapshot *snap;
+	int len;
+
+	if (!dev)
+		return -ENODEV;
+	snap = iolat_snapshot(dev, file->op, file->has_op);
+	iolat_dev_put(dev);
+	if (!snap)
+		return -ENOMEM;
+
+	len = file->show(file, snap, buf);
+	kvfree(snap);
+	return len;
+}
+
+static ssize_t file_store(struct device *device, struct device_attribute *attr, const char *buf,
+			  size_t len)
+{
+	const struct iolat_file *file = to_iolat_file(attr);
+	struct iolat_dev *dev;
+	int err;
+
+	/* The file's mode would also let in a user namespace that maps root. */
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+
+	dev = iolat_dev_get_by_disk(dev_to_disk(device));
+	if (!dev)
+		return -ENODEV;
+	err = file->store(file, dev, buf);
+	iolat_dev_put(dev);
+	return err ?: len;
+}
+
+/* clang-format off */
+#define FILE(_name, _mode, ...) (&(struct iolat_file) {					\
+	.attr = {									\
+		.attr = { .name = _name, .mode = _mode },				\
+		.show = (_mode) & 0400 ? file_show : NULL,				\
+		.store = (_mode) & 0200 ? file_store : NULL,				\
+	},										\
+	__VA_ARGS__									\
+}.attr.attr)
+
+#define OP_FILE(name, _op, mode, ...) FILE(name, mode, .has_op = true, .op = _op, __VA_ARGS__)
+
+#define PHASE_FILES(name, op, _phase)							\
+	OP_FILE(name "_sum_ns", op, 0444, .show = sum_show, .phase = _phase),		\
+	OP_FILE(name "_hist", op, 0444, .show = hist_show, .phase = _phase)
+
+#define OP_FILES(name, op)								\
+	OP_FILE(name "_count", op, 0444, .show = count_show),				\
+	OP_FILE(name "_bytes", op, 0444, .show = sum_show, .sum = IOLAT_SUM_BYTES),	\
+	OP_FILE(name "_errors", op, 0444, .show = sum_show, .sum = IOLAT_SUM_ERRORS),	\
+	OP_FILE(name "_untimed", op, 0444, .show = sum_show, .sum = IOLAT_SUM_UNTIMED),	\
+	OP_FILE(name "_outliers", op, 0444, .show = sum_show, .sum = IOLAT_SUM_OUTLIERS), \
+	OP_FILE(name "_max_ns", op, 0444, .show = max_show),				\
+	OP_FILE(name "_size_hist", op, 0444, .show = size_show),			\
+	OP_FILE(name "_stat", op, 0444, .show = stat_show),				\
+	OP_FILE(name "_threshold_ns", op, 0644, .show = threshold_show,			\
+		.store = threshold_store),						\
+	PHASE_FILES(name "_total", op, IOLAT_PHASE_TOTAL),				\
+	PHASE_FILES(name "_disk", op, IOLAT_PHASE_DISK),				\
+	PHASE_FILES(name "_queue", op, IOLAT_PHASE_QUEUE)
+/* clang-format on */
+
+static struct attribute *files[] = {
+	OP_FILES("read", IOLAT_OP_READ),
+	OP_FILES("write", IOLAT_OP_WRITE),
+	OP_FILES("flush", IOLAT_OP_FLUSH),
+	OP_FILES("discard", IOLAT_OP_DISCARD),
+	FILE("generation", 0444, .show = generation_show),
+	FILE("enabled", 0644, .show = enabled_show, .store = enabled_store),
+	FILE("reset", 0200, .store = reset_store),
+	NULL,
+};
+
+static umode_t hide_phases(struct kobject *kobj, struct attribute *attr, int n)
+{
+	const struct iolat_file *file = container_of(attr, struct iolat_file, attr.attr);
+
+	return file->phase == IOLAT_PHASE_TOTAL ? attr->mode : 0;
+}
+
+static const struct attribute_group *group_of(const struct iolat_dev *dev)
+{
+	static const struct attribute_group all = {
+		.name = "iolat",
+		.attrs = files,
+	};
+	static const struct attribute_group total_only = {
+		.name = "iolat",
+		.attrs = files,
+		.is_visible = hide_phases,
+	};
+
+	return dev->has_phases ? &all : &total_only;
+}
+
+int iolat_sysfs_add(struct iolat_dev *dev, struct gendisk *disk)
+{
+	return sysfs_create_group(&disk_to_dev(disk)->kobj, group_of(dev));
+}
+
+void iolat_sysfs_remove(struct iolat_dev *dev, struct gendisk *disk)
+{
+	sysfs_remove_group(&disk_to_dev(disk)->kobj, group_of(dev));
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The generic netlink family "iolat". iolat.yaml is the contract, and gives
+ * each attribute's type and meaning. This header has the same numbers for C.
+ *
+ * Reading needs no privilege and works from any network namespace. Commands
+ * that change something need CAP_SYS_ADMIN in the initial user namespace.
+ *
+ * DEV_GET answers with this tree, for one NAME or as a dump of all devices:
+ *
+ *	NAME, MAJOR, MINOR, GENERATION, ...	the device
+ *	STATS					once for each op
+ *		OP, COUNT, BYTES, ...
+ *		TOTAL, DISK, QUEUE		histograms of time
+ *			SUM_NS
+ *			BUCKET			once for each bucket that is not empty
+ *		SIZE				the same for request sizes, without SUM_NS
+ *
+ * Read dumps with a buffer of 32 KiB. A device whose STATS do not fit in one is
+ * spread over consecutive messages. They repeat the device's attributes, come
+ * from one snapshot, and all but the last carry MORE.
+ *
+ * Counters only grow while GENERATION stays the same. Never subtract across a
+ * change of it.
+ *
+ * A refusal comes with an extended-ack message and changes nothing:
+ *
+ *	EPERM	the caller lacks CAP_SYS_ADMIN
+ *	ENODEV	no tracked device has that name
+ *	EINVAL	an attribute is missing or unknown
+ *	ERANGE	an attribute has a wrong value or length
+ *	ENOMEM	no memory for the reply, or for new counters
+ *
+ * Attributes are only ever added, so ignore those you do not know.
+ */
+#ifndef _UAPI_IOLAT_H
+#define _UAPI_IOLAT_H
+
+#include <linux/types.h>
+
+#define IOLAT_FAMILY_NAME "iolat"
+#define IOLAT_FAMILY_VERSION 1
+
+enum iolat_op {
+	IOLAT_OP_READ,
+	IOLAT_OP_WRITE,
+	IOLAT_OP_FLUSH,
+	IOLAT_OP_DISCARD,
+
+	IOLAT_NR_OPS
+};
+
+/* The phases of an I/O, in the order of their IOLAT_A_STATS_* attributes. */
+enum iolat_phase {
+	IOLAT_PHASE_TOTAL,
+	IOLAT_PHASE_DISK,
+	IOLAT_PHASE_QUEUE,
+
+	IOLAT_NR_PHASES
+};
+
+/* iolat_buckets.h turns an index into a range. */
+struct iolat_bucket {
+	__u32 index;
+	__u64 count;
+} __attribute__((packed));
+
+enum {
+	IOLAT_CMD_MODULE_GET = 1,
+	IOLAT_CMD_MODULE_SET,
+	IOLAT_CMD_DEV_GET,
+	IOLAT_CMD_DEV_SET,
+	IOLAT_CMD_DEV_RESET,
+};
+
+enum {
+	IOLAT_A_MODULE_PAD = 1,
+	IOLAT_A_MODULE_VERSION,
+	IOLAT_A_MODULE_ENABLED,
+	IOLAT_A_MODULE_UNTRACKED,
+	IOLAT_A_MODULE_PERCPU_BYTES,
+
+	__IOLAT_A_MODULE_MAX,
+	IOLAT_A_MODULE_MAX = __IOLAT_A_MODULE_MAX - 1
+};
+
+enum {
+	IOLAT_A_DEV_PAD = 1,
+	IOLAT_A_DEV_NAME,
+	IOLAT_A_DEV_MAJOR,
+	IOLAT_A_DEV_MINOR,
+	IOLAT_A_DEV_ENABLED,
+	IOLAT_A_DEV_TRACKING,
+	IOLAT_A_DEV_GENERATION,
+	IOLAT_A_DEV_TIMESTAMP_NS,
+	IOLAT_A_DEV_SPAN_NS,
+	IOLAT_A_DEV_STEP_BITS,
+	IOLAT_A_DEV_TIME_BUCKETS,
+	IOLAT_A_DEV_STATS,
+	IOLAT_A_DEV_MORE,
+	IOLAT_A_DEV_OP,
+	IOLAT_A_DEV_THRESHOLD_NS,
+
+	__IOLAT_A_DEV_MAX,
+	IOLAT_A_DEV_MAX = __IOLAT_A_DEV_MAX - 1
+};
+
+enum {
+	IOLAT_A_STATS_PAD = 1,
+	IOLAT_A_STATS_OP,
+	IOLAT_A_STATS_COUNT,
+	IOLAT_A_STATS_BYTES,
+	IOLAT_A_STATS_ERRORS,
+	IOLAT_A_STATS_UNTIMED,
+	IOLAT_A_STATS_OUTLIERS,
+	IOLAT_A_STATS_THRESHOLD_NS,
+	IOLAT_A_STATS_MAX_NS,
+	IOLAT_A_STATS_TOTAL,
+	IOLAT_A_STATS_DISK,
+	IOLAT_A_STATS_QUEUE,
+	IOLAT_A_STATS_SIZE,
+
+	__IOLAT_A_STATS_MAX,
+	IOLAT_A_STATS_MAX = __IOLAT_A_STATS_MAX - 1
+};
+
+enum {
+	IOLAT_A_HIST_PAD = 1,
+	IOLAT_A_HIST_SUM_NS,
+	IOLAT_A_HIST_BUCKET,
+
+	__IOLAT_A_HIST_MAX,
+	IOLAT_A_HIST_MAX = __IOLAT_A_HIST_MAX - 1
+};
+
+#endif /* _UAPI_IOLAT_H */
