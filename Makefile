@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0
+# The module's own rules are in Kbuild.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+
+all: module tool
+
+include tool/tool.mk
+
+module: check-headers
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+check-headers:
+	@test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
+		"install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
+
+install: install-module install-tool
+
+install-module: module
+	$(MAKE) -C $(KDIR) M=$(CURDIR) INSTALL_MOD_PATH=$(DESTDIR) INSTALL_MOD_DIR=updates \
+		DEPMOD=true modules_install
+	$(if $(DESTDIR),,depmod $$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
+		$(KDIR)/include/generated/utsrelease.h))
+
+install-tool: tool
+	install -D -m 755 build/iolat $(DESTDIR)$(PREFIX)/bin/iolat
+
+# "make test ONLY=counting KERNEL=6.1" runs some guest scenarios and nothing else.
+test:
+	@scripts/test $(if $(KERNEL),--kernel $(KERNEL)) $(ONLY)
+
+demo bench lint:
+	@scripts/$@
+
+clean:
+	rm -rf build Module.symvers modules.order iolat.ko iolat.mod iolat.mod.c
+	rm -f module/compat/detected.h
+	find . -path ./.git -prune -o \( -name '*.o' -o -name '.*.cmd' \) -exec rm {} +
+
+.PHONY: all module check-headers install install-module install-tool test demo bench lint clean

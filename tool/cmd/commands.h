@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Each returns the exit status. */
+#ifndef IOLAT_TOOL_CMD_COMMANDS_H
+#define IOLAT_TOOL_CMD_COMMANDS_H
+
+#include "options.h"
+
+int cmd_watch(struct options *options);
+int cmd_list(struct options *options);
+int cmd_threshold(struct options *options);
+int cmd_reset(struct options *options);
+int cmd_enable(struct options *options);
+int cmd_disable(struct options *options);
+
+#endif

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iolat list */
+#include <stdlib.h>
+
+#include "cmd/commands.h"
+#include "source/live.h"
+#include "source/sysfs.h"
+#include "util.h"
+#include "view/view.h"
+
+int cmd_list(struct options *options)
+{
+	struct view view = view_for_stdout(options);
+	struct live live;
+	struct snapshot snapshot = live_open(&live, options->operands, options->nr_operands);
+	struct identity *identities = must(calloc(snapshot.nr_devices + 1, sizeof(*identities)));
+
+	live_warn(&live);
+	for (size_t i = 0; i < snapshot.nr_devices; i++)
+		identities[i] = sysfs_identity(snapshot.devices[i].name);
+	view_list(&view, &snapshot, identities);
+
+	for (size_t i = 0; i < snapshot.nr_devices; i++)
+		identity_free(&identities[i]);
+	free(identities);
+	snapshot_free(&snapshot);
+	live_close(&live);
+	return EXIT_SUCCESS;
+}

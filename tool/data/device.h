@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is known of one device over a span of time. */
+#ifndef IOLAT_TOOL_DATA_DEVICE_H
+#define IOLAT_TOOL_DATA_DEVICE_H
+
+#include <sys/types.h>
+
+#include "data/hist.h"
+
+#define ALL_OPS ((1U << IOLAT_NR_OPS) - 1)
+#define OP_BIT(op) (1U << (op))
+
+/* The threshold of a sum whose members disagree. */
+#define NO_THRESHOLD UINT64_MAX
+
+struct op_stats {
+	uint64_t bytes;
+	uint64_t errors;
+	uint64_t untimed;
+	uint64_t outliers;
+	uint64_t threshold_ns;
+	uint64_t max_ns;
+	struct hist time[IOLAT_NR_PHASES];
+	struct hist size;
+};
+
+struct device {
+	char *name;
+	char *wwid; /* or NULL */
+	dev_t devt; /* 0 if hidden */
+	bool enabled;
+	bool tracking;
+	bool has_phases;
+	bool named; /* the user asked for it, so it is shown even if idle */
+	bool restarted; /* its counters began again during the interval */
+	uint64_t generation; /* 0 for a sum */
+	uint64_t span_ns;
+	struct op_stats op[IOLAT_NR_OPS];
+};
+
+extern const char *const op_names[IOLAT_NR_OPS];
+extern const char *const phase_names[IOLAT_NR_PHASES];
+
+#define for_each_op(op, ops)                                       \
+	for (enum iolat_op op = 0; (op) < IOLAT_NR_OPS; (op)++) \
+		if ((ops) & OP_BIT(op))
+
+/* Timed and untimed. */
+uint64_t op_completions(const struct op_stats *stats);
+void op_add(struct op_stats *stats, const struct op_stats *other);
+void op_free(struct op_stats *stats);
+
+void device_free(struct device *device);
+void device_copy(struct device *copy, const struct device *device);
+void device_subtract(struct device *device, const struct device *earlier);
+void device_add(struct device *sum, const struct device *device);
+bool device_is_idle(const struct device *device, unsigned int ops);
+
+#endif

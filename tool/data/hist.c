@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "data/hist.h"
+#include "util.h"
+
+void hist_free(struct hist *hist)
+{
+	free(hist->buckets);
+	*hist = (struct hist){};
+}
+
+void hist_append(struct hist *hist, unsigned int index, uint64_t count)
+{
+	if (!count)
+		return;
+	*APPEND(hist->buckets, hist->nr_buckets) = (struct iolat_bucket){ index, count };
+	hist->count += count;
+}
+
+void hist_expand(const struct hist *hist, uint64_t *counts)
+{
+	for (size_t i = 0; i < hist->nr_buckets; i++)
+		counts[hist->buckets[i].index] += hist->buckets[i].count;
+}
+
+void hist_fold(const struct hist *hist, uint64_t *counts)
+{
+	for (size_t i = 0; i < hist->nr_buckets; i++)
+		counts[iolat_bucket_log2(hist->buckets[i].index)] += hist->buckets[i].count;
+}
+
+static void hist_set(struct hist *hist, const uint64_t *counts, uint64_t sum_ns)
+{
+	hist_free(hist);
+	for (unsigned int i = 0; i < IOLAT_TIME_BUCKETS; i++)
+		hist_append(hist, i, counts[i]);
+	hist->sum_ns = sum_ns;
+}
+
+void hist_add(struct hist *hist, const struct hist *other)
+{
+	uint64_t counts[IOLAT_TIME_BUCKETS] = {};
+
+	hist_expand(hist, counts);
+	hist_expand(other, counts);
+	hist_set(hist, counts, hist->sum_ns + other->sum_ns);
+}
+
+/* Within a generation nothing shrinks. A sum that wrapped still subtracts right. */
+void hist_subtract(struct hist *hist, const struct hist *earlier)
+{
+	uint64_t counts[IOLAT_TIME_BUCKETS] = {};
+
+	hist_expand(hist, counts);
+	for (size_t i = 0; i < earlier->nr_buckets; i++)
+		counts[earlier->buckets[i].index] -= earlier->buckets[i].count;
+	hist_set(hist, counts, hist->sum_ns - earlier->sum_ns);
+}
+
+bool hist_mean(const struct hist *hist, uint64_t *ns)
+{
+	if (!hist->count)
+		return false;
+	*ns = hist->sum_ns / hist->count;
+	return true;
+}
+
+bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns)
+{
+	const uint64_t whole = 100 * PERCENT;
+	uint64_t rank = ((unsigned __int128)hist->count * percentile + whole - 1) / whole;
+	const struct iolat_bucket *bucket = hist->buckets;
+
+	/*
+	 * With no sample beyond it, p99 would only be the maximum under another
+	 * name. Likewise p1 and the minimum.
+	 */
+	if (rank >= hist->count || (unsigned __int128)hist->count * percentile < whole)
+		return false;
+
+	for (; rank > bucket->count; bucket++)
+		rank -= bucket->count;
+	*ns = (iolat_bucket_first_ns(bucket->index) + iolat_bucket_first_ns(bucket->index + 1)) / 2;
+	return true;
+}
+
+uint64_t hist_upper_bound(const struct hist *hist, uint64_t open_end_ns)
+{
+	unsigned int top;
+
+	if (!hist->nr_buckets)
+		return 0;
+	top = hist->buckets[hist->nr_buckets - 1].index;
+	if (top == IOLAT_TIME_BUCKETS - 1 && open_end_ns > iolat_bucket_last_ns(top))
+		return open_end_ns;
+	return iolat_bucket_last_ns(top);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which piece of hardware a disk is. A field that is unknown is NULL. */
+#ifndef IOLAT_TOOL_DATA_IDENTITY_H
+#define IOLAT_TOOL_DATA_IDENTITY_H
+
+struct identity {
+	char *model;
+	char *serial;
+	char *firmware;
+	char *enclosure;
+	char *slot;
+};
+
+#endif

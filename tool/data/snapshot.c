@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/snapshot.h"
+#include "util.h"
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		device_free(&snapshot->devices[i]);
+	free(snapshot->devices);
+	snapshot->devices = NULL;
+	snapshot->nr_devices = 0;
+}
+
+static int compare_name(const void *name, const void *device)
+{
+	return strverscmp(name, ((const struct device *)device)->name);
+}
+
+static int compare_devices(const void *left, const void *right)
+{
+	const struct device *a = left, *b = right;
+
+	return compare_name(a->name, b) ?: (a->span_ns > b->span_ns) - (a->span_ns < b->span_ns);
+}
+
+/* A disk that is re-created during a dump can be in it twice. */
+void snapshot_finish(struct snapshot *snapshot)
+{
+	struct device *devices = snapshot->devices;
+	size_t kept = 0;
+
+	if (!devices)
+		return;
+
+	qsort(devices, snapshot->nr_devices, sizeof(*devices), compare_devices);
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		if (kept && !strcmp(devices[kept - 1].name, devices[i].name))
+			device_free(&devices[i]);
+		else
+			devices[kept++] = devices[i];
+	}
+	snapshot->nr_devices = kept;
+}
+
+struct device *snapshot_find(const struct snapshot *snapshot, const char *name)
+{
+	if (!snapshot->devices)
+		return NULL;
+	return bsearch(name, snapshot->devices, snapshot->nr_devices, sizeof(struct device),
+		       compare_name);
+}
+
+static void keep_interval(struct device *delta, const struct device *device,
+			  const struct snapshot *before, const struct snapshot *now)
+{
+	const struct device *earlier = snapshot_find(before, device->name);
+
+	if (earlier && earlier->generation == device->generation) {
+		device_subtract(delta, earlier);
+		return;
+	}
+
+	/* Everything it holds is from this interval, unless it is older than that. */
+	delta->restarted = true;
+	if (device->span_ns > now->end_ns - before->begin_ns)
+		device_subtract(delta, device);
+}
+
+struct snapshot snapshot_delta(const struct snapshot *before, const struct snapshot *now)
+{
+	struct snapshot delta = {
+		.time = now->time,
+		.interval_ns = before ? now->begin_ns - before->begin_ns : 0,
+	};
+
+	for (size_t i = 0; i < now->nr_devices; i++) {
+		struct device *device = APPEND(delta.devices, delta.nr_devices);
+
+		device_copy(device, &now->devices[i]);
+		if (before)
+			keep_interval(device, &now->devices[i], before, now);
+	}
+	return delta;
+}
+
+void snapshot_sum(struct snapshot *snapshot)
+{
+	struct device sum = {};
+
+	if (!snapshot->nr_devices)
+		return;
+
+	sum.name = xstrdup("sum");
+	for_each_op(op, ALL_OPS)
+		sum.op[op].threshold_ns = snapshot->devices[0].op[op].threshold_ns;
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		device_add(&sum, &snapshot->devices[i]);
+
+	snapshot_free(snapshot);
+	*APPEND(snapshot->devices, snapshot->nr_devices) = sum;
+}
+
+void snapshot_drop_idle(struct snapshot *snapshot, unsigned int ops)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		struct device *device = &snapshot->devices[i];
+
+		if (device->named || !device_is_idle(device, ops))
+			snapshot->devices[kept++] = *device;
+		else
+			device_free(device);
+	}
+	snapshot->nr_devices = kept;
+}

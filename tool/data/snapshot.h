@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A set of devices: as read at one moment, or over an interval. */
+#ifndef IOLAT_TOOL_DATA_SNAPSHOT_H
+#define IOLAT_TOOL_DATA_SNAPSHOT_H
+
+#include <time.h>
+
+#include "data/device.h"
+
+struct snapshot {
+	struct timespec time; /* wall clock, at the end */
+	uint64_t begin_ns; /* monotonic, around the reading */
+	uint64_t end_ns;
+	uint64_t interval_ns; /* 0 if the counters are cumulative */
+	struct device *devices;
+	size_t nr_devices;
+};
+
+void snapshot_free(struct snapshot *snapshot);
+/* Sort by name. Of two devices with one name, the older one is dropped. */
+void snapshot_finish(struct snapshot *snapshot);
+/* For a finished snapshot. */
+struct device *snapshot_find(const struct snapshot *snapshot, const char *name);
+
+/* What happened between two snapshots, or up to @now if @before is NULL. */
+struct snapshot snapshot_delta(const struct snapshot *before, const struct snapshot *now);
+/* Replace the devices with one, named "sum". */
+void snapshot_sum(struct snapshot *snapshot);
+/* Drop the devices that did none of @ops, unless they were named. */
+void snapshot_drop_idle(struct snapshot *snapshot, unsigned int ops);
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Dispatch and help. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/commands.h"
+#include "util.h"
+
+static const struct command {
+	const char *name;
+	const char *arguments;
+	const char *accepted;
+	int (*run)(struct options *options);
+} commands[] = {
+	{ NULL, "[-w | -r | -l] [options] [device...] [interval [count]]",
+	  "wrlHpjynT" OPT_BARS OPT_FINE OPT_OP OPT_PERCENTILES OPT_PHASE OPT_SORT OPT_SUM,
+	  cmd_watch },
+	{ "list", "[-Hjp] [device...]", "Hjp", cmd_list },
+	{ "threshold", "[-Hjp] [--op OP] [device... | --all] [TIME]", "Hjp" OPT_OP OPT_ALL,
+	  cmd_threshold },
+	{ "reset", "(device... | --all)", OPT_ALL, cmd_reset },
+	{ "enable", "(device... | --all)", OPT_ALL, cmd_enable },
+	{ "disable", "(device... | --all)", OPT_ALL, cmd_disable },
+};
+
+static const char help[] =
+	"\n"
+	"Show block I/O latency, as counted by the iolat kernel module. The first report\n"
+	"is cumulative; with an interval in seconds, later ones cover one interval each.\n"
+	"\n"
+	"Reports (the default has a line for each device and op):\n"
+	"  -w                  latency histograms\n"
+	"    --fine            with 16 rows for each power of two\n"
+	"    --bars            as one distribution, drawn with bars\n"
+	"    --phase PHASE     which one --bars draws: total, disk or queue\n"
+	"  -l                  exact mean of each phase\n"
+	"  -r                  request size histograms\n"
+	"\n"
+	"Options:\n"
+	"  --op OP[,OP]        only read, write, flush or discard\n"
+	"  --sort KEY          name, iops, bw, mean, p99 and so on, max, outliers, errors\n"
+	"  --sum               add the devices into one\n"
+	"  --percentiles LIST  the percentiles to show (50,99,99.9)\n"
+	"  -H                  for scripts: no headers, and tabs between fields\n"
+	"  -p                  exact numbers, with times in ns\n"
+	"  -j                  JSON, one object on one line for each report\n"
+	"  -y                  skip the cumulative report\n"
+	"  -n                  print the header only once\n"
+	"  -T u|d              a Unix time or a date before each report\n"
+	"  -h, --help          this text\n"
+	"  -V, --version       the version\n"
+	"\n"
+	"A device is sda, /dev/sda, a /dev/disk or /dev/mapper path, vg/lv, 8:0, a\n"
+	"partition or a mount point. A TIME has a unit: 250us, 1.5ms, 2s. An I/O slower\n"
+	"than its threshold is an outlier. Only changing something needs root.\n"
+	"\n"
+	"Examples:\n"
+	"  iolat                               every active disk, since counting began\n"
+	"  iolat -y --sort p99 5               the slowest first, every 5 seconds\n"
+	"  iolat -w /var/lib/postgresql        histograms of the disk under a mount\n"
+	"  iolat -w --bars --op read sda       the shape of one disk's reads\n"
+	"  iolat -jy --sum /dev/sd? 10 1       ten seconds of several disks, as JSON\n"
+	"  sudo iolat threshold nvme0n1 2ms    count I/O slower than 2 ms as outliers\n";
+
+static void print_help(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("%s iolat %s%s%s\n", i ? "      " : "Usage:", commands[i].name ?: "",
+		       i ? " " : "", commands[i].arguments);
+	fputs(help, stdout);
+}
+
+static const struct command *find_command(const char *word)
+{
+	for (size_t i = 1; word && i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(word, commands[i].name))
+			return &commands[i];
+	return &commands[0];
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command = find_command(argv[1]);
+	int skip = command->name ? 1 : 0, status = EXIT_SUCCESS;
+	struct options options;
+
+	text_init();
+	options = parse_options(argc - skip, argv + skip, command->name ?: "a report",
+				command->accepted);
+	if (!skip && options.nr_operands && find_command(options.operands[0])->name)
+		usage_error("the command '%s' goes before the options", options.operands[0]);
+
+	if (options.help)
+		print_help();
+	else if (options.version)
+		puts("iolat " IOLAT_VERSION);
+	else
+		status = command->run(&options);
+	flush_output();
+	return status;
+}

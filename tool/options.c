@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
+#include <string.h>
+
+#include "options.h"
+#include "util.h"
+
+/* The letters are those of the OPT_ names. */
+static const struct option long_options[] = {
+	{ "all", no_argument, NULL, 'A' },
+	{ "bars", no_argument, NULL, 'B' },
+	{ "fine", no_argument, NULL, 'F' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "op", required_argument, NULL, 'O' },
+	{ "percentiles", required_argument, NULL, 'P' },
+	{ "phase", required_argument, NULL, 'E' },
+	{ "sort", required_argument, NULL, 'S' },
+	{ "sum", no_argument, NULL, 'U' },
+	{ "version", no_argument, NULL, 'V' },
+	{},
+};
+
+void check_value(const char *what, const char *text, const char *why)
+{
+	if (why)
+		usage_error("bad %s '%s': %s", what, text, why);
+}
+
+struct options default_options(void)
+{
+	return (struct options){
+		.ops = ALL_OPS,
+		.percentiles = { { 50 * PERCENT, 99 * PERCENT, 999 * PERCENT / 10 }, 3 },
+	};
+}
+
+static bool *flag_of(struct options *options, int letter)
+{
+	const struct {
+		int letter;
+		bool *flag;
+	} flags[] = {
+		{ 'w', &options->histograms },	{ 'r', &options->sizes },
+		{ 'l', &options->means },	{ 'H', &options->scripted },
+		{ 'p', &options->exact },	{ 'j', &options->json },
+		{ 'y', &options->skip_first },	{ 'n', &options->header_once },
+		{ 'A', &options->all },		{ 'B', &options->bars },
+		{ 'F', &options->fine },	{ 'U', &options->sum },
+		{ 'h', &options->help },	{ 'V', &options->version },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (flags[i].letter == letter)
+			return flags[i].flag;
+	return NULL;
+}
+
+static void set_value(struct options *options, int letter, const char *text)
+{
+	switch (letter) {
+	case 'T':
+		if (strcmp(text, "u") && strcmp(text, "d"))
+			usage_error("-T takes u for Unix time or d for a date, not '%s'", text);
+		options->timestamp = *text;
+		break;
+	case 'O':
+		if (!options->ops_chosen)
+			options->ops = 0;
+		options->ops_chosen = true;
+		check_value("--op", text, parse_ops(text, &options->ops));
+		break;
+	case 'P':
+		check_value("--percentiles", text, parse_percentiles(text, &options->percentiles));
+		break;
+	case 'E':
+		check_value("--phase", text, parse_phase(text, &options->phase));
+		break;
+	case 'S':
+		check_value("--sort", text, parse_sort(text, &options->sort));
+		break;
+	}
+}
+
+static _Noreturn void refuse_option(int letter, const char *word)
+{
+	if (letter == ':')
+		usage_error("%s needs a value", word);
+	if (optopt && !starts_with(word, "--"))
+		usage_error("unknown option -%c", optopt);
+	usage_error("unknown or ambiguous option %s", word);
+}
+
+struct options parse_options(int argc, char **argv, const char *command, const char *accepted)
+{
+	struct options options = default_options();
+	int letter, index = -1;
+
+	while ((letter = getopt_long(argc, argv, ":wrlHpjynT:hV", long_options, &index)) != -1) {
+		bool *flag = flag_of(&options, letter);
+
+		if (letter == '?' || letter == ':')
+			refuse_option(letter, argv[optind - 1]);
+		if (!strchr(accepted, letter) && !strchr("hV", letter)) {
+			if (index < 0)
+				usage_error("-%c does not go with %s", letter, command);
+			usage_error("--%s does not go with %s", long_options[index].name, command);
+		}
+
+		if (flag)
+			*flag = true;
+		else
+			set_value(&options, letter, optarg);
+		index = -1;
+	}
+	options.operands = argv + optind;
+	options.nr_operands = argc - optind;
+	return options;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line. */
+#ifndef IOLAT_TOOL_OPTIONS_H
+#define IOLAT_TOOL_OPTIONS_H
+
+#include "parse.h"
+
+/* Long options, named by letters that no short option has. */
+#define OPT_ALL "A"
+#define OPT_BARS "B"
+#define OPT_FINE "F"
+#define OPT_OP "O"
+#define OPT_PERCENTILES "P"
+#define OPT_PHASE "E"
+#define OPT_SORT "S"
+#define OPT_SUM "U"
+
+struct options {
+	bool histograms; /* -w */
+	bool sizes; /* -r */
+	bool means; /* -l */
+	bool scripted; /* -H */
+	bool exact; /* -p */
+	bool json; /* -j */
+	bool skip_first; /* -y */
+	bool header_once; /* -n */
+	char timestamp; /* -T: 'u', 'd' or 0 */
+	bool all;
+	bool bars;
+	bool fine;
+	bool sum;
+	bool help;
+	bool version;
+	unsigned int ops;
+	bool ops_chosen;
+	enum iolat_phase phase;
+	struct sort sort;
+	struct percentiles percentiles;
+
+	/* What is left once the options are taken away. */
+	char **operands;
+	int nr_operands;
+};
+
+struct options default_options(void);
+/* Exits on a usage error. @accepted lists the options that @command takes. */
+struct options parse_options(int argc, char **argv, const char *command, const char *accepted);
+/* Exit with a usage error if a parser returned a reason. */
+void check_value(const char *what, const char *text, const char *why);
+
+#endif

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "parse.h"
+#include "util.h"
+
+#define DIGITS "0123456789"
+#define MAX_DIGITS 20
+#define NSEC_PER_DAY (86400 * NSEC_PER_SEC)
+
+static const struct {
+	const char *name;
+	uint64_t ns;
+} units[] = {
+	{ "ns", 1 },
+	{ "nsec", 1 },
+	{ "us", NSEC_PER_USEC },
+	{ "usec", NSEC_PER_USEC },
+	{ "\u00b5s", NSEC_PER_USEC },
+	{ "\u03bcs", NSEC_PER_USEC },
+	{ "ms", NSEC_PER_MSEC },
+	{ "msec", NSEC_PER_MSEC },
+	{ "s", NSEC_PER_SEC },
+	{ "sec", NSEC_PER_SEC },
+	{ "m", 60 * NSEC_PER_SEC },
+	{ "min", 60 * NSEC_PER_SEC },
+	{ "h", 3600 * NSEC_PER_SEC },
+	{ "d", NSEC_PER_DAY },
+};
+
+/* The first @len characters of @text, times @scale, with no floating point. */
+static const char *parse_decimal(const char *text, size_t len, uint64_t scale, uint64_t *value)
+{
+	unsigned __int128 scaled = 0, divisor = 1;
+	bool after_point = false;
+	size_t digits = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		if (text[i] == '.' && !after_point) {
+			after_point = true;
+			continue;
+		}
+		if (!isdigit((unsigned char)text[i]))
+			return "not a number such as 2 or 1.5";
+		if (++digits > MAX_DIGITS)
+			return "too many digits";
+		scaled = scaled * 10 + (unsigned __int128)scale * (text[i] - '0');
+		divisor *= after_point ? 10 : 1;
+	}
+	if (!digits)
+		return "not a number such as 2 or 1.5";
+	if (scaled % divisor)
+		return "too many decimal places";
+	if (scaled / divisor > UINT64_MAX)
+		return "too large";
+	*value = scaled / divisor;
+	return NULL;
+}
+
+/* A multipath name such as 3600a0b8 starts with a digit too, but goes on mixing them. */
+bool looks_like_time(const char *text)
+{
+	size_t len = strspn(text, DIGITS ".,+- ");
+
+	return strcspn(text, DIGITS) < len && !strpbrk(text + len, DIGITS ":/");
+}
+
+/* @bare_ns is the unit of a bare number, or 0 if there is none. */
+static const char *parse_duration(const char *text, uint64_t bare_ns, uint64_t *ns)
+{
+	const char *number = text + strspn(text, " ");
+	size_t len = strspn(number, DIGITS ".,+-");
+	const char *unit = number + len + strspn(number + len, " "), *why;
+
+	if (!*unit) {
+		why = parse_decimal(number, len, bare_ns ?: NSEC_PER_SEC, ns);
+		/* Zero is the same in any unit. */
+		if (!why && !bare_ns && *ns)
+			return "ambiguous without a unit; write it like 250us, 1.5ms or 2s";
+		return why;
+	}
+	if (!strcmp(unit, "M"))
+		return "M is ambiguous; write ms or m";
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!strcasecmp(unit, units[i].name))
+			return parse_decimal(number, len, units[i].ns, ns);
+	return "the unit must be ns, us, ms, s, m, h or d";
+}
+
+const char *parse_time(const char *text, uint64_t *ns)
+{
+	return parse_duration(text, 0, ns);
+}
+
+const char *parse_interval(const char *text, uint64_t *ns)
+{
+	const char *why = parse_duration(text, NSEC_PER_SEC, ns);
+
+	if (!why && (*ns < NSEC_PER_MSEC || *ns > 365 * NSEC_PER_DAY))
+		return "it must be from 1ms to 365d";
+	return why;
+}
+
+const char *parse_count(const char *text, uint64_t *count)
+{
+	if (strchr(text, '.') || parse_decimal(text, strlen(text), 1, count) || !*count)
+		return "it must be a whole number, 1 or more";
+	return NULL;
+}
+
+/* Call @parse on each item of a comma-separated list, without its spaces. */
+static const char *parse_list(const char *text, const char *(*parse)(const char *item, void *out),
+			      void *out)
+{
+	char *copy = xstrdup(text), *state = NULL;
+	const char *why = "it is empty";
+
+	for (char *item = strtok_r(copy, ", ", &state); item; item = strtok_r(NULL, ", ", &state)) {
+		why = parse(item, out);
+		if (why)
+			break;
+	}
+	free(copy);
+	return why;
+}
+
+/* Takes 99.9, p99.9 and 99.9%. */
+static const char *parse_percentile(const char *text, uint64_t *value)
+{
+	const char *why;
+	size_t len;
+
+	text += tolower((unsigned char)*text) == 'p';
+	len = strlen(text);
+	len -= len && text[len - 1] == '%';
+	why = parse_decimal(text, len, PERCENT, value);
+	if (!why && (!*value || *value >= 100 * PERCENT))
+		return "a percentile lies above 0 and below 100";
+	return why;
+}
+
+static const char *add_percentile(const char *item, void *out)
+{
+	struct percentiles *list = out;
+	uint64_t value;
+	const char *why = parse_percentile(item, &value);
+
+	if (why)
+		return why;
+	for (size_t i = 0; i < list->count; i++)
+		if (list->value[i] == value)
+			return NULL;
+	if (list->count == MAX_PERCENTILES)
+		return "at most 16 percentiles can be shown";
+	list->value[list->count++] = value;
+	return NULL;
+}
+
+const char *parse_percentiles(const char *text, struct percentiles *percentiles)
+{
+	percentiles->count = 0;
+	return parse_list(text, add_percentile, percentiles);
+}
+
+static int find_word(const char *word, const char *const *words, int nr_words)
+{
+	for (int i = 0; i < nr_words; i++)
+		if (!strcasecmp(word, words[i]))
+			return i;
+	return -1;
+}
+
+static const char *add_op(const char *item, void *ops)
+{
+	int op = find_word(item, op_names, IOLAT_NR_OPS);
+
+	if (op < 0)
+		return "the ops are read, write, flush and discard";
+	*(unsigned int *)ops |= OP_BIT(op);
+	return NULL;
+}
+
+/* Adds to @ops, so that the option can be repeated. */
+const char *parse_ops(const char *text, unsigned int *ops)
+{
+	return parse_list(text, add_op, ops);
+}
+
+const char *parse_phase(const char *text, enum iolat_phase *phase)
+{
+	int found = find_word(text, phase_names, IOLAT_NR_PHASES);
+
+	if (found < 0)
+		return "the phases are total, disk and queue";
+	*phase = found;
+	return NULL;
+}
+
+const char *parse_sort(const char *text, struct sort *sort)
+{
+	static const struct {
+		const char *name;
+		enum sort_key key;
+	} keys[] = {
+		{ "name", SORT_NAME },		 { "device", SORT_NAME },
+		{ "iops", SORT_IOPS },		 { "rate", SORT_IOPS },
+		{ "bw", SORT_BANDWIDTH },	 { "bandwidth", SORT_BANDWIDTH },
+		{ "mean", SORT_MEAN },		 { "max", SORT_MAX },
+		{ "outliers", SORT_OUTLIERS },	 { "errors", SORT_ERRORS },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (!strcasecmp(text, keys[i].name)) {
+			sort->key = keys[i].key;
+			return NULL;
+		}
+	}
+	if (parse_percentile(text, &sort->percentile))
+		return "the keys are name, iops, bw, mean, max, outliers, errors and the likes of p99";
+	sort->key = SORT_PERCENTILE;
+	return NULL;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The values that users type. A parser returns NULL, or what is wrong. */
+#ifndef IOLAT_TOOL_PARSE_H
+#define IOLAT_TOOL_PARSE_H
+
+#include "data/sort.h"
+
+#define MAX_PERCENTILES 16
+
+struct percentiles {
+	uint64_t value[MAX_PERCENTILES];
+	size_t count;
+};
+
+/* Is it meant as a time or a number, well formed or not, rather than as a device? */
+bool looks_like_time(const char *text);
+
+const char *parse_time(const char *text, uint64_t *ns);
+const char *parse_interval(const char *text, uint64_t *ns);
+const char *parse_count(const char *text, uint64_t *count);
+const char *parse_percentiles(const char *text, struct percentiles *percentiles);
+const char *parse_ops(const char *text, unsigned int *ops);
+const char *parse_phase(const char *text, enum iolat_phase *phase);
+const char *parse_sort(const char *text, struct sort *sort);
+
+#endif

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <netlink/genl/genl.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "source/decode.h"
+#include "util.h"
+
+static const char malformed[] = "it is malformed";
+
+static const struct nla_policy module_policy[IOLAT_A_MODULE_MAX + 1] = {
+	[IOLAT_A_MODULE_ENABLED] = { .type = NLA_U8 },
+	[IOLAT_A_MODULE_UNTRACKED] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy dev_policy[IOLAT_A_DEV_MAX + 1] = {
+	[IOLAT_A_DEV_NAME] = { .type = NLA_STRING },
+	[IOLAT_A_DEV_MAJOR] = { .type = NLA_U32 },
+	[IOLAT_A_DEV_MINOR] = { .type = NLA_U32 },
+	[IOLAT_A_DEV_ENABLED] = { .type = NLA_U8 },
+	[IOLAT_A_DEV_GENERATION] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_SPAN_NS] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_STEP_BITS] = { .type = NLA_U32 },
+	[IOLAT_A_DEV_TIME_BUCKETS] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy stats_policy[IOLAT_A_STATS_MAX + 1] = {
+	[IOLAT_A_STATS_OP] = { .type = NLA_U32 },
+	[IOLAT_A_STATS_BYTES] = { .type = NLA_U64 },
+	[IOLAT_A_STATS_ERRORS] = { .type = NLA_U64 },
+	[IOLAT_A_STATS_UNTIMED] = { .type = NLA_U64 },
+	[IOLAT_A_STATS_OUTLIERS] = { .type = NLA_U64 },
+	[IOLAT_A_STATS_THRESHOLD_NS] = { .type = NLA_U64 },
+	[IOLAT_A_STATS_MAX_NS] = { .type = NLA_U64 },
+};
+
+/* Each of these reads an absent attribute as 0, as nla_get_u64() does. */
+static uint32_t get_u32(const struct nlattr *attr)
+{
+	return attr ? nla_get_u32(attr) : 0;
+}
+
+static bool get_switch(const struct nlattr *attr)
+{
+	return attr && nla_get_u8(attr);
+}
+
+const char *decode_module(struct nlmsghdr *reply, struct module_state *state)
+{
+	struct nlattr *attrs[IOLAT_A_MODULE_MAX + 1];
+
+	if (genlmsg_parse(reply, 0, attrs, IOLAT_A_MODULE_MAX, module_policy))
+		return malformed;
+	state->enabled = get_switch(attrs[IOLAT_A_MODULE_ENABLED]);
+	state->untracked = get_u32(attrs[IOLAT_A_MODULE_UNTRACKED]);
+	return NULL;
+}
+
+static const char *decode_hist(struct nlattr *nest, unsigned int nr_buckets, struct hist *hist)
+{
+	struct iolat_bucket bucket;
+	unsigned int next = 0;
+	struct nlattr *attr;
+	int left;
+
+	hist_free(hist);
+	if (!nest)
+		return NULL;
+
+	nla_for_each_nested(attr, nest, left) {
+		if (nla_type(attr) == IOLAT_A_HIST_SUM_NS)
+			hist->sum_ns = nla_get_u64(attr);
+		if (nla_type(attr) != IOLAT_A_HIST_BUCKET)
+			continue;
+		if (nla_memcpy(&bucket, attr, sizeof(bucket)) != sizeof(bucket) ||
+		    bucket.index < next || bucket.index >= nr_buckets)
+			return "a bucket is out of order or out of range";
+		hist_append(hist, bucket.index, bucket.count);
+		next = bucket.index + 1;
+	}
+	return NULL;
+}
+
+static const char *decode_stats(struct nlattr *nest, struct device *device)
+{
+	struct nlattr *attrs[IOLAT_A_STATS_MAX + 1];
+	struct op_stats *stats;
+	const char *why;
+
+	if (nla_parse_nested(attrs, IOLAT_A_STATS_MAX, nest, stats_policy) ||
+	    !attrs[IOLAT_A_STATS_OP])
+		return malformed;
+	/* An op from a newer module. */
+	if (nla_get_u32(attrs[IOLAT_A_STATS_OP]) >= IOLAT_NR_OPS)
+		return NULL;
+
+	stats = &device->op[nla_get_u32(attrs[IOLAT_A_STATS_OP])];
+	stats->bytes = nla_get_u64(attrs[IOLAT_A_STATS_BYTES]);
+	stats->errors = nla_get_u64(attrs[IOLAT_A_STATS_ERRORS]);
+	stats->untimed = nla_get_u64(attrs[IOLAT_A_STATS_UNTIMED]);
+	stats->outliers = nla_get_u64(attrs[IOLAT_A_STATS_OUTLIERS]);
+	stats->threshold_ns = nla_get_u64(attrs[IOLAT_A_STATS_THRESHOLD_NS]);
+	stats->max_ns = nla_get_u64(attrs[IOLAT_A_STATS_MAX_NS]);
+	device->has_phases = attrs[IOLAT_A_STATS_DISK];
+
+	why = decode_hist(attrs[IOLAT_A_STATS_SIZE], IOLAT_SIZE_BUCKETS, &stats->size);
+	for (int phase = 0; !why && phase < IOLAT_NR_PHASES; phase++)
+		why = decode_hist(attrs[IOLAT_A_STATS_TOTAL + phase], IOLAT_TIME_BUCKETS,
+				  &stats->time[phase]);
+	return why;
+}
+
+static void add_device(struct nlattr **attrs, struct snapshot *snapshot)
+{
+	*APPEND(snapshot->devices, snapshot->nr_devices) = (struct device){
+		.name = xstrdup(nla_get_string(attrs[IOLAT_A_DEV_NAME])),
+		.devt = makedev(get_u32(attrs[IOLAT_A_DEV_MAJOR]), get_u32(attrs[IOLAT_A_DEV_MINOR])),
+		.enabled = get_switch(attrs[IOLAT_A_DEV_ENABLED]),
+		.tracking = attrs[IOLAT_A_DEV_TRACKING],
+		.generation = nla_get_u64(attrs[IOLAT_A_DEV_GENERATION]),
+		.span_ns = nla_get_u64(attrs[IOLAT_A_DEV_SPAN_NS]),
+	};
+}
+
+const char *decode_device(struct nlmsghdr *reply, struct device_decoder *decoder)
+{
+	struct nlattr *attrs[IOLAT_A_DEV_MAX + 1], *attr;
+	struct snapshot *snapshot = decoder->snapshot;
+	const char *why = NULL;
+	int left;
+
+	if (genlmsg_parse(reply, 0, attrs, IOLAT_A_DEV_MAX, dev_policy) || !attrs[IOLAT_A_DEV_NAME])
+		return malformed;
+	if (get_u32(attrs[IOLAT_A_DEV_STEP_BITS]) != IOLAT_STEP_BITS ||
+	    get_u32(attrs[IOLAT_A_DEV_TIME_BUCKETS]) != IOLAT_TIME_BUCKETS)
+		return "it has another bucket layout; install the tool of the module's release";
+
+	if (!decoder->more)
+		add_device(attrs, snapshot);
+	decoder->more = attrs[IOLAT_A_DEV_MORE];
+
+	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
+		if (!why && nla_type(attr) == IOLAT_A_DEV_STATS)
+			why = decode_stats(attr, &snapshot->devices[snapshot->nr_devices - 1]);
+	return why;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+
+#include "source/live.h"
+#include "source/sysfs.h"
+#include "util.h"
+
+static void check_reply(const char *why)
+{
+	if (why)
+		fail("cannot read the module's reply: %s", why);
+}
+
+static void on_module(struct nlmsghdr *reply, void *state)
+{
+	check_reply(decode_module(reply, state));
+}
+
+static void on_device(struct nlmsghdr *reply, void *decoder)
+{
+	check_reply(decode_device(reply, decoder));
+}
+
+/* Returns false if the module has just been unloaded. */
+static bool get(struct live *live, struct nl_msg *request, reply_fn *on_reply, void *data)
+{
+	int error = link_call(&live->link, request, on_reply, data);
+
+	if (error && error != ENOENT && error != ENODEV)
+		fail("cannot read from the module: %s", live->link.message);
+	return error != ENOENT;
+}
+
+static bool get_devices(struct live *live, struct snapshot *snapshot)
+{
+	struct device_decoder decoder = { .snapshot = snapshot };
+	struct nl_msg *request;
+
+	if (!live->nr_targets)
+		return get(live, link_request(&live->link, IOLAT_CMD_DEV_GET, NLM_F_DUMP),
+			   on_device, &decoder);
+
+	for (size_t i = 0; i < live->nr_targets; i++) {
+		if (!live->targets[i].found.disk)
+			continue;
+		request = link_request(&live->link, IOLAT_CMD_DEV_GET, 0);
+		link_check(nla_put_string(request, IOLAT_A_DEV_NAME, live->targets[i].found.disk));
+		if (!get(live, request, on_device, &decoder))
+			return false;
+	}
+	return true;
+}
+
+static struct snapshot take_snapshot(struct live *live)
+{
+	struct snapshot snapshot = { .begin_ns = monotonic_ns() };
+
+	live->loaded = link_find_module(&live->link) &&
+		       get(live, link_request(&live->link, IOLAT_CMD_MODULE_GET, 0), on_module,
+			   &live->module) &&
+		       get_devices(live, &snapshot);
+	snapshot.end_ns = monotonic_ns();
+	clock_gettime(CLOCK_REALTIME, &snapshot.time);
+
+	snapshot_finish(&snapshot);
+	for (size_t i = 0; i < snapshot.nr_devices; i++) {
+		snapshot.devices[i].named = live->nr_targets;
+		snapshot.devices[i].wwid = sysfs_wwid(snapshot.devices[i].name);
+	}
+	return snapshot;
+}
+
+static void add_target(struct live *live, const char *name)
+{
+	struct resolved found = resolve_name(name);
+
+	if (!found.disk)
+		fail("%s: %s", name, found.why);
+	if (found.kind == NAME_PARTITION)
+		note("%s is a partition; using its whole disk, %s", name, found.disk);
+	if (found.kind == NAME_FILE)
+		note("%s is on %s; using that whole disk", name, found.disk);
+	*APPEND(live->targets, live->nr_targets) = (struct target){ name, found };
+}
+
+struct snapshot live_open(struct live *live, char **names, int nr_names)
+{
+	struct snapshot snapshot;
+
+	*live = (struct live){};
+	link_open(&live->link);
+	if (!link_find_module(&live->link))
+		fail("the iolat module is not loaded; load it with 'sudo modprobe iolat'");
+	for (int i = 0; i < nr_names; i++)
+		add_target(live, names[i]);
+
+	snapshot = take_snapshot(live);
+	for (size_t i = 0; i < live->nr_targets; i++)
+		if (!snapshot_find(&snapshot, live->targets[i].found.disk))
+			fail("%s is not tracked; 'iolat list' shows the devices that are",
+			     live->targets[i].found.disk);
+	return snapshot;
+}
+
+struct snapshot live_read(struct live *live)
+{
+	/*
+	 * A stable name can move to another disk. A mount point stays with the
+	 * first, as it would fall to its parent's disk when unmounted.
+	 */
+	for (size_t i = 0; i < live->nr_targets; i++) {
+		struct target *target = &live->targets[i];
+
+		if (target->found.kind != NAME_FILE) {
+			free(target->found.disk);
+			target->found = resolve_name(target->name);
+		}
+	}
+	return take_snapshot(live);
+}
+
+void live_close(struct live *live)
+{
+	for (size_t i = 0; i < live->nr_targets; i++)
+		free(live->targets[i].found.disk);
+	free(live->targets);
+	link_close(&live->link);
+}
+
+void live_warn(const struct live *live)
+{
+	if (!live->loaded) {
+		note("the iolat module has been unloaded; waiting for it to return");
+		return;
+	}
+	if (!live->module.enabled)
+		note("the global switch is off, so nothing is counted; turn it on with %s",
+		     "'echo 1 | sudo tee /sys/module/iolat/parameters/enabled'");
+	if (live->module.untracked)
+		note("%u disks could not be tracked; dmesg says why, and a reload tries again",
+		     live->module.untracked);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Snapshots of the running kernel. */
+#ifndef IOLAT_TOOL_SOURCE_LIVE_H
+#define IOLAT_TOOL_SOURCE_LIVE_H
+
+#include "source/decode.h"
+#include "source/names.h"
+#include "source/netlink.h"
+
+struct target {
+	const char *name; /* as typed */
+	struct resolved found;
+};
+
+struct live {
+	struct link link;
+	struct target *targets; /* none means every device */
+	size_t nr_targets;
+	bool loaded;
+	struct module_state module;
+};
+
+/*
+ * Returns the first snapshot. Exits, saying what to do, if the module is not
+ * loaded or a name is not that of a tracked device.
+ */
+struct snapshot live_open(struct live *live, char **names, int nr_names);
+/* Later ones. Devices, and the module itself, may come and go between them. */
+struct snapshot live_read(struct live *live);
+void live_close(struct live *live);
+/* Say on stderr what the module is not counting. */
+void live_warn(const struct live *live);
+
+#endif

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "source/names.h"
+#include "source/sysfs.h"
+#include "util.h"
+
+static const struct resolved no_such_device = {
+	.why = "no such device; 'iolat list' shows the ones there are",
+};
+
+/* @link leads to a disk or a partition in sysfs, or nowhere. It is freed. */
+static struct resolved from_sysfs(char *link)
+{
+	char *path = realpath(link, NULL), *size = path ? sysfs_read(path, "size") : NULL;
+	struct resolved found = no_such_device;
+
+	if (size) {
+		char *partition = sysfs_read(path, "partition");
+
+		found.kind = partition ? NAME_PARTITION : NAME_DISK;
+		found.disk = xstrdup(basename(partition ? dirname(path) : path));
+		for (char *c = found.disk; (c = strchr(c, '!'));)
+			*c = '/';
+		free(partition);
+	}
+	free(size);
+	free(path);
+	free(link);
+	return found;
+}
+
+static struct resolved from_number(dev_t devt)
+{
+	return from_sysfs(xformat("/sys/dev/block/%u:%u", major(devt), minor(devt)));
+}
+
+/* btrfs gives its files made-up device numbers, so ask what was mounted. */
+static struct resolved from_mount_source(const char *path)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char *real = realpath(path, NULL);
+	size_t longest = 0;
+	struct mntent *mount;
+	dev_t devt = 0;
+
+	while (mounts && real && (mount = getmntent(mounts))) {
+		size_t len = strlen(mount->mnt_dir);
+		struct stat source;
+
+		if (len < longest || !starts_with(real, mount->mnt_dir) ||
+		    (len > 1 && real[len] && real[len] != '/'))
+			continue;
+		longest = len;
+		devt = 0;
+		if (mount->mnt_fsname[0] == '/' && !stat(mount->mnt_fsname, &source) &&
+		    S_ISBLK(source.st_mode))
+			devt = source.st_rdev;
+	}
+	if (mounts)
+		endmntent(mounts);
+	free(real);
+	return from_number(devt);
+}
+
+static struct resolved from_path(const char *path)
+{
+	struct resolved found;
+	struct stat file;
+
+	if (stat(path, &file))
+		return errno == EACCES ? (struct resolved){ .why = strerror(errno) } : no_such_device;
+	if (S_ISBLK(file.st_mode))
+		return from_number(file.st_rdev);
+	if (S_ISCHR(file.st_mode))
+		return (struct resolved){ .why = "not a block device; 'iolat list' shows those" };
+
+	found = major(file.st_dev) ? from_number(file.st_dev) : from_mount_source(path);
+	found.kind = NAME_FILE;
+	found.why = "its filesystem is not on one block device; name a disk from 'iolat list'";
+	return found;
+}
+
+/* LVM calls vg/lv "vg-lv", and doubles the dashes that the two names hold. */
+static char *mapper_name(const char *name)
+{
+	char *mapped = must(malloc(2 * strlen(name) + 1)), *out = mapped;
+	bool is_lv = strchr(name, '/');
+
+	for (; *name; name++) {
+		if (is_lv && *name == '-')
+			*out++ = '-';
+		*out++ = (char)(*name == '/' ? '-' : *name);
+	}
+	*out = '\0';
+	return mapped;
+}
+
+/* Looks in sysfs, so it works where udev has made no links. */
+static struct resolved from_mapper(const char *name)
+{
+	struct resolved found = no_such_device;
+	char *wanted = mapper_name(name);
+	glob_t disks;
+
+	glob("/sys/block/dm-*", GLOB_NOSORT, NULL, &disks);
+	for (size_t i = 0; i < disks.gl_pathc && !found.disk; i++) {
+		char *candidate = sysfs_read(disks.gl_pathv[i], "dm/name");
+
+		if (candidate && !strcmp(candidate, wanted))
+			found = from_sysfs(xstrdup(disks.gl_pathv[i]));
+		free(candidate);
+	}
+	globfree(&disks);
+	free(wanted);
+	return found;
+}
+
+/* sda, sda1, 8:0, vg/lv, a device-mapper name, or a path below /dev. */
+static struct resolved from_word(const char *word)
+{
+	struct resolved found = from_sysfs(sysfs_path(word));
+	struct stat node;
+	char *path;
+
+	if (!found.disk)
+		found = from_sysfs(xformat("/sys/class/block/%s", word));
+	if (!found.disk)
+		found = from_sysfs(xformat("/sys/dev/block/%s", word));
+	if (!found.disk)
+		found = from_mapper(starts_with(word, "mapper/") ? word + strlen("mapper/") : word);
+
+	path = xformat("/dev/%s", word);
+	if (!found.disk && !stat(path, &node) && S_ISBLK(node.st_mode))
+		found = from_number(node.st_rdev);
+	free(path);
+	return found;
+}
+
+struct resolved resolve_name(const char *name)
+{
+	struct resolved found;
+
+	if (starts_with(name, "/sys/"))
+		return from_sysfs(xstrdup(name));
+	/* A container, or a hidden NVMe path, may have no node for the disk. */
+	if (starts_with(name, "/dev/") && access(name, F_OK))
+		return from_word(name + strlen("/dev/"));
+	if (name[0] == '/' || name[0] == '.')
+		return from_path(name);
+
+	found = from_word(name);
+	return found.disk || !strchr(name, '/') ? found : from_path(name);
+}

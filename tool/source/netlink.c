@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <netlink/genl/ctrl.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "iolat.h"
+#include "source/netlink.h"
+#include "util.h"
+
+#define BUFFER_SIZE 32768
+
+struct call {
+	struct link *link;
+	reply_fn *on_reply;
+	void *data;
+	bool done;
+	int error;
+};
+
+void link_check(int result)
+{
+	if (result < 0)
+		fail("netlink: %s", nl_geterror(result));
+}
+
+void link_open(struct link *link)
+{
+	int fd, on = 1;
+
+	link->socket = must(nl_socket_alloc());
+	link_check(genl_connect(link->socket));
+	nl_socket_set_msg_buf_size(link->socket, BUFFER_SIZE);
+	nl_socket_enable_msg_peek(link->socket);
+
+	/* Refusals then carry a message, and no copy of the request. */
+	fd = nl_socket_get_fd(link->socket);
+	if (setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on)) ||
+	    setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)))
+		fail("netlink: %s", strerror(errno));
+}
+
+void link_close(struct link *link)
+{
+	nl_socket_free(link->socket);
+}
+
+bool link_find_module(struct link *link)
+{
+	link->family = genl_ctrl_resolve(link->socket, IOLAT_FAMILY_NAME);
+	if (link->family == -NLE_OBJ_NOTFOUND)
+		return false;
+	link_check(link->family);
+	return true;
+}
+
+struct nl_msg *link_request(const struct link *link, int command, int flags)
+{
+	struct nl_msg *request = must(nlmsg_alloc());
+
+	must(genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, link->family, 0, flags, command,
+			 IOLAT_FAMILY_VERSION));
+	return request;
+}
+
+/* An ack, an error and the end of a dump all start with a status. */
+static void finish(struct call *call, struct nlmsghdr *header, int payload_size)
+{
+	struct nlattr *text = nlmsg_find_attr(header, payload_size, NLMSGERR_ATTR_MSG);
+
+	call->done = true;
+	call->error = -*(int *)nlmsg_data(header);
+	if (text)
+		nla_strlcpy(call->link->message, text, sizeof(call->link->message));
+	else
+		snprintf(call->link->message, sizeof(call->link->message), "%s",
+			 strerror(call->error));
+}
+
+static int received(struct nl_msg *message, void *data)
+{
+	struct nlmsghdr *header = nlmsg_hdr(message);
+	struct call *call = data;
+
+	if (header->nlmsg_type == NLMSG_ERROR)
+		finish(call, header, sizeof(struct nlmsgerr));
+	else if (header->nlmsg_type == NLMSG_DONE)
+		finish(call, header, sizeof(int));
+	else if (call->on_reply)
+		call->on_reply(header, call->data);
+	/* libnl goes on to keep its sequence numbers. */
+	return NL_OK;
+}
+
+static int leave_error_to_caller(struct sockaddr_nl *address, struct nlmsgerr *error, void *data)
+{
+	return NL_SKIP;
+}
+
+int link_call(struct link *link, struct nl_msg *request, reply_fn *on_reply, void *data)
+{
+	struct call call = { .link = link, .on_reply = on_reply, .data = data };
+	struct nl_cb *callbacks = must(nl_cb_alloc(NL_CB_DEFAULT));
+
+	nl_cb_set(callbacks, NL_CB_MSG_IN, NL_CB_CUSTOM, received, &call);
+	nl_cb_err(callbacks, NL_CB_CUSTOM, leave_error_to_caller, NULL);
+
+	link_check(nl_send_auto(link->socket, request));
+	while (!call.done)
+		link_check(nl_recvmsgs(link->socket, callbacks));
+
+	nl_cb_put(callbacks);
+	nlmsg_free(request);
+	return call.error;
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <glob.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/sysfs.h"
+#include "util.h"
+
+#define VPD_HEADER_SIZE 4
+
+char *sysfs_path(const char *disk)
+{
+	char *path = xformat("/sys/block/%s", disk);
+
+	/* sysfs spells cciss/c0d0 as cciss!c0d0. */
+	for (char *c = path + strlen("/sys/block/"); *c; c++)
+		if (*c == '/')
+			*c = '!';
+	return path;
+}
+
+static char *read_from(const char *folder, const char *file, size_t offset)
+{
+	char *path = xformat("%s/%s", folder, file), buffer[1024] = {}, *text, *end;
+	FILE *in = fopen(path, "re");
+
+	free(path);
+	if (!in)
+		return NULL;
+	text = buffer + (fread(buffer, 1, sizeof(buffer) - 1, in) > offset ? offset : strlen(buffer));
+	fclose(in);
+
+	while (isspace((unsigned char)*text))
+		text++;
+	for (end = strchr(text, '\0'); end > text && isspace((unsigned char)end[-1]);)
+		*--end = '\0';
+	return *text ? xstrdup(text) : NULL;
+}
+
+char *sysfs_read(const char *folder, const char *file)
+{
+	return read_from(folder, file, 0);
+}
+
+/* Each driver has its own name for the same fact. */
+static char *read_first(const char *folder, const char *const *files)
+{
+	char *text = NULL;
+
+	for (; *files && !text; files++)
+		text = sysfs_read(folder, *files);
+	return text;
+}
+
+#define READ_FIRST(folder, ...) read_first(folder, (const char *const[]){ __VA_ARGS__, NULL })
+
+char *sysfs_wwid(const char *disk)
+{
+	char *folder = sysfs_path(disk);
+	char *wwid = READ_FIRST(folder, "wwid", "device/wwid", "dm/uuid", "md/uuid");
+
+	free(folder);
+	return wwid;
+}
+
+/* The enclosure driver links a disk to <enclosure>/<component>. */
+static void read_slot(const char *folder, struct identity *identity)
+{
+	char *pattern = xformat("%s/device/enclosure_device:*", folder), *component = NULL;
+	glob_t found;
+
+	if (!glob(pattern, 0, NULL, &found))
+		component = realpath(found.gl_pathv[0], NULL);
+	if (component) {
+		identity->slot = sysfs_read(component, "slot") ?: xstrdup(basename(component));
+		identity->enclosure = xstrdup(basename(dirname(component)));
+	}
+	free(component);
+	globfree(&found);
+	free(pattern);
+}
+
+struct identity sysfs_identity(const char *disk)
+{
+	char *folder = sysfs_path(disk);
+	struct identity identity = {
+		.model = READ_FIRST(folder, "device/model", "device/name"),
+		.serial = READ_FIRST(folder, "device/serial", "serial") ?:
+				  read_from(folder, "device/vpd_pg80", VPD_HEADER_SIZE),
+		.firmware = READ_FIRST(folder, "device/firmware_rev", "device/rev", "device/fwrev"),
+	};
+
+	read_slot(folder, &identity);
+	free(folder);
+	return identity;
+}
+
+void identity_free(struct identity *identity)
+{
+	free(identity->model);
+	free(identity->serial);
+	free(identity->firmware);
+	free(identity->enclosure);
+	free(identity->slot);
+}

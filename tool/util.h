@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages, memory and text. */
+#ifndef IOLAT_TOOL_UTIL_H
+#define IOLAT_TOOL_UTIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF(string, first) __attribute__((format(printf, string, first)))
+
+#define NSEC_PER_USEC UINT64_C(1000)
+#define NSEC_PER_MSEC UINT64_C(1000000)
+#define NSEC_PER_SEC UINT64_C(1000000000)
+
+#define EXIT_USAGE 2
+
+/* One line on stderr, safe for a terminal whatever the arguments hold. */
+PRINTF(1, 2) void note(const char *format, ...);
+PRINTF(1, 2) _Noreturn void fail(const char *format, ...);
+PRINTF(1, 2) _Noreturn void usage_error(const char *format, ...);
+
+/* These exit when memory runs out. */
+void *must(void *allocation);
+void *grow_array(void *array, size_t used, size_t item_size);
+PRINTF(1, 2) char *xformat(const char *format, ...);
+char *xstrdup(const char *text);
+
+/* Append a zeroed item to an array of @n, and yield its address. */
+#define APPEND(array, n) ((array) = grow_array((array), (n), sizeof(*(array))), &(array)[(n)++])
+
+void text_init(void);
+/* Copies in which \xNN stands for bytes that are not UTF-8, or not printable. */
+char *text_valid(const char *text);
+char *text_printable(const char *text);
+size_t text_width(const char *printable);
+
+bool starts_with(const char *text, const char *prefix);
+uint64_t monotonic_ns(void);
+void flush_output(void);
+
+#endif

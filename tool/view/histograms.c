@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The reports with a row for each bucket: -w, -w --bars and -r. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "util.h"
+#include "view/format.h"
+#include "view/table.h"
+
+#define LABEL_WIDTH 10
+#define CELL_WIDTH 5
+#define BAR_WIDTH 40
+#define MAX_SERIES (IOLAT_NR_PHASES * IOLAT_NR_OPS)
+
+enum scale { SCALE_LOG2, SCALE_FINE, SCALE_SIZE };
+
+/* One column of counts. */
+struct series {
+	const char *group;
+	const char *title;
+	bool absent;
+	uint64_t counts[IOLAT_TIME_BUCKETS];
+};
+
+struct grid {
+	enum scale scale;
+	struct series series[MAX_SERIES];
+	size_t nr_series;
+	bool marked[IOLAT_TIME_BUCKETS];
+};
+
+static unsigned int nr_rows(enum scale scale)
+{
+	if (scale == SCALE_SIZE)
+		return IOLAT_SIZE_BUCKETS;
+	return scale == SCALE_FINE ? IOLAT_TIME_BUCKETS : IOLAT_LOG2_BUCKETS;
+}
+
+static uint64_t row_last_ns(enum scale scale, unsigned int row)
+{
+	return scale == SCALE_FINE ? iolat_bucket_last_ns(row) : (UINT64_C(2) << row) - 1;
+}
+
+static struct number row_label(enum scale scale, unsigned int row, const struct options *options)
+{
+	bool exact = options->exact || options->scripted;
+
+	if (scale == SCALE_SIZE)
+		return format_count(UINT64_C(1) << (IOLAT_SIZE_SHIFT + row), exact);
+	if (scale == SCALE_FINE)
+		return format_time(row_last_ns(scale, row), exact);
+	return format_bucket_end(row_last_ns(scale, row), exact);
+}
+
+static void count_rows(enum scale scale, const struct hist *hist, uint64_t *counts)
+{
+	if (scale == SCALE_LOG2)
+		hist_fold(hist, counts);
+	else
+		hist_expand(hist, counts);
+}
+
+static struct series *add_series(struct grid *grid, const char *group, const char *title,
+				 const struct hist *hist)
+{
+	struct series *series = &grid->series[grid->nr_series++];
+
+	series->group = group;
+	series->title = title;
+	count_rows(grid->scale, hist, series->counts);
+	return series;
+}
+
+/*
+ * Mark the rows that hold I/O past the threshold. For the row that the
+ * threshold lies in, the outlier counter tells.
+ */
+static void mark_rows(struct grid *grid, const struct op_stats *stats)
+{
+	uint64_t counts[IOLAT_TIME_BUCKETS] = {}, above = 0;
+	unsigned int row = nr_rows(grid->scale);
+
+	count_rows(grid->scale, &stats->time[IOLAT_PHASE_TOTAL], counts);
+	while (row--) {
+		bool straddles = !row || row_last_ns(grid->scale, row - 1) < stats->threshold_ns;
+
+		grid->marked[row] |= counts[row] && (!straddles || stats->outliers > above);
+		if (straddles)
+			break;
+		above += counts[row];
+	}
+}
+
+static bool row_is_empty(const struct grid *grid, unsigned int row)
+{
+	for (size_t i = 0; i < grid->nr_series; i++)
+		if (grid->series[i].counts[row])
+			return false;
+	return true;
+}
+
+/* People are spared the empty rows at both ends. Scripts get every row. */
+static void row_range(const struct grid *grid, const struct options *options, unsigned int *first,
+		      unsigned int *end)
+{
+	*first = 0;
+	*end = nr_rows(grid->scale);
+	if (options->scripted)
+		return;
+	while (*end && row_is_empty(grid, *end - 1))
+		(*end)--;
+	while (*first < *end && row_is_empty(grid, *first))
+		(*first)++;
+}
+
+static void print_grid(struct view *view, const struct grid *grid, const char *name)
+{
+	const struct options *options = view->options;
+	struct table table = {};
+	unsigned int row, end;
+
+	table_text_column(&table, name, grid->scale == SCALE_SIZE ? "req_size" : "latency",
+			  LABEL_WIDTH);
+	for (size_t i = 0; i < grid->nr_series; i++)
+		table_number_column(&table, grid->series[i].group, grid->series[i].title,
+				    CELL_WIDTH);
+
+	for (row_range(grid, options, &row, &end); row < end; row++) {
+		table_row(&table, grid->marked[row]);
+		table_cell(&table, row_label(grid->scale, row, options).text);
+		for (size_t i = 0; i < grid->nr_series; i++) {
+			struct number count = format_count(grid->series[i].counts[row], options->exact);
+
+			table_cell(&table, grid->series[i].absent ? NULL : count.text);
+		}
+	}
+	table_print(&table, view);
+}
+
+static struct grid *new_grid(enum scale scale)
+{
+	struct grid *grid = must(calloc(1, sizeof(*grid)));
+
+	grid->scale = scale;
+	return grid;
+}
+
+void view_latency(struct view *view, const struct device *device)
+{
+	const struct options *options = view->options;
+	struct grid *grid = new_grid(options->fine ? SCALE_FINE : SCALE_LOG2);
+	unsigned int by_phase = options->ops;
+
+	if (!options->ops_chosen)
+		by_phase = OP_BIT(IOLAT_OP_READ) | OP_BIT(IOLAT_OP_WRITE);
+
+	for (int phase = 0; phase < IOLAT_NR_PHASES; phase++)
+		for_each_op(op, by_phase)
+			add_series(grid, phase_titles[phase], op_names[op], &device->op[op].time[phase])
+				->absent = phase != IOLAT_PHASE_TOTAL && !device->has_phases;
+	for_each_op(op, options->ops & ~by_phase)
+		add_series(grid, phase_titles[IOLAT_PHASE_TOTAL], op_names[op],
+			   &device->op[op].time[IOLAT_PHASE_TOTAL]);
+	for_each_op(op, options->ops)
+		mark_rows(grid, &device->op[op]);
+
+	print_grid(view, grid, device->name);
+	free(grid);
+}
+
+void view_sizes(struct view *view, const struct device *device)
+{
+	const struct options *options = view->options;
+	struct grid *grid = new_grid(SCALE_SIZE);
+
+	/* A flush has no size. */
+	for_each_op(op, options->ops_chosen ? options->ops : ALL_OPS & ~OP_BIT(IOLAT_OP_FLUSH))
+		add_series(grid, NULL, op_names[op], &device->op[op].size);
+	print_grid(view, grid, device->name);
+	free(grid);
+}
+
+/* Rounding never shows some I/O as none of it, or most of it as all. */
+static void add_percent(struct table *table, uint64_t part, uint64_t whole, bool scripted)
+{
+	double percent = whole ? 100.0 * (double)part / (double)whole : 0;
+	char *text;
+
+	if (scripted)
+		text = xformat("%.6f", percent);
+	else if (part && percent < 0.005)
+		text = xstrdup("<0.01%");
+	else if (part < whole && percent >= 99.995)
+		text = xstrdup(">99.99%");
+	else
+		text = xformat("%.2f%%", percent);
+	table_cell(table, text);
+	free(text);
+}
+
+/* A lone outlier among millions still gets a mark. */
+static void add_bar(struct table *table, uint64_t count, uint64_t peak)
+{
+	size_t length = (size_t)((double)count / (double)peak * BAR_WIDTH + 0.5);
+	char bar[BAR_WIDTH + 1] = {};
+
+	memset(bar, '@', length);
+	table_cell(table, count && !length ? "." : bar);
+}
+
+static void print_bars(struct view *view, const struct grid *grid, const char *name)
+{
+	const struct series *series = &grid->series[0];
+	const struct options *options = view->options;
+	uint64_t whole = 0, peak = 1, so_far = 0;
+	struct table table = {};
+	unsigned int row, end;
+
+	for (row = 0; row < nr_rows(grid->scale); row++) {
+		whole += series->counts[row];
+		peak = series->counts[row] > peak ? series->counts[row] : peak;
+	}
+
+	table_text_column(&table, name, "latency", LABEL_WIDTH);
+	table_number_column(&table, NULL, "count", CELL_WIDTH);
+	table_number_column(&table, NULL, "percent", 0);
+	table_number_column(&table, NULL, "cumulative", 0);
+	table_text_column(&table, NULL, series->title, BAR_WIDTH);
+
+	for (row_range(grid, options, &row, &end); row < end; row++) {
+		so_far += series->counts[row];
+		table_row(&table, grid->marked[row]);
+		table_cell(&table, row_label(grid->scale, row, options).text);
+		table_cell(&table, format_count(series->counts[row], options->exact).text);
+		add_percent(&table, series->counts[row], whole, options->scripted);
+		add_percent(&table, so_far, whole, options->scripted);
+		if (!options->scripted)
+			add_bar(&table, series->counts[row], peak);
+	}
+	table_print(&table, view);
+}
+
+void view_bars(struct view *view, const struct device *device)
+{
+	const struct options *options = view->options;
+	struct grid *grid = new_grid(options->fine ? SCALE_FINE : SCALE_LOG2);
+	char title[64], *end = stpcpy(title, phase_titles[options->phase]);
+	const char *joint = " of ";
+	struct hist all = {};
+
+	for_each_op(op, options->ops) {
+		const struct hist *hist = &device->op[op].time[options->phase];
+
+		if (options->phase == IOLAT_PHASE_TOTAL)
+			mark_rows(grid, &device->op[op]);
+		if (!hist->count)
+			continue;
+		hist_add(&all, hist);
+		end = stpcpy(stpcpy(end, joint), op_names[op]);
+		joint = "+";
+	}
+	if (options->phase != IOLAT_PHASE_TOTAL && !device->has_phases)
+		stpcpy(end, ": this device has none");
+
+	add_series(grid, NULL, title, &all);
+	print_bars(view, grid, device->name);
+	hist_free(&all);
+	free(grid);
+}

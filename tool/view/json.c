@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "util.h"
+#include "view/format.h"
+#include "view/json.h"
+
+/* With no @key, @parent is an array. Returns @value. */
+json_object *json_add(json_object *parent, const char *key, json_object *value)
+{
+	must(value);
+	if (key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value))
+		must(NULL);
+	return value;
+}
+
+static void add_null(json_object *object, const char *key)
+{
+	if (json_object_object_add(object, key, NULL))
+		must(NULL);
+}
+
+void json_add_number(json_object *object, const char *key, uint64_t value)
+{
+	json_add(object, key, json_object_new_uint64(value));
+}
+
+static void add_if_known(json_object *object, const char *key, bool known, uint64_t value)
+{
+	if (known)
+		json_add_number(object, key, value);
+	else
+		add_null(object, key);
+}
+
+void json_add_bool(json_object *object, const char *key, bool value)
+{
+	json_add(object, key, json_object_new_boolean(value));
+}
+
+void json_add_text(json_object *object, const char *key, const char *text)
+{
+	char *valid = text ? text_valid(text) : NULL;
+
+	if (valid)
+		json_add(object, key, json_object_new_string(valid));
+	else
+		add_null(object, key);
+	free(valid);
+}
+
+json_object *json_add_device(json_object *devices, const struct device *device)
+{
+	json_object *object = json_add(devices, NULL, json_object_new_object());
+
+	json_add_text(object, "name", device->name);
+	json_add_text(object, "wwid", device->wwid);
+	add_if_known(object, "generation", device->generation, device->generation);
+	json_add_bool(object, "enabled", device->enabled);
+	json_add_bool(object, "tracking", device->tracking);
+	return object;
+}
+
+void json_print(json_object *object, FILE *out)
+{
+	const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	fprintf(out, "%s\n", (char *)must((char *)json_object_to_json_string_ext(object, flags)));
+	json_object_put(object);
+}
+
+static void add_bucket(json_object *buckets, uint64_t first, uint64_t last, uint64_t count)
+{
+	json_object *bucket = json_add(buckets, NULL, json_object_new_array_ext(3));
+
+	json_add_number(bucket, NULL, first);
+	json_add_number(bucket, NULL, last);
+	json_add_number(bucket, NULL, count);
+}
+
+static void add_phase(json_object *parent, const struct op_stats *stats, enum iolat_phase phase,
+		      const struct percentiles *wanted)
+{
+	json_object *object = json_add(parent, phase_names[phase], json_object_new_object());
+	const struct hist *hist = &stats->time[phase];
+	uint64_t max_ns = stats->max_ns, ns = 0;
+	json_object *percentiles, *buckets;
+
+	/* Only the total has an exact maximum. */
+	if (phase != IOLAT_PHASE_TOTAL)
+		max_ns = MIN(max_ns, hist_upper_bound(hist, max_ns));
+	json_add_number(object, "count", hist->count);
+	json_add_number(object, "sum_ns", hist->sum_ns);
+	json_add_number(object, "max_ns", max_ns);
+
+	percentiles = json_add(object, "percentiles_ns", json_object_new_object());
+	for (size_t i = 0; i < wanted->count; i++) {
+		bool known = hist_percentile(hist, wanted->value[i], &ns);
+
+		add_if_known(percentiles, format_percentile(wanted->value[i]).text, known, ns);
+	}
+
+	buckets = json_add(object, "buckets", json_object_new_array());
+	for (size_t i = 0; i < hist->nr_buckets; i++)
+		add_bucket(buckets, iolat_bucket_first_ns(hist->buckets[i].index),
+			   iolat_bucket_last_ns(hist->buckets[i].index), hist->buckets[i].count);
+}
+
+static void add_sizes(json_object *parent, const struct hist *hist)
+{
+	json_object *buckets = json_add(parent, "sizes", json_object_new_array());
+
+	for (size_t i = 0; i < hist->nr_buckets; i++) {
+		uint64_t first = UINT64_C(1) << (IOLAT_SIZE_SHIFT + hist->buckets[i].index);
+		bool open_ended = hist->buckets[i].index == IOLAT_SIZE_BUCKETS - 1;
+
+		add_bucket(buckets, first, open_ended ? UINT32_MAX : 2 * first - 1,
+			   hist->buckets[i].count);
+	}
+}
+
+static void add_op(json_object *parent, const struct device *device, enum iolat_op op,
+		   const struct options *options)
+{
+	json_object *object = json_add(parent, op_names[op], json_object_new_object());
+	const struct op_stats *stats = &device->op[op];
+
+	json_add_number(object, "count", stats->time[IOLAT_PHASE_TOTAL].count);
+	json_add_number(object, "bytes", stats->bytes);
+	json_add_number(object, "errors", stats->errors);
+	json_add_number(object, "untimed", stats->untimed);
+	json_add_number(object, "outliers", stats->outliers);
+	add_if_known(object, "threshold_ns", device->generation || stats->threshold_ns != NO_THRESHOLD,
+		     stats->threshold_ns);
+	for (int phase = 0; phase < (device->has_phases ? IOLAT_NR_PHASES : 1); phase++)
+		add_phase(object, stats, phase, &options->percentiles);
+	add_sizes(object, &stats->size);
+}
+
+static void add_time(json_object *object, const struct timespec *time)
+{
+	char seconds[32], *text;
+	struct tm utc;
+
+	strftime(seconds, sizeof(seconds), "%FT%T", gmtime_r(&time->tv_sec, &utc));
+	text = xformat("%s.%03ldZ", seconds, time->tv_nsec / (long)NSEC_PER_MSEC);
+	json_add_text(object, "time", text);
+	free(text);
+}
+
+void view_json(struct view *view, const struct snapshot *report)
+{
+	json_object *root = must(json_object_new_object()), *devices;
+	uint64_t longest = 0;
+
+	for (size_t i = 0; i < report->nr_devices; i++)
+		longest = MAX(longest, report->devices[i].span_ns);
+	add_time(root, &report->time);
+	json_add_number(root, "interval_ns", report->interval_ns ?: longest);
+	json_add_bool(root, "cumulative", !report->interval_ns);
+
+	devices = json_add(root, "devices", json_object_new_array());
+	for (size_t i = 0; i < report->nr_devices; i++) {
+		const struct device *device = &report->devices[i];
+		json_object *object = json_add_device(devices, device);
+
+		json_add_number(object, "span_ns", device->span_ns);
+		json_add_bool(object, "restarted", device->restarted);
+		for_each_op(op, view->options->ops)
+			add_op(object, device, op, view->options);
+	}
+	json_print(root, view->out);
+}

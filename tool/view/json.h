@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Building JSON with json-c. */
+#ifndef IOLAT_TOOL_VIEW_JSON_H
+#define IOLAT_TOOL_VIEW_JSON_H
+
+#include <json.h>
+
+#include "view/view.h"
+
+json_object *json_add(json_object *parent, const char *key, json_object *value);
+void json_add_number(json_object *object, const char *key, uint64_t value);
+void json_add_bool(json_object *object, const char *key, bool value);
+/* NULL becomes null. */
+void json_add_text(json_object *object, const char *key, const char *text);
+/* Append an object to @devices, with the fields that say which device it is. */
+json_object *json_add_device(json_object *devices, const struct device *device);
+/* Print it on one line and free it. */
+void json_print(json_object *object, FILE *out);
+
+#endif

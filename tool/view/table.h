@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tables: aligned for people, or with tabs and no header for -H. */
+#ifndef IOLAT_TOOL_VIEW_TABLE_H
+#define IOLAT_TOOL_VIEW_TABLE_H
+
+#include "view/view.h"
+
+struct column {
+	char *group; /* a title centred over this column and its like; or NULL */
+	char *title;
+	bool left;
+	size_t width;
+};
+
+struct row {
+	char **cells;
+	size_t nr_cells;
+	bool marked;
+};
+
+/* Zeroed, it is empty. Add the columns, then each row followed by its cells. */
+struct table {
+	struct column columns[MAX_COLUMNS];
+	size_t nr_columns;
+	struct row *rows;
+	size_t nr_rows;
+	bool repeats; /* it continues the table of the last report */
+};
+
+void table_text_column(struct table *table, const char *group, const char *title, size_t width);
+void table_number_column(struct table *table, const char *group, const char *title, size_t width);
+void table_row(struct table *table, bool marked);
+/* The text may hold anything. NULL stands for a value that is absent. */
+void table_cell(struct table *table, const char *text);
+/* Print the table and free it. */
+void table_print(struct table *table, struct view *view);
+
+#endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What surrounds every report: its time, its span, and remarks on what it lacks. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "util.h"
+#include "view/format.h"
+#include "view/view.h"
+
+const char *const phase_titles[IOLAT_NR_PHASES] = {
+	[IOLAT_PHASE_TOTAL] = "total_wait",
+	[IOLAT_PHASE_DISK] = "disk_wait",
+	[IOLAT_PHASE_QUEUE] = "queue_wait",
+};
+
+struct view view_for_stdout(const struct options *options)
+{
+	return (struct view){
+		.options = options,
+		.out = stdout,
+		.colour = isatty(STDOUT_FILENO) && !*(getenv("NO_COLOR") ?: "") &&
+			  strcmp(getenv("TERM") ?: "", "dumb"),
+	};
+}
+
+static void print_timestamp(const struct view *view, time_t time)
+{
+	char date[64];
+	struct tm local;
+
+	if (view->options->timestamp == 'u') {
+		fprintf(view->out, "%jd\n", (intmax_t)time);
+	} else if (view->options->timestamp == 'd') {
+		strftime(date, sizeof(date), "%a %b %e %H:%M:%S %Z %Y", localtime_r(&time, &local));
+		fprintf(view->out, "%s\n", date);
+	}
+}
+
+static void print_span(const struct view *view, const struct snapshot *report)
+{
+	uint64_t shortest = UINT64_MAX, longest = 0;
+
+	for (size_t i = 0; i < report->nr_devices; i++) {
+		shortest = MIN(shortest, report->devices[i].span_ns);
+		longest = MAX(longest, report->devices[i].span_ns);
+	}
+	if (longest - shortest <= longest / 100)
+		fprintf(view->out, "Cumulative over %s\n", format_span(longest).text);
+	else
+		fprintf(view->out, "Cumulative over %s to %s, depending on the device\n",
+			format_span(shortest).text, format_span(longest).text);
+}
+
+/* Scripts get remarks on stderr, away from the fields. Frees @text. */
+static void remark(const struct view *view, const struct device *device, char *text)
+{
+	char *name = text_printable(device->name);
+
+	if (view->options->scripted)
+		note("%s: %s", name, text);
+	else
+		fprintf(view->out, "%s: %s\n", name, text);
+	free(name);
+	free(text);
+}
+
+static void print_remarks(const struct view *view, const struct device *device)
+{
+	uint64_t untimed = 0;
+
+	for_each_op(op, view->options->ops)
+		untimed += device->op[op].untimed;
+	if (untimed)
+		remark(view, device,
+		       xformat("%" PRIu64 " untimed, counted but in no latency figure", untimed));
+	if (device->restarted)
+		remark(view, device,
+		       xformat("counters started anew, and cover %s of this interval",
+			       format_span(device->span_ns).text));
+	if (!device->tracking)
+		remark(view, device, xstrdup("tracking is off, so new I/O is not counted"));
+}
+
+static void print_each_device(struct view *view, const struct snapshot *report)
+{
+	const struct options *options = view->options;
+
+	for (size_t i = 0; i < report->nr_devices; i++) {
+		const struct device *device = &report->devices[i];
+
+		if (options->scripted) {
+			char *name = text_printable(device->name);
+
+			fprintf(view->out, "\n%s\n", name);
+			free(name);
+		} else if (i) {
+			fputc('\n', view->out);
+		}
+
+		if (options->sizes)
+			view_sizes(view, device);
+		else if (options->bars)
+			view_bars(view, device);
+		else
+			view_latency(view, device);
+		print_remarks(view, device);
+	}
+}
+
+void view_report(struct view *view, const struct snapshot *report)
+{
+	const struct options *options = view->options;
+	bool by_device = options->histograms || options->sizes;
+
+	if (options->json) {
+		view_json(view, report);
+		return;
+	}
+
+	if (view->printed && !options->scripted && (by_device || !options->header_once))
+		fputc('\n', view->out);
+	view->printed = true;
+	print_timestamp(view, report->time.tv_sec);
+
+	if (!report->nr_devices) {
+		if (!options->scripted)
+			fprintf(view->out, "No I/O was counted %s.\n",
+				report->interval_ns ? "in this interval" : "so far");
+		return;
+	}
+	if (!report->interval_ns && !options->scripted)
+		print_span(view, report);
+	if (by_device) {
+		print_each_device(view, report);
+		return;
+	}
+
+	if (options->means)
+		view_means(view, report);
+	else
+		view_summary(view, report);
+	for (size_t i = 0; i < report->nr_devices; i++)
+		print_remarks(view, &report->devices[i]);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Showing snapshots. Nothing here knows where they came from. */
+#ifndef IOLAT_TOOL_VIEW_VIEW_H
+#define IOLAT_TOOL_VIEW_VIEW_H
+
+#include <stdio.h>
+
+#include "data/identity.h"
+#include "options.h"
+
+#define MAX_COLUMNS (MAX_PERCENTILES + 16)
+
+struct view {
+	const struct options *options;
+	FILE *out;
+	bool colour;
+
+	/* Carried from one report to the next. */
+	bool printed;
+	bool header_printed;
+	size_t widths[MAX_COLUMNS];
+};
+
+extern const char *const phase_titles[IOLAT_NR_PHASES];
+
+struct view view_for_stdout(const struct options *options);
+
+/* The report that the options ask for. */
+void view_report(struct view *view, const struct snapshot *report);
+void view_list(struct view *view, const struct snapshot *snapshot,
+	       const struct identity *identities);
+void view_thresholds(struct view *view, const struct snapshot *snapshot);
+
+/* The parts of view_report(). */
+void view_summary(struct view *view, const struct snapshot *report);
+void view_means(struct view *view, const struct snapshot *report);
+void view_latency(struct view *view, const struct device *device);
+void view_bars(struct view *view, const struct device *device);
+void view_sizes(struct view *view, const struct device *device);
+void view_json(struct view *view, const struct snapshot *report);
+
+#endif
