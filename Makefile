@@ -31,7 +31,10 @@ install-tool: tool
 test:
 	@scripts/test $(if $(KERNEL),--kernel $(KERNEL)) $(ONLY)
 
-demo bench lint:
+bench:
+	@scripts/bench $(KERNEL)
+
+demo lint:
 	@scripts/$@
 
 clean:

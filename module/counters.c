@@ -18,6 +18,9 @@
 /* Leaves 2^32 - 2^16 I/Os in which a failed allocation can be tried again. */
 #define DRAIN_AFTER_IOS BIT(16)
 
+/* For memory that counts stay exact without. It is not worth waking the OOM killer. */
+#define GFP_OPTIONAL (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
+
 static atomic64_t last_generation;
 static atomic64_t percpu_bytes;
 
@@ -42,8 +45,11 @@ struct iolat_counters *iolat_counters_alloc(void)
 		return NULL;
 
 	counters->generation = atomic64_inc_return(&last_generation);
-	for (op = 0; op < IOLAT_NR_OPS; op++)
+	refcount_set(&counters->refs, 1);
+	for (op = 0; op < IOLAT_NR_OPS; op++) {
+		spin_lock_init(&counters->op[op].drain_lock);
 		counters->op[op].sampled_at = jiffies;
+	}
 	return counters;
 }
 
@@ -53,15 +59,18 @@ static void counters_free(struct rcu_head *rcu)
 	unsigned int op;
 
 	for (op = 0; op < IOLAT_NR_OPS; op++) {
-		iolat_percpu_free(counters->op[op].percpu);
+		if (counters->op[op].percpu)
+			atomic64_sub(iolat_percpu_op_bytes(), &percpu_bytes);
+		free_percpu(counters->op[op].percpu);
 		kfree(counters->op[op].drained);
 	}
 	kvfree(counters);
 }
 
-void iolat_counters_free_rcu(struct iolat_counters *counters)
+void iolat_counters_put(struct iolat_counters *counters)
 {
-	call_rcu(&counters->rcu, counters_free);
+	if (refcount_dec_and_test(&counters->refs))
+		call_rcu(&counters->rcu, counters_free);
 }
 
 u64 iolat_percpu_bytes(void)
@@ -82,19 +91,10 @@ struct iolat_tally __percpu *iolat_percpu_alloc(u64 limit_bytes)
 	if (iolat_percpu_bytes() + iolat_percpu_op_bytes() > limit_bytes)
 		return NULL;
 
-	/* This memory only saves time, so it is not worth waking the OOM killer. */
-	percpu = alloc_percpu_gfp(struct iolat_tally, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+	percpu = alloc_percpu_gfp(struct iolat_tally, GFP_OPTIONAL);
 	if (percpu)
 		atomic64_add(iolat_percpu_op_bytes(), &percpu_bytes);
 	return percpu;
-}
-
-void iolat_percpu_free(struct iolat_tally __percpu *percpu)
-{
-	if (!percpu)
-		return;
-	free_percpu(percpu);
-	atomic64_sub(iolat_percpu_op_bytes(), &percpu_bytes);
 }
 
 /* Judges the rate on the shared tally since the last verdict. */
@@ -114,19 +114,21 @@ bool iolat_op_is_busy(struct iolat_op_counters *op)
 void iolat_op_drain(struct iolat_op_counters *op)
 {
 	u32 ios = atomic_read(&op->shared.arrivals) - op->drained_arrivals;
+	struct iolat_tally *drained;
 	unsigned int i;
 
 	if (ios < DRAIN_AFTER_IOS)
 		return;
-
-	if (!op->drained)
-		op->drained = kzalloc(sizeof(*op->drained), GFP_NOIO | __GFP_NORETRY | __GFP_NOWARN);
-	if (!op->drained)
+	drained = op->drained ?: kzalloc(sizeof(*drained), GFP_OPTIONAL);
+	if (!drained)
 		return;
 
 	op->drained_arrivals += ios;
+	spin_lock(&op->drain_lock);
+	WRITE_ONCE(op->drained, drained);
 	for (i = 0; i < IOLAT_NR_BUCKETS; i++)
-		op->drained->bucket[i] += (u32)atomic_xchg(&op->shared.bucket[i], 0);
+		drained->bucket[i] += (u32)atomic_xchg(&op->shared.bucket[i], 0);
+	spin_unlock(&op->drain_lock);
 }
 
 static void tally_add(struct iolat_tally *to, const struct iolat_tally *from)
@@ -139,27 +141,37 @@ static void tally_add(struct iolat_tally *to, const struct iolat_tally *from)
 		to->bucket[i] += READ_ONCE(from->bucket[i]);
 }
 
-/*
- * Writers are not held up, so an I/O that completes meanwhile may be in some
- * counters and not yet in others. The next read has all of it.
- */
-void iolat_op_read(const struct iolat_op_counters *op, struct iolat_tally *out)
+/* All that was not counted per CPU. */
+void iolat_op_read_shared(struct iolat_op_counters *op, struct iolat_tally *out)
 {
-	unsigned int i, cpu;
+	unsigned int i;
 
+	spin_lock(&op->drain_lock);
 	for (i = 0; i < IOLAT_NR_SUMS; i++)
 		out->sum[i] = atomic64_read(&op->shared.sum[i]);
 	for (i = 0; i < IOLAT_NR_BUCKETS; i++)
 		out->bucket[i] = (u32)atomic_read(&op->shared.bucket[i]);
-
 	if (op->drained)
 		tally_add(out, op->drained);
-	if (!op->percpu)
+	spin_unlock(&op->drain_lock);
+}
+
+/*
+ * Writers are not held up, so an I/O that completes meanwhile may be in some
+ * counters and not yet in others. The next read has all of it.
+ */
+void iolat_op_read(struct iolat_op_counters *op, struct iolat_tally *out)
+{
+	struct iolat_tally __percpu *percpu = READ_ONCE(op->percpu);
+	unsigned int cpu;
+
+	iolat_op_read_shared(op, out);
+	if (!percpu)
 		return;
 
 	/* A CPU that is offline now still holds what it counted. */
 	for_each_possible_cpu(cpu) {
-		tally_add(out, per_cpu_ptr(op->percpu, cpu));
+		tally_add(out, per_cpu_ptr(percpu, cpu));
 		cond_resched();
 	}
 }

@@ -13,13 +13,16 @@
 
 #include <linux/atomic.h>
 #include <linux/cache.h>
-#include <linux/types.h>
+#include <linux/refcount.h>
+#include <linux/spinlock.h>
 
 #include "iolat.h"
 #include "iolat_buckets.h"
 
+/* The first sums are of time, in ns, one for each phase. */
+#define IOLAT_SUM_TIME 0
+
 enum iolat_sum {
-	IOLAT_SUM_TIME, /* ns, one for each phase */
 	IOLAT_SUM_BYTES = IOLAT_SUM_TIME + IOLAT_NR_PHASES,
 	IOLAT_SUM_ERRORS,
 	IOLAT_SUM_UNTIMED,
@@ -49,8 +52,10 @@ struct iolat_op_counters {
 	struct iolat_tally __percpu *percpu; /* set once */
 	atomic64_t max_ns; /* seldom written, so one copy serves all CPUs */
 
-	/* Under the device's lock. */
+	spinlock_t drain_lock; /* keeps a reader from seeing counts in mid-move */
 	struct iolat_tally *drained;
+
+	/* Private to the one caller that grows counters. */
 	u32 drained_arrivals;
 	u32 sampled_arrivals;
 	unsigned long sampled_at;
@@ -60,23 +65,23 @@ struct iolat_op_counters {
 
 struct iolat_counters {
 	u64 generation;
+	refcount_t refs; /* the device, and readers that sleep */
 	struct rcu_head rcu;
 	struct iolat_op_counters op[IOLAT_NR_OPS];
 };
 
 void iolat_counters_init(void);
 struct iolat_counters *iolat_counters_alloc(void);
-void iolat_counters_free_rcu(struct iolat_counters *counters);
+void iolat_counters_put(struct iolat_counters *counters);
 
 u64 iolat_percpu_bytes(void);
 u64 iolat_percpu_op_bytes(void);
 struct iolat_tally __percpu *iolat_percpu_alloc(u64 limit_bytes);
-void iolat_percpu_free(struct iolat_tally __percpu *percpu);
 
-/* The caller keeps these three from running at the same time on one op. */
 bool iolat_op_is_busy(struct iolat_op_counters *op);
 void iolat_op_drain(struct iolat_op_counters *op);
-void iolat_op_read(const struct iolat_op_counters *op, struct iolat_tally *out);
+void iolat_op_read_shared(struct iolat_op_counters *op, struct iolat_tally *out);
+void iolat_op_read(struct iolat_op_counters *op, struct iolat_tally *out);
 
 u64 iolat_tally_count(const struct iolat_tally *tally, enum iolat_phase phase);
 

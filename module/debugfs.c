@@ -77,19 +77,21 @@ static int show_histograms(struct seq_file *m, struct iolat_dev *dev)
 	return 0;
 }
 
-static void show_op_cpus(struct seq_file *m, const char *name, const struct iolat_op_counters *op)
+static void show_op_cpus(struct seq_file *m, const char *name, struct iolat_op_counters *op,
+			 struct iolat_tally *shared)
 {
-	unsigned int cpu, i;
-	u64 count = op->drained ? iolat_tally_count(op->drained, IOLAT_PHASE_TOTAL) : 0;
+	struct iolat_tally __percpu *percpu = READ_ONCE(op->percpu);
+	unsigned int cpu;
+	u64 count;
 
-	for (i = 0; i < IOLAT_TIME_BUCKETS; i++)
-		count += (u32)atomic_read(&op->shared.bucket[IOLAT_TIME_HIST(IOLAT_PHASE_TOTAL) + i]);
+	iolat_op_read_shared(op, shared);
+	count = iolat_tally_count(shared, IOLAT_PHASE_TOTAL);
 	seq_printf(m, "%-8s %-7s %12llu\n", name, "shared", count);
-	if (!op->percpu)
+	if (!percpu)
 		return;
 
 	for_each_possible_cpu(cpu) {
-		count = iolat_tally_count(per_cpu_ptr(op->percpu, cpu), IOLAT_PHASE_TOTAL);
+		count = iolat_tally_count(per_cpu_ptr(percpu, cpu), IOLAT_PHASE_TOTAL);
 		if (count)
 			seq_printf(m, "%-8s cpu%-4u %12llu\n", name, cpu, count);
 	}
@@ -97,29 +99,35 @@ static void show_op_cpus(struct seq_file *m, const char *name, const struct iola
 
 static int show_percpu(struct seq_file *m, struct iolat_dev *dev)
 {
+	struct iolat_tally *shared = kvmalloc(sizeof(*shared), GFP_KERNEL);
+	struct iolat_counters *counters;
 	unsigned int op;
 
+	if (!shared)
+		return -ENOMEM;
+
 	seq_printf(m, "%-8s %-7s %12s\n", "op", "where", "count");
-	mutex_lock(&dev->lock);
+	counters = iolat_dev_get_counters(dev);
 	for (op = 0; op < IOLAT_NR_OPS; op++)
-		show_op_cpus(m, iolat_op_names[op], &dev->counters->op[op]);
-	mutex_unlock(&dev->lock);
+		show_op_cpus(m, iolat_op_names[op], &counters->op[op], shared);
+	iolat_counters_put(counters);
+	kvfree(shared);
 	return 0;
 }
 
 static int show_memory(struct seq_file *m, struct iolat_dev *dev)
 {
-	u64 shared = sizeof(*dev) + sizeof(*dev->counters), percpu = 0;
+	struct iolat_counters *counters = iolat_dev_get_counters(dev);
+	u64 shared = sizeof(*dev) + sizeof(*counters), percpu = 0;
 	unsigned int op;
 
-	mutex_lock(&dev->lock);
 	for (op = 0; op < IOLAT_NR_OPS; op++) {
-		if (dev->counters->op[op].drained)
+		if (READ_ONCE(counters->op[op].drained))
 			shared += sizeof(struct iolat_tally);
-		if (dev->counters->op[op].percpu)
+		if (READ_ONCE(counters->op[op].percpu))
 			percpu += iolat_percpu_op_bytes();
 	}
-	mutex_unlock(&dev->lock);
+	iolat_counters_put(counters);
 
 	seq_printf(m, "shared_bytes %llu\npercpu_bytes %llu\n", shared, percpu);
 	return 0;

@@ -62,11 +62,22 @@ struct iolat_dev *iolat_dev_get_by_disk(struct gendisk *disk)
 	return dev;
 }
 
+struct iolat_counters *iolat_dev_get_counters(struct iolat_dev *dev)
+{
+	struct iolat_counters *counters;
+
+	spin_lock(&dev->lock);
+	counters = dev->counters;
+	refcount_inc(&counters->refs);
+	spin_unlock(&dev->lock);
+	return counters;
+}
+
 void iolat_dev_put(struct iolat_dev *dev)
 {
 	if (!refcount_dec_and_test(&dev->refs))
 		return;
-	iolat_counters_free_rcu(dev->counters);
+	iolat_counters_put(dev->counters);
 	kfree_rcu(dev, rcu);
 }
 
@@ -128,7 +139,7 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk)
 	dev->devt = disk_to_dev(disk)->devt;
 	dev->has_phases = queue_is_mq(disk->queue);
 	dev->disk = disk;
-	mutex_init(&dev->lock);
+	spin_lock_init(&dev->lock);
 	refcount_set(&dev->refs, 1);
 
 	rcu_assign_pointer(iolat_dereference(iolat_devs)->slot[id], dev);

@@ -6,16 +6,19 @@
  *
  *   the block class mutex	held by the driver core around discover.c
  *   iolat_lock			the table, the hooks and every switch
- *   iolat_dev.lock		one device's counters, against their readers
+ *   iolat_dev.lock		which counters a device has, and since when
  *
  * Adding or removing any disk in the system waits for these, so nothing done
  * under them waits for I/O: allocations are NOIO and user memory is not touched.
+ * (Attaching a hook does wait for a CPU that is going offline, and that waits
+ * for the CPU's requests.) Readers may be unprivileged and starved of CPU time,
+ * so they take only spinlocks.
  *
  * The I/O path takes none. It runs with preemption off, which makes it an RCU
  * reader, and the table, devices and counters are all freed through RCU.
  *
- * Code that sleeps holds a reference to the iolat_dev. That pins neither the
- * disk nor its driver, so the disk is only reached under iolat_lock.
+ * Code that sleeps holds references to the iolat_dev and its counters. They pin
+ * neither the disk nor its driver, so the disk is only reached under iolat_lock.
  */
 #ifndef _IOLAT_DEVICE_H
 #define _IOLAT_DEVICE_H
@@ -56,7 +59,7 @@ struct iolat_dev {
 	bool enabled;
 
 	/* Readers write from here on, so it is off the I/O path's cache line. */
-	struct mutex lock ____cacheline_aligned;
+	spinlock_t lock ____cacheline_aligned;
 	struct iolat_counters *counters;
 	u64 since_ns;
 	u64 until_ns;
@@ -94,6 +97,7 @@ struct iolat_dev *iolat_dev_next(unsigned int *id);
 struct iolat_dev *iolat_dev_get_next(unsigned int *id);
 struct iolat_dev *iolat_dev_get_by_name(const char *name);
 struct iolat_dev *iolat_dev_get_by_disk(struct gendisk *disk);
+struct iolat_counters *iolat_dev_get_counters(struct iolat_dev *dev);
 void iolat_dev_put(struct iolat_dev *dev);
 
 struct iolat_dev *iolat_dev_create(struct gendisk *disk);

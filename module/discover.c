@@ -102,11 +102,16 @@ int iolat_discover_init(void)
 	interface.class = disk_to_dev(disk)->class;
 	disk_device_type = disk_to_dev(disk)->type;
 	put_disk(disk);
-
-	return class_interface_register(&interface);
+	return 0;
 }
 
-void iolat_discover_exit(void)
+void iolat_discover_start(void)
+{
+	/* This fails only for a class that is not registered. */
+	WARN_ON(class_interface_register(&interface));
+}
+
+void iolat_discover_stop(void)
 {
 	class_interface_unregister(&interface);
 }

@@ -14,42 +14,35 @@ static unsigned long requested;
 static struct irq_work grow_kick;
 static struct delayed_work grow_work;
 
-static void grow_op(struct iolat_dev *dev, enum iolat_op op)
+/* This can wait for I/O, so it holds no lock. */
+static void grow_op(struct iolat_op_counters *op)
 {
-	struct iolat_tally __percpu *percpu;
-	u64 generation;
-	bool busy;
+	struct iolat_tally __percpu *percpu = NULL;
 
-	mutex_lock(&dev->lock);
-	generation = dev->counters->generation;
-	busy = !dev->counters->op[op].percpu && iolat_op_is_busy(&dev->counters->op[op]);
-	mutex_unlock(&dev->lock);
-
-	/* This can wait for I/O, so no lock is held that a disk's removal needs. */
-	percpu = busy ? iolat_percpu_alloc(iolat_max_percpu_bytes()) : NULL;
-
-	mutex_lock(&dev->lock);
-	if (percpu && dev->counters->generation == generation) {
-		/* The I/O path must see it zeroed: pairs with the load in iolat_record(). */
-		smp_store_release(&dev->counters->op[op].percpu, percpu);
-		percpu = NULL;
+	if (op->percpu)
+		return;
+	if (iolat_op_is_busy(op))
+		percpu = iolat_percpu_alloc(iolat_max_percpu_bytes());
+	if (!percpu) {
+		iolat_op_drain(op);
+		return;
 	}
-	if (!dev->counters->op[op].percpu)
-		iolat_op_drain(&dev->counters->op[op]);
-	mutex_unlock(&dev->lock);
-
-	iolat_percpu_free(percpu);
+	/* Others must see it zeroed: pairs with the READ_ONCE() of each user. */
+	smp_store_release(&op->percpu, percpu);
 }
 
 static void grow_all(struct work_struct *work)
 {
+	struct iolat_counters *counters;
 	struct iolat_dev *dev;
 	unsigned int id, op;
 
 	clear_bit(0, &requested);
 	for (id = 0; (dev = iolat_dev_get_next(&id)); id++) {
+		counters = iolat_dev_get_counters(dev);
 		for (op = 0; op < IOLAT_NR_OPS; op++)
-			grow_op(dev, op);
+			grow_op(&counters->op[op]);
+		iolat_counters_put(counters);
 		iolat_dev_put(dev);
 		cond_resched();
 	}

@@ -8,54 +8,41 @@
 #include "grow.h"
 #include "netlink.h"
 #include "settings.h"
+#include "sysfs.h"
 
-static void stop_probes(void)
-{
-	iolat_settings_exit();
-	tracepoint_synchronize_unregister();
-	iolat_grow_exit();
-}
-
-/* Once no disk is tracked. One grace period serves all of them. */
-static void free_the_rest(void)
-{
-	iolat_debugfs_exit();
-	iolat_dev_table_free();
-	rcu_barrier();
-	WARN_ON(iolat_percpu_bytes());
-}
-
+/*
+ * A module whose init fails is freed even if it is in use, so nothing that can
+ * fail comes after a user could have opened something.
+ */
 static int __init iolat_init(void)
 {
-	int err;
+	int err = iolat_discover_init() ?: iolat_netlink_init();
+
+	if (err)
+		return err;
 
 	iolat_counters_init();
 	iolat_grow_init();
+	iolat_sysfs_init();
 	iolat_debugfs_init();
 	iolat_settings_init();
-
-	err = iolat_discover_init();
-	if (err)
-		goto err_discover;
-	err = iolat_netlink_init();
-	if (err)
-		goto err_netlink;
+	iolat_discover_start();
 	return 0;
-
-err_netlink:
-	iolat_discover_exit();
-err_discover:
-	stop_probes();
-	free_the_rest();
-	return err;
 }
 
 static void __exit iolat_exit(void)
 {
 	iolat_netlink_exit();
-	iolat_discover_exit();
-	stop_probes();
-	free_the_rest();
+	iolat_settings_exit();
+	tracepoint_synchronize_unregister();
+	iolat_grow_exit();
+	iolat_discover_stop();
+	iolat_debugfs_exit();
+	iolat_dev_table_free();
+
+	/* One grace period serves all the devices. */
+	rcu_barrier();
+	WARN_ON(iolat_percpu_bytes());
 }
 
 module_init(iolat_init);

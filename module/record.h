@@ -37,7 +37,7 @@ struct iolat_sample {
  * would not survive. Inlining removes the test of @percpu.
  */
 static __always_inline void iolat_add(struct iolat_op_counters *op,
-				      struct iolat_tally __percpu *percpu, enum iolat_sum sum,
+				      struct iolat_tally __percpu *percpu, unsigned int sum,
 				      u64 value)
 {
 	if (percpu)
@@ -60,7 +60,7 @@ static __always_inline void iolat_add_time(struct iolat_op_counters *op,
 					   enum iolat_phase phase, u64 ns)
 {
 	iolat_add(op, percpu, IOLAT_SUM_TIME + phase, ns);
-	iolat_inc(op, percpu, IOLAT_TIME_HIST(phase) + (size_t)iolat_time_bucket(ns));
+	iolat_inc(op, percpu, IOLAT_TIME_HIST(phase) + iolat_time_bucket(ns));
 }
 
 /* Stamps come from several CPUs and from cached clocks, so they can be out of order. */

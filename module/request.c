@@ -6,61 +6,70 @@
 #include <linux/ktime.h>
 #include <trace/events/block.h>
 
-#include "device.h"
-#include "record.h"
+#include "count.h"
 #include "request.h"
 
-/* The groups of /proc/diskstats. */
-static __always_inline enum iolat_op request_op(const struct request *rq)
+/* The groups of /proc/diskstats. Passthrough commands are in none. */
+static __always_inline bool request_op(struct request *rq, enum iolat_op *op)
 {
-	if (unlikely(req_op(rq) == REQ_OP_FLUSH))
-		return IOLAT_OP_FLUSH;
-	if (unlikely(req_op(rq) == REQ_OP_DISCARD))
-		return IOLAT_OP_DISCARD;
-	return op_is_write(req_op(rq)) ? IOLAT_OP_WRITE : IOLAT_OP_READ;
+	*op = op_is_write(req_op(rq)) ? IOLAT_OP_WRITE : IOLAT_OP_READ;
+	if (likely(req_op(rq) == REQ_OP_READ || req_op(rq) == REQ_OP_WRITE))
+		return true;
+
+	if (req_op(rq) == REQ_OP_FLUSH)
+		*op = IOLAT_OP_FLUSH;
+	else if (req_op(rq) == REQ_OP_DISCARD)
+		*op = IOLAT_OP_DISCARD;
+	return !blk_rq_is_passthrough(rq);
 }
 
 /* A request can complete several times. Is this the time that counts? */
-static __always_inline bool ends_io(const struct request *rq, enum iolat_op op, unsigned int bytes)
+static __always_inline bool ends_io(const struct request *rq, unsigned int bytes)
 {
-	if (unlikely(op == IOLAT_OP_FLUSH))
-		return true;
 	/*
 	 * A write in a flush sequence completes once for its data and again when
 	 * the flushes are done. A request with no bio has already completed all
 	 * of its bytes, as on dm-multipath, or has had them taken away.
 	 */
-	return bytes >= blk_rq_bytes(rq) && !(rq->rq_flags & RQF_FLUSH_SEQ) && rq->bio;
+	return likely(bytes >= blk_rq_bytes(rq) && !(rq->rq_flags & RQF_FLUSH_SEQ) && rq->bio) ||
+	       req_op(rq) == REQ_OP_FLUSH;
 }
 
-static __always_inline void count_request(struct iolat_dev *dev, struct request *rq, bool failed,
-					  unsigned int bytes)
+static __always_inline struct iolat_sample sample_request(const struct request *rq,
+							  unsigned int bytes, bool failed)
 {
-	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
-	struct iolat_sample io;
+	u64 now = ktime_get_ns();
+
+	return (struct iolat_sample){
+		/* With iostats off, a request may have only its issue time. */
+		.start_ns = iolat_rq_start_ns(rq) ?: rq->io_start_time_ns,
+		.issue_ns = rq->io_start_time_ns,
+		.end_ns = now,
+		.bytes = bytes,
+		/* Earlier completions shrink it. Its size when last issued wraps at 32 MiB. */
+		.size = max_t(u32, bytes, blk_rq_stats_sectors(rq) << SECTOR_SHIFT),
+		.failed = failed,
+	};
+}
+
+static noinline void count_part(struct iolat_dev *dev, struct request *rq, unsigned int bytes,
+				bool failed)
+{
 	enum iolat_op op;
 
-	if (unlikely(!counters))
-		return;
+	/* A flush sequence reports the error of its data again at the end. */
+	if (request_op(rq, &op) && rq->bio)
+		iolat_count_part(dev, op, bytes, failed && bytes < blk_rq_bytes(rq));
+}
 
-	io.end_ns = ktime_get_ns();
-	op = request_op(rq);
-	if (unlikely(!ends_io(rq, op, bytes))) {
-		/* A flush sequence reports the error of its data again at the end. */
-		if (rq->bio)
-			iolat_record_part(&counters->op[op], bytes,
-					  failed && bytes < blk_rq_bytes(rq));
-		return;
-	}
+static __always_inline void count_request(struct iolat_dev *dev, struct request *rq,
+					  unsigned int bytes, bool failed)
+{
+	struct iolat_sample io = sample_request(rq, bytes, failed);
+	enum iolat_op op;
 
-	/* With iostats off and no scheduler, a request has at most its issue time. */
-	io.issue_ns = rq->io_start_time_ns;
-	io.start_ns = rq->start_time_ns ?: io.issue_ns;
-	io.bytes = bytes;
-	/* Earlier completions shrink a request. Its size at issue wraps at 32 MiB. */
-	io.size = max_t(u32, bytes, blk_rq_stats_sectors(rq) << SECTOR_SHIFT);
-	io.failed = failed;
-	iolat_record(&counters->op[op], &io, READ_ONCE(dev->threshold_ns[op]));
+	if (likely(request_op(rq, &op)))
+		iolat_count(dev, op, &io);
 }
 
 static void request_completed(void *data, struct request *rq, iolat_rq_status_t status,
@@ -68,14 +77,15 @@ static void request_completed(void *data, struct request *rq, iolat_rq_status_t 
 {
 	struct iolat_dev *dev;
 
-	if (unlikely(blk_rq_is_passthrough(rq)))
-		return;
-
 	/* Newer kernels call probes with preemption on. */
 	rcu_read_lock_sched();
 	dev = iolat_dev_by_id(rq->q->id);
-	if (likely(dev))
-		count_request(dev, rq, !!status, bytes);
+	if (likely(dev && rcu_access_pointer(dev->live))) {
+		if (likely(ends_io(rq, bytes)))
+			count_request(dev, rq, bytes, !!status);
+		else
+			count_part(dev, rq, bytes, !!status);
+	}
 	rcu_read_unlock_sched();
 }
 

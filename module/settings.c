@@ -23,10 +23,10 @@ static int start(struct iolat_dev *dev)
 		return err;
 	iolat_queue_stamp_issue(dev->disk->queue, true);
 
-	mutex_lock(&dev->lock);
+	spin_lock(&dev->lock);
 	dev->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->live, dev->counters);
-	mutex_unlock(&dev->lock);
+	spin_unlock(&dev->lock);
 	return 0;
 }
 
@@ -35,10 +35,10 @@ static void stop(struct iolat_dev *dev)
 	if (!is_live(dev))
 		return;
 
-	mutex_lock(&dev->lock);
+	spin_lock(&dev->lock);
 	RCU_INIT_POINTER(dev->live, NULL);
 	dev->until_ns = ktime_get_ns();
-	mutex_unlock(&dev->lock);
+	spin_unlock(&dev->lock);
 
 	iolat_queue_stamp_issue(dev->disk->queue, false);
 	iolat_hook_put(&iolat_request_hook);
@@ -64,15 +64,15 @@ static int replace_counters(struct iolat_dev *dev)
 	if (!counters)
 		return -ENOMEM;
 
-	mutex_lock(&dev->lock);
+	spin_lock(&dev->lock);
 	swap(dev->counters, counters);
 	if (is_live(dev))
 		rcu_assign_pointer(dev->live, dev->counters);
 	dev->since_ns = ktime_get_ns();
 	dev->until_ns = dev->since_ns;
-	mutex_unlock(&dev->lock);
+	spin_unlock(&dev->lock);
 
-	iolat_counters_free_rcu(counters);
+	iolat_counters_put(counters);
 	return 0;
 }
 

@@ -14,20 +14,17 @@ const char *const iolat_op_names[IOLAT_NR_OPS] = {
 	[IOLAT_OP_DISCARD] = "discard",
 };
 
-static void copy_op(struct iolat_dev *dev, enum iolat_op op, struct iolat_op_snapshot *out)
+static void copy_op(struct iolat_op_counters *counters, struct iolat_op_snapshot *out)
 {
-	const struct iolat_op_counters *counters = &dev->counters->op[op];
-
 	iolat_op_read(counters, &out->tally);
-	out->op = op;
 	out->count = iolat_tally_count(&out->tally, IOLAT_PHASE_TOTAL);
 	out->max_ns = atomic64_read(&counters->max_ns);
-	out->threshold_ns = READ_ONCE(dev->threshold_ns[op]);
 }
 
 struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first,
 				      unsigned int nr_ops)
 {
+	struct iolat_counters *counters;
 	struct iolat_snapshot *snap;
 	unsigned int i, noio;
 
@@ -43,14 +40,21 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 	snap->nr_phases = dev->has_phases ? IOLAT_NR_PHASES : 1;
 	snap->nr_ops = nr_ops;
 
-	mutex_lock(&dev->lock);
+	spin_lock(&dev->lock);
+	counters = dev->counters;
+	refcount_inc(&counters->refs);
 	snap->enabled = READ_ONCE(dev->enabled);
 	snap->tracking = rcu_access_pointer(dev->live);
-	snap->generation = dev->counters->generation;
 	snap->timestamp_ns = ktime_get_ns();
 	snap->span_ns = (snap->tracking ? snap->timestamp_ns : dev->until_ns) - dev->since_ns;
-	for (i = 0; i < nr_ops; i++)
-		copy_op(dev, first + i, &snap->op[i]);
-	mutex_unlock(&dev->lock);
+	spin_unlock(&dev->lock);
+
+	snap->generation = counters->generation;
+	for (i = 0; i < nr_ops; i++) {
+		snap->op[i].op = first + i;
+		snap->op[i].threshold_ns = READ_ONCE(dev->threshold_ns[first + i]);
+		copy_op(&counters->op[first + i], &snap->op[i]);
+	}
+	iolat_counters_put(counters);
 	return snap;
 }

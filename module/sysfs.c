@@ -19,6 +19,7 @@
  * @op: that op
  * @phase: the phase it shows; total for a file that has none
  * @sum: the sum it shows
+ * @name: room for the name of an op's file
  */
 struct iolat_file {
 	struct device_attribute attr;
@@ -28,6 +29,7 @@ struct iolat_file {
 	enum iolat_op op;
 	enum iolat_phase phase;
 	enum iolat_sum sum;
+	char name[24];
 };
 
 #define to_iolat_file(a) container_of(a, struct iolat_file, attr)
@@ -49,7 +51,12 @@ static int count_show(const struct iolat_file *file, const struct iolat_snapshot
 
 static int sum_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
 {
-	return emit_numbers(buf, &snap->op->tally.sum[file->sum + file->phase], 1);
+	return emit_numbers(buf, &snap->op->tally.sum[file->sum], 1);
+}
+
+static int time_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return emit_numbers(buf, &snap->op->tally.sum[IOLAT_SUM_TIME + file->phase], 1);
 }
 
 static int max_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
@@ -166,48 +173,61 @@ static ssize_t file_store(struct device *device, struct device_attribute *attr, 
 	return err ?: len;
 }
 
-/* clang-format off */
-#define FILE(_name, _mode, ...) (&(struct iolat_file) {					\
-	.attr = {									\
-		.attr = { .name = _name, .mode = _mode },				\
-		.show = (_mode) & 0400 ? file_show : NULL,				\
-		.store = (_mode) & 0200 ? file_store : NULL,				\
-	},										\
-	__VA_ARGS__									\
-}.attr.attr)
+#define FILE(_name, _mode, ...)                                                \
+	{                                                                      \
+		.attr.attr = { .name = (_name), .mode = (_mode) }, __VA_ARGS__ \
+	}
+#define OP_FILE(_name, mode, ...) FILE(_name, mode, .has_op = true, __VA_ARGS__)
 
-#define OP_FILE(name, _op, mode, ...) FILE(name, mode, .has_op = true, .op = _op, __VA_ARGS__)
-
-#define PHASE_FILES(name, op, _phase)							\
-	OP_FILE(name "_sum_ns", op, 0444, .show = sum_show, .phase = _phase),		\
-	OP_FILE(name "_hist", op, 0444, .show = hist_show, .phase = _phase)
-
-#define OP_FILES(name, op)								\
-	OP_FILE(name "_count", op, 0444, .show = count_show),				\
-	OP_FILE(name "_bytes", op, 0444, .show = sum_show, .sum = IOLAT_SUM_BYTES),	\
-	OP_FILE(name "_errors", op, 0444, .show = sum_show, .sum = IOLAT_SUM_ERRORS),	\
-	OP_FILE(name "_untimed", op, 0444, .show = sum_show, .sum = IOLAT_SUM_UNTIMED),	\
-	OP_FILE(name "_outliers", op, 0444, .show = sum_show, .sum = IOLAT_SUM_OUTLIERS), \
-	OP_FILE(name "_max_ns", op, 0444, .show = max_show),				\
-	OP_FILE(name "_size_hist", op, 0444, .show = size_show),			\
-	OP_FILE(name "_stat", op, 0444, .show = stat_show),				\
-	OP_FILE(name "_threshold_ns", op, 0644, .show = threshold_show,			\
-		.store = threshold_store),						\
-	PHASE_FILES(name "_total", op, IOLAT_PHASE_TOTAL),				\
-	PHASE_FILES(name "_disk", op, IOLAT_PHASE_DISK),				\
-	PHASE_FILES(name "_queue", op, IOLAT_PHASE_QUEUE)
-/* clang-format on */
-
-static struct attribute *files[] = {
-	OP_FILES("read", IOLAT_OP_READ),
-	OP_FILES("write", IOLAT_OP_WRITE),
-	OP_FILES("flush", IOLAT_OP_FLUSH),
-	OP_FILES("discard", IOLAT_OP_DISCARD),
+/* A name that belongs to an op gets each op's name in front. */
+static const struct iolat_file templates[] = {
+	OP_FILE("count", 0444, .show = count_show),
+	OP_FILE("bytes", 0444, .show = sum_show, .sum = IOLAT_SUM_BYTES),
+	OP_FILE("errors", 0444, .show = sum_show, .sum = IOLAT_SUM_ERRORS),
+	OP_FILE("untimed", 0444, .show = sum_show, .sum = IOLAT_SUM_UNTIMED),
+	OP_FILE("outliers", 0444, .show = sum_show, .sum = IOLAT_SUM_OUTLIERS),
+	OP_FILE("threshold_ns", 0644, .show = threshold_show, .store = threshold_store),
+	OP_FILE("total_sum_ns", 0444, .show = time_show, .phase = IOLAT_PHASE_TOTAL),
+	OP_FILE("disk_sum_ns", 0444, .show = time_show, .phase = IOLAT_PHASE_DISK),
+	OP_FILE("queue_sum_ns", 0444, .show = time_show, .phase = IOLAT_PHASE_QUEUE),
+	OP_FILE("max_ns", 0444, .show = max_show),
+	OP_FILE("total_hist", 0444, .show = hist_show, .phase = IOLAT_PHASE_TOTAL),
+	OP_FILE("disk_hist", 0444, .show = hist_show, .phase = IOLAT_PHASE_DISK),
+	OP_FILE("queue_hist", 0444, .show = hist_show, .phase = IOLAT_PHASE_QUEUE),
+	OP_FILE("size_hist", 0444, .show = size_show),
+	OP_FILE("stat", 0444, .show = stat_show),
 	FILE("generation", 0444, .show = generation_show),
 	FILE("enabled", 0644, .show = enabled_show, .store = enabled_store),
 	FILE("reset", 0200, .store = reset_store),
-	NULL,
 };
+
+static struct iolat_file files[ARRAY_SIZE(templates) * IOLAT_NR_OPS];
+static struct attribute *attrs[ARRAY_SIZE(files) + 1];
+
+static void init_file(struct iolat_file *file, const struct iolat_file *template, enum iolat_op op)
+{
+	*file = *template;
+	file->op = op;
+	file->attr.show = file->show ? file_show : NULL;
+	file->attr.store = file->store ? file_store : NULL;
+	if (file->has_op) {
+		snprintf(file->name, sizeof(file->name), "%s_%s", iolat_op_names[op],
+			 template->attr.attr.name);
+		file->attr.attr.name = file->name;
+	}
+}
+
+void iolat_sysfs_init(void)
+{
+	unsigned int i, op, n = 0;
+
+	for (i = 0; i < ARRAY_SIZE(templates); i++) {
+		for (op = 0; op < (templates[i].has_op ? IOLAT_NR_OPS : 1); op++, n++) {
+			init_file(&files[n], &templates[i], op);
+			attrs[n] = &files[n].attr.attr;
+		}
+	}
+}
 
 static umode_t hide_phases(struct kobject *kobj, struct attribute *attr, int n)
 {
@@ -220,11 +240,11 @@ static const struct attribute_group *group_of(const struct iolat_dev *dev)
 {
 	static const struct attribute_group all = {
 		.name = "iolat",
-		.attrs = files,
+		.attrs = attrs,
 	};
 	static const struct attribute_group total_only = {
 		.name = "iolat",
-		.attrs = files,
+		.attrs = attrs,
 		.is_visible = hide_phases,
 	};
 

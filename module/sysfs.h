@@ -4,6 +4,7 @@
 
 #include "device.h"
 
+void iolat_sysfs_init(void);
 int iolat_sysfs_add(struct iolat_dev *dev, struct gendisk *disk);
 void iolat_sysfs_remove(struct iolat_dev *dev, struct gendisk *disk);
 

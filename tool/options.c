@@ -41,13 +41,13 @@ static bool *flag_of(struct options *options, int letter)
 		int letter;
 		bool *flag;
 	} flags[] = {
-		{ 'w', &options->histograms },	{ 'r', &options->sizes },
-		{ 'l', &options->means },	{ 'H', &options->scripted },
-		{ 'p', &options->exact },	{ 'j', &options->json },
-		{ 'y', &options->skip_first },	{ 'n', &options->header_once },
-		{ 'A', &options->all },		{ 'B', &options->bars },
-		{ 'F', &options->fine },	{ 'U', &options->sum },
-		{ 'h', &options->help },	{ 'V', &options->version },
+		{ 'w', &options->histograms }, { 'r', &options->sizes },
+		{ 'l', &options->means },      { 'H', &options->scripted },
+		{ 'p', &options->exact },      { 'j', &options->json },
+		{ 'y', &options->skip_first }, { 'n', &options->header_once },
+		{ 'A', &options->all },	       { 'B', &options->bars },
+		{ 'F', &options->fine },       { 'U', &options->sum },
+		{ 'h', &options->help },       { 'V', &options->version },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)

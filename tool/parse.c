@@ -34,7 +34,7 @@ static const struct {
 /* The first @len characters of @text, times @scale, with no floating point. */
 static const char *parse_decimal(const char *text, size_t len, uint64_t scale, uint64_t *value)
 {
-	unsigned __int128 scaled = 0, divisor = 1;
+	__uint128_t scaled = 0, divisor = 1;
 	bool after_point = false;
 	size_t digits = 0;
 
@@ -47,7 +47,7 @@ static const char *parse_decimal(const char *text, size_t len, uint64_t scale, u
 			return "not a number such as 2 or 1.5";
 		if (++digits > MAX_DIGITS)
 			return "too many digits";
-		scaled = scaled * 10 + (unsigned __int128)scale * (text[i] - '0');
+		scaled = scaled * 10 + (__uint128_t)scale * (text[i] - '0');
 		divisor *= after_point ? 10 : 1;
 	}
 	if (!digits)
@@ -205,11 +205,11 @@ const char *parse_sort(const char *text, struct sort *sort)
 		const char *name;
 		enum sort_key key;
 	} keys[] = {
-		{ "name", SORT_NAME },		 { "device", SORT_NAME },
-		{ "iops", SORT_IOPS },		 { "rate", SORT_IOPS },
-		{ "bw", SORT_BANDWIDTH },	 { "bandwidth", SORT_BANDWIDTH },
-		{ "mean", SORT_MEAN },		 { "max", SORT_MAX },
-		{ "outliers", SORT_OUTLIERS },	 { "errors", SORT_ERRORS },
+		{ "name", SORT_NAME },	       { "device", SORT_NAME },
+		{ "iops", SORT_IOPS },	       { "rate", SORT_IOPS },
+		{ "bw", SORT_BANDWIDTH },      { "bandwidth", SORT_BANDWIDTH },
+		{ "mean", SORT_MEAN },	       { "max", SORT_MAX },
+		{ "outliers", SORT_OUTLIERS }, { "errors", SORT_ERRORS },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {

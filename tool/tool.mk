@@ -32,7 +32,7 @@ build/sanitized/%.o: %.c VERSION tool/tool.mk | check-libraries
 	$(CC) $(TOOL_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 print-tool-flags:
-	@echo $(subst ",\",$(TOOL_FLAGS))
+	@echo $(TOOL_FLAGS)
 
 -include $(TOOL_SOURCES:%.c=build/obj/%.d) $(UNIT_SOURCES:%.c=build/sanitized/%.d)
 

@@ -27,8 +27,8 @@
  *
  *	EPERM	the caller lacks CAP_SYS_ADMIN
  *	ENODEV	no tracked device has that name
- *	EINVAL	an attribute is missing or unknown
- *	ERANGE	an attribute has a wrong value or length
+ *	EINVAL	an attribute is missing, unknown or of the wrong length
+ *	ERANGE	an attribute is out of range
  *	ENOMEM	no memory for the reply, or for new counters
  *
  * Attributes are only ever added, so ignore those you do not know.

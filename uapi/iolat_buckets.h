@@ -30,12 +30,13 @@ static inline unsigned int iolat_log2(__u64 value)
 	return 63 ^ __builtin_clzll(value);
 }
 
-static inline unsigned int iolat_time_bucket(__u64 ns)
+static inline unsigned long iolat_time_bucket(__u64 ns)
 {
-	unsigned int shift = iolat_log2(ns | IOLAT_STEPS) - IOLAT_STEP_BITS;
-	unsigned int bucket = (shift << IOLAT_STEP_BITS) + (unsigned int)(ns >> shift);
+	const __u64 last = (1ULL << IOLAT_LOG2_BUCKETS) - 1;
+	__u64 time = ns < last ? ns : last;
+	unsigned long shift = iolat_log2(time | IOLAT_STEPS) - (unsigned long)IOLAT_STEP_BITS;
 
-	return bucket < IOLAT_TIME_BUCKETS ? bucket : IOLAT_TIME_BUCKETS - 1;
+	return (shift << IOLAT_STEP_BITS) + (time >> shift);
 }
 
 static inline __u64 iolat_bucket_first_ns(unsigned int bucket)

@@ -6,6 +6,7 @@
 #include <linux/blk-mq.h>
 #include <linux/blkdev.h>
 #include <linux/device.h>
+#include <linux/version.h>
 
 #include "detected.h"
 
@@ -28,6 +29,21 @@
 #else
 #define iolat_rq_status_t int
 #endif
+
+/*
+ * When the request was created, or 0. Since 6.13, whose passthrough statistics
+ * came with the change, a request that is not accounted keeps the stamp of the
+ * last user of its tag. A flush sequence stamps its own flush.
+ */
+static inline u64 iolat_rq_start_ns(const struct request *rq)
+{
+#if defined(IOLAT_HAVE_PASSTHROUGH_STATS) || LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+	if (unlikely(!(rq->rq_flags & RQF_IO_STAT)) &&
+	    !(req_op(rq) == REQ_OP_FLUSH && rq->rq_flags & RQF_FLUSH_SEQ))
+		return 0;
+#endif
+	return rq->start_time_ns;
+}
 
 /* Before 6.4, a class_interface callback was also passed its interface. */
 #ifdef IOLAT_HAVE_PLAIN_CLASS_INTERFACE

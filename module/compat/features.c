@@ -13,6 +13,9 @@ static void __maybe_unused try_feature(struct request *rq, struct class_interfac
 #ifdef TRY_REQUEST_TIMES
 	rq->start_time_ns = rq->io_start_time_ns + blk_rq_stats_sectors(rq);
 #endif
+#ifdef TRY_PASSTHROUGH_STATS
+	rq->tag = blk_queue_passthrough_stat(rq->q);
+#endif
 #ifdef TRY_RQ_COMPLETE_STATUS
 	void (*probe)(void *data, struct request *rq, blk_status_t status, unsigned int n) = NULL;
 

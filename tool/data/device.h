@@ -41,9 +41,14 @@ struct device {
 extern const char *const op_names[IOLAT_NR_OPS];
 extern const char *const phase_names[IOLAT_NR_PHASES];
 
-#define for_each_op(op, ops)                                       \
-	for (enum iolat_op op = 0; (op) < IOLAT_NR_OPS; (op)++) \
-		if ((ops) & OP_BIT(op))
+/* The first of @ops that is @from or later, or IOLAT_NR_OPS. */
+static inline enum iolat_op next_op(unsigned int ops, unsigned int from)
+{
+	return __builtin_ctz((ops | OP_BIT(IOLAT_NR_OPS)) >> from) + from;
+}
+
+#define for_each_op(op, ops) \
+	for (enum iolat_op op = next_op(ops, 0); (op) < IOLAT_NR_OPS; (op) = next_op(ops, (op) + 1))
 
 /* Timed and untimed. */
 uint64_t op_completions(const struct op_stats *stats);

@@ -69,14 +69,14 @@ bool hist_mean(const struct hist *hist, uint64_t *ns)
 bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns)
 {
 	const uint64_t whole = 100 * PERCENT;
-	uint64_t rank = ((unsigned __int128)hist->count * percentile + whole - 1) / whole;
+	uint64_t rank = ((__uint128_t)hist->count * percentile + whole - 1) / whole;
 	const struct iolat_bucket *bucket = hist->buckets;
 
 	/*
 	 * With no sample beyond it, p99 would only be the maximum under another
 	 * name. Likewise p1 and the minimum.
 	 */
-	if (rank >= hist->count || (unsigned __int128)hist->count * percentile < whole)
+	if (rank >= hist->count || (__uint128_t)hist->count * percentile < whole)
 		return false;
 
 	for (; rank > bucket->count; bucket++)

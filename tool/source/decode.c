@@ -114,7 +114,8 @@ static void add_device(struct nlattr **attrs, struct snapshot *snapshot)
 {
 	*APPEND(snapshot->devices, snapshot->nr_devices) = (struct device){
 		.name = xstrdup(nla_get_string(attrs[IOLAT_A_DEV_NAME])),
-		.devt = makedev(get_u32(attrs[IOLAT_A_DEV_MAJOR]), get_u32(attrs[IOLAT_A_DEV_MINOR])),
+		.devt = makedev(get_u32(attrs[IOLAT_A_DEV_MAJOR]),
+				get_u32(attrs[IOLAT_A_DEV_MINOR])),
 		.enabled = get_switch(attrs[IOLAT_A_DEV_ENABLED]),
 		.tracking = attrs[IOLAT_A_DEV_TRACKING],
 		.generation = nla_get_u64(attrs[IOLAT_A_DEV_GENERATION]),

@@ -79,7 +79,8 @@ static struct resolved from_path(const char *path)
 	struct stat file;
 
 	if (stat(path, &file))
-		return errno == EACCES ? (struct resolved){ .why = strerror(errno) } : no_such_device;
+		return errno == EACCES ? (struct resolved){ .why = strerror(errno) } :
+					 no_such_device;
 	if (S_ISBLK(file.st_mode))
 		return from_number(file.st_rdev);
 	if (S_ISCHR(file.st_mode))

@@ -9,6 +9,8 @@
 #include "util.h"
 
 #define BUFFER_SIZE 32768
+/* The largest reply for one device, and the ack behind it, must both fit. */
+#define QUEUE_SIZE 200000
 
 struct call {
 	struct link *link;
@@ -30,6 +32,7 @@ void link_open(struct link *link)
 
 	link->socket = must(nl_socket_alloc());
 	link_check(genl_connect(link->socket));
+	link_check(nl_socket_set_buffer_size(link->socket, QUEUE_SIZE, 0));
 	nl_socket_set_msg_buf_size(link->socket, BUFFER_SIZE);
 	nl_socket_enable_msg_peek(link->socket);
 

@@ -30,7 +30,8 @@ static char *read_from(const char *folder, const char *file, size_t offset)
 	free(path);
 	if (!in)
 		return NULL;
-	text = buffer + (fread(buffer, 1, sizeof(buffer) - 1, in) > offset ? offset : strlen(buffer));
+	text = buffer +
+	       (fread(buffer, 1, sizeof(buffer) - 1, in) > offset ? offset : strlen(buffer));
 	fclose(in);
 
 	while (isspace((unsigned char)*text))

@@ -129,7 +129,8 @@ static void print_grid(struct view *view, const struct grid *grid, const char *n
 		table_row(&table, grid->marked[row]);
 		table_cell(&table, row_label(grid->scale, row, options).text);
 		for (size_t i = 0; i < grid->nr_series; i++) {
-			struct number count = format_count(grid->series[i].counts[row], options->exact);
+			struct number count =
+				format_count(grid->series[i].counts[row], options->exact);
 
 			table_cell(&table, grid->series[i].absent ? NULL : count.text);
 		}
@@ -156,7 +157,8 @@ void view_latency(struct view *view, const struct device *device)
 
 	for (int phase = 0; phase < IOLAT_NR_PHASES; phase++)
 		for_each_op(op, by_phase)
-			add_series(grid, phase_titles[phase], op_names[op], &device->op[op].time[phase])
+			add_series(grid, phase_titles[phase], op_names[op],
+				   &device->op[op].time[phase])
 				->absent = phase != IOLAT_PHASE_TOTAL && !device->has_phases;
 	for_each_op(op, options->ops & ~by_phase)
 		add_series(grid, phase_titles[IOLAT_PHASE_TOTAL], op_names[op],

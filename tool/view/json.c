@@ -131,7 +131,8 @@ static void add_op(json_object *parent, const struct device *device, enum iolat_
 	json_add_number(object, "errors", stats->errors);
 	json_add_number(object, "untimed", stats->untimed);
 	json_add_number(object, "outliers", stats->outliers);
-	add_if_known(object, "threshold_ns", device->generation || stats->threshold_ns != NO_THRESHOLD,
+	add_if_known(object, "threshold_ns",
+		     device->generation || stats->threshold_ns != NO_THRESHOLD,
 		     stats->threshold_ns);
 	for (int phase = 0; phase < (device->has_phases ? IOLAT_NR_PHASES : 1); phase++)
 		add_phase(object, stats, phase, &options->percentiles);

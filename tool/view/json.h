@@ -7,14 +7,15 @@
 
 #include "view/view.h"
 
-json_object *json_add(json_object *parent, const char *key, json_object *value);
-void json_add_number(json_object *object, const char *key, uint64_t value);
-void json_add_bool(json_object *object, const char *key, bool value);
+struct json_object *json_add(struct json_object *parent, const char *key,
+			     struct json_object *value);
+void json_add_number(struct json_object *object, const char *key, uint64_t value);
+void json_add_bool(struct json_object *object, const char *key, bool value);
 /* NULL becomes null. */
-void json_add_text(json_object *object, const char *key, const char *text);
+void json_add_text(struct json_object *object, const char *key, const char *text);
 /* Append an object to @devices, with the fields that say which device it is. */
-json_object *json_add_device(json_object *devices, const struct device *device);
+struct json_object *json_add_device(struct json_object *devices, const struct device *device);
 /* Print it on one line and free it. */
-void json_print(json_object *object, FILE *out);
+void json_print(struct json_object *object, FILE *out);
 
 #endif

@@ -123,7 +123,8 @@ static void print_groups(const struct table *table, struct line line)
 
 		count = group_size(table, i);
 		width = span_width(table, i, count, line.gap);
-		put_at(&line, table->columns[i].left ? at : at + (width - text_width(group) + 1) / 2,
+		put_at(&line,
+		       table->columns[i].left ? at : at + (width - text_width(group) + 1) / 2,
 		       group);
 		at += width + line.gap;
 	}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _IOLAT_COUNT_H
+#define _IOLAT_COUNT_H
+
+#include "device.h"
+#include "record.h"
+
+/* Credit I/O to a device, if it is switched on. For the I/O path. */
+
+static __always_inline void iolat_count(struct iolat_dev *dev, enum iolat_op op,
+					const struct iolat_sample *io)
+{
+	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
+
+	if (likely(counters))
+		iolat_record(&counters->op[op], io, READ_ONCE(dev->threshold_ns[op]));
+}
+
+static inline void iolat_count_part(struct iolat_dev *dev, enum iolat_op op, u32 bytes, bool failed)
+{
+	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
+
+	if (counters)
+		iolat_record_part(&counters->op[op], bytes, failed);
+}
+
+#endif /* _IOLAT_COUNT_H */
