@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# What every script here shares. Source it.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+PATH=$PATH:/usr/sbin:/sbin
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${IOLAT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/iolat}
+
+# A make started from here is not part of the make that started the script.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
+say() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+# Hold a lock on the named part of the cache until the script ends.
+lock_cache() {
+	local fd
+
+	mkdir -p "$CACHE"
+	exec {fd}>"$CACHE/$1.lock"
+	flock "$fd"
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "test.h"
+#include "view/format.h"
+
+TEST(counts_look_like_zpools)
+{
+	assert_string_equal(format_count(1023, false).text, "1023");
+	assert_string_equal(format_count(1024, false).text, "1K");
+	assert_string_equal(format_count(1500, false).text, "1.46K");
+	assert_string_equal(format_count(150000, false).text, "146K");
+	assert_string_equal(format_count(UINT64_MAX, false).text, "16.0E");
+	assert_string_equal(format_count(UINT64_MAX, true).text, "18446744073709551615");
+}
+
+TEST(cells_keep_their_width)
+{
+	for (int round = 0; round < 100 * ROUNDS; round++) {
+		assert_true(strlen(format_count(random_ns(62), false).text) <= 5);
+		assert_true(strlen(format_rate(random_ns(30), 1 + random_ns(50), false).text) <= 5);
+		assert_true(strlen(format_time(random_ns(46), false).text) <= 6);
+	}
+}
+
+TEST(times_round_into_the_next_unit)
+{
+	assert_string_equal(format_time(999, false).text, "999ns");
+	assert_string_equal(format_time(88064, false).text, "88.1us");
+	assert_string_equal(format_time(999400, false).text, "999us");
+	assert_string_equal(format_time(999600, false).text, "1.00ms");
+	assert_string_equal(format_span(11520 * NSEC_PER_SEC).text, "3h12m");
+	assert_string_equal(format_rate(1, 3600 * NSEC_PER_SEC, false).text, "<0.01");
+}
+
+TEST(fine_rows_have_distinct_labels)
+{
+	for (unsigned int i = 1; i < IOLAT_TIME_BUCKETS; i++)
+		assert_string_not_equal(format_time(iolat_bucket_last_ns(i - 1), false).text,
+					format_time(iolat_bucket_last_ns(i), false).text);
+}
+
+TEST(names_cannot_drive_a_terminal)
+{
+	char *printable = text_printable("\u00e9\033[2J\xff\xc2\x9b"),
+	     *valid = text_valid("\t\xff");
+
+	assert_string_equal(printable, "\u00e9\\x1b[2J\\xff\\xc2\\x9b");
+	assert_string_equal(valid, "\t\\xff");
+	assert_int_equal(text_width("\u78c1\u76d8a"), 5);
+	free(printable);
+	free(valid);
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whole reports, compared byte for byte with expected/. UPDATE=1 rewrites those. */
+#include <getopt.h>
+#include <stdio.h>
+
+#include "test.h"
+#include "view/view.h"
+
+static struct snapshot sample(void)
+{
+	struct snapshot snapshot = { .time = { 1798189200, 5000000 } };
+	struct device *device = add_device(&snapshot, "nvme0n1", 7);
+
+	device->wwid = xstrdup("eui.01");
+	add_io(device, IOLAT_OP_READ, 90000, 1500);
+	add_io(device, IOLAT_OP_READ, 130000, 120000);
+	add_io(device, IOLAT_OP_READ, 400000, 130);
+	add_io(device, IOLAT_OP_WRITE, 30000, 200);
+	add_io(device, IOLAT_OP_FLUSH, 200000, 1);
+
+	device = add_device(&snapshot, "sda", 8);
+	add_io(device, IOLAT_OP_WRITE, 300 * NSEC_PER_MSEC, 40);
+	add_io(device, IOLAT_OP_WRITE, 2 * NSEC_PER_SEC, 1);
+	device->op[IOLAT_OP_WRITE].errors = 2;
+	return snapshot;
+}
+
+/* @reports times over. Frees @snapshot. */
+static void check_report(const char *name, const char *flags, struct snapshot snapshot, int reports)
+{
+	char *words = xformat("iolat %s", flags), *argv[16] = { strtok(words, " ") }, *got, *want;
+	char *path = xformat("tests/tool/expected/%s.txt", name);
+	struct options options;
+	struct view view = { .options = &options, .colour = strstr(name, "colour") };
+	size_t size, room = 0;
+	int argc = 1;
+	FILE *file;
+
+	while ((argv[argc] = strtok(NULL, " ")))
+		argc++;
+	optind = 0;
+	options = parse_options(argc, argv, "a report", "wrlHpjnTBFOPESq");
+
+	view.out = open_memstream(&got, &size);
+	for (; reports; reports--) {
+		view_report(&view, &snapshot);
+		snapshot.interval_ns = 10 * NSEC_PER_SEC;
+	}
+	fclose(view.out);
+
+	if (getenv("UPDATE")) {
+		file = fopen(path, "w");
+		fputs(got, file);
+		fclose(file);
+	}
+	want = NULL;
+	file = fopen(path, "r");
+	assert_true(file && getdelim(&want, &room, '\0', file) > 0);
+	assert_string_equal(got, want);
+
+	fclose(file);
+	free(want);
+	free(got);
+	free(path);
+	free(words);
+	snapshot_free(&snapshot);
+}
+
+TEST(line_reports)
+{
+	check_report("default", "", sample(), 2);
+	check_report("header_once", "-n -T u", sample(), 2);
+	check_report("sorted_colour", "--sort max --percentiles 50,99.99", sample(), 1);
+	check_report("scripted", "-Hp", sample(), 1);
+	check_report("means", "-l", sample(), 1);
+}
+
+TEST(histogram_reports)
+{
+	check_report("latency_colour", "-w", sample(), 1);
+	check_report("latency_scripted", "-wH", sample(), 1);
+	check_report("latency_fine", "-w --fine --op flush", sample(), 1);
+	check_report("bars", "-w --bars", sample(), 1);
+	check_report("sizes", "-r", sample(), 1);
+}
+
+TEST(json_report)
+{
+	check_report("json", "-j --op write", sample(), 1);
+}
+
+TEST(report_with_remarks)
+{
+	struct snapshot snapshot = sample();
+
+	snapshot.interval_ns = 20 * NSEC_PER_SEC;
+	snapshot.devices[0].op[IOLAT_OP_READ].untimed = 3;
+	snapshot.devices[1].restarted = true;
+	add_device(&snapshot, "sdb", 9)->tracking = false;
+	check_report("remarks", "", snapshot, 1);
+}

@@ -1,0 +1,21 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Run one shell command in a throwaway guest. The checkout is at /iolat there."""
+
+import argparse
+import sys
+
+from host.machine import Guest, script
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--kernel", default="6.12")
+parser.add_argument("--exact-clock", action="store_true", help="count instructions as ns")
+parser.add_argument("--possible-cpus", type=int, default=2)
+parser.add_argument("command")
+args = parser.parse_args()
+
+script("build-module", args.kernel)
+guest = Guest(args.kernel, f"boot-{args.kernel}", args.exact_clock, args.possible_cpus)
+for line in guest.run(args.command):
+    print(line, flush=True)
+sys.exit("\n".join(guest.problems) or 0)

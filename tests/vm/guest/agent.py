@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the named scenarios inside the guest, then looks for leaks."""
+
+import signal
+import sys
+import time
+import traceback
+
+from guest import registry
+from guest.system import exists, load_iolat, read, unload_iolat, write
+
+TIME_LIMIT = 240
+KMEMLEAK = "/sys/kernel/debug/kmemleak"
+
+
+def time_out(*_):
+    raise TimeoutError(f"no result in {TIME_LIMIT} s")
+
+
+def check(name, function):
+    start = time.monotonic()
+    try:
+        function()
+        print(f"ok {name} {time.monotonic() - start:.1f}", flush=True)
+    except Exception as error:
+        for frame in traceback.extract_tb(error.__traceback__):
+            if frame.filename != __file__ and frame.name != "equal":
+                print(f"{frame.filename.removeprefix('/iolat/')}:{frame.lineno}: {frame.line}")
+        print(f"{type(error).__name__}: {error}")
+        print(f"FAIL {name}", flush=True)
+
+
+def run(scenario):
+    # The exact clock leaps, so there only the host's patience applies.
+    signal.alarm(0 if scenario.exact_clock else TIME_LIMIT)
+    with registry.cleanups:
+        registry.defer(unload_iolat)
+        if scenario.load:
+            load_iolat()
+        scenario.run()
+    signal.alarm(0)
+
+
+def no_leaks():
+    # kmemleak reports only what is 5 s old and was unchanged between two scans.
+    time.sleep(5)
+    write(KMEMLEAK, "scan")
+    write(KMEMLEAK, "scan")
+    leaks = read(KMEMLEAK)
+    assert not leaks, leaks[:4000]
+
+
+def main(names):
+    signal.signal(signal.SIGALRM, time_out)
+    for name in names:
+        if name == "no_leaks":
+            assert exists(KMEMLEAK)
+            check(name, no_leaks)
+        else:
+            registry.load_file(name.split(".")[0])
+            check(name, lambda: run(registry.declared[name]))
+
+
+main(sys.argv[1:])

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Disks to test on. Each is removed when the scenario ends."""
+
+import os
+from glob import glob
+
+from guest.registry import defer
+from guest.system import exists, modprobe, read, rmmod, run, wait_for, write
+
+OPS = ("read", "write", "flush", "discard")
+NULLB = "/sys/kernel/config/nullb"
+
+
+class Disk:
+    def __init__(self, name):
+        self.name = name
+        self.node = f"/dev/{name}"
+        self.sys = f"/sys/block/{name}"
+
+    def numbers(self, file):
+        return [int(word) for word in read(f"{self.sys}/iolat/{file}").split(" ")]
+
+    def __getitem__(self, file):
+        number, = self.numbers(file)
+        return number
+
+    def __setitem__(self, file, value):
+        write(f"{self.sys}/iolat/{file}", value)
+
+    def debug(self, file):
+        return [line.split() for line in
+                read(f"/sys/kernel/debug/iolat/{self.name}/{file}").splitlines()]
+
+    def tune(self, **settings):
+        for file, value in settings.items():
+            write(f"{self.sys}/queue/{file}", value)
+
+    def counted(self):
+        """Completions and bytes of each op, as iolat has them."""
+        stats = {op: self.numbers(f"{op}_stat") for op in OPS}
+        return {op: (stat[1] + stat[4], stat[2]) for op, stat in stats.items()}
+
+    def diskstats(self):
+        """The same, as the kernel has them."""
+        line, = (line for line in map(str.split, read("/proc/diskstats").splitlines())
+                 if line[2] == self.name)
+        n = [int(word) for word in line[3:]]
+        return {"read": (n[0], n[2] * 512), "write": (n[4], n[6] * 512), "flush": (n[15], 0),
+                "discard": (n[11], n[13] * 512)}
+
+
+def minus(after, before):
+    return {op: tuple(a - b for a, b in zip(after[op], before[op])) for op in OPS}
+
+
+class NullDisk(Disk):
+    def __init__(self, latency_ns=0, name=None, zeroed=True, **settings):
+        if not exists(NULLB):
+            modprobe("null_blk", "nr_devices=0")
+        if not exists(NULLB):
+            run("/boot/busybox", "mount", "-t", "configfs", "configfs", "/sys/kernel/config")
+
+        name = name or next(f"nullb{i}" for i in range(10000) if not exists(f"{NULLB}/nullb{i}"))
+        self.config = f"{NULLB}/{name}"
+        os.mkdir(self.config)
+        defer(self.remove)
+        timing = {"irqmode": 2, "completion_nsec": latency_ns} if latency_ns else {"irqmode": 0}
+        for file, value in {"size": 256, **timing, **settings, "power": 1}.items():
+            write(f"{self.config}/{file}", value)
+        # Older kernels name the disk by its index, not by its folder.
+        super().__init__(name if exists(f"/sys/block/{name}")
+                         else "nullb" + read(f"{self.config}/index"))
+        # The kernel has already read its partition table.
+        if zeroed and exists(f"{self.sys}/iolat"):
+            self["reset"] = 1
+
+    def remove(self):
+        if exists(self.config):
+            os.rmdir(self.config)
+
+
+def scsi(*params):
+    modprobe("sd_mod")
+    modprobe("scsi_debug", "dev_size_mb=64", "delay=0", "lbpu=1", *params)
+    defer(rmmod, "scsi_debug")
+    path, = wait_for(lambda: glob("/sys/bus/pseudo/drivers/scsi_debug/*/host*/*/*/block/*"), "sd")
+    return settled(Disk(os.path.basename(path)))
+
+
+def loop(megabytes=64):
+    modprobe("loop")
+    with open(f"/tmp/loop{len(glob('/tmp/loop*'))}", "wb") as image:
+        image.truncate(megabytes << 20)
+    defer(os.unlink, image.name)
+    node = run("losetup", "-f", "--show", image.name).strip()
+    defer(run, "losetup", "-d", node)
+    return Disk(os.path.basename(node))
+
+
+def virtio():
+    modprobe("virtio_blk")
+    return settled(Disk("vda"))
+
+
+def nvme_with_serial(serial):
+    modprobe("nvme")
+
+    def find():
+        return [Disk(os.path.basename(path)) for path in sorted(glob("/sys/block/nvme*"))
+                if read(f"{path}/device/serial") == serial]
+    return find
+
+
+def nvme():
+    disk, = wait_for(nvme_with_serial("PLAIN01"), "the NVMe namespace")
+    return settled(disk)
+
+
+def settled(disk):
+    """Wait until the kernel has read a new disk's partition table."""
+    wait_for(lambda: exists(disk.node) and disk.diskstats()["read"][0], f"{disk.name} to be read")
+    os.close(os.open(disk.node, os.O_RDONLY))
+    return disk
+
+
+def mount_ext4(disk, folder="/mnt"):
+    modprobe("crc32c")
+    modprobe("ext4")
+    run("mkfs.ext4", "-qF", "-E", "lazy_itable_init=0,lazy_journal_init=0", disk.node)
+    os.makedirs(folder, exist_ok=True)
+    run("/boot/busybox", "mount", "-t", "ext4", disk.node, folder)
+    defer(unmount, folder)
+
+
+def unmount(folder):
+    if os.path.ismount(folder):
+        run("/boot/busybox", "umount", folder)

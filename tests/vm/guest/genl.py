@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Generic netlink by hand, for requests that no client library would send."""
+
+import socket
+import struct
+
+MODULE_GET, MODULE_SET, DEV_GET, DEV_SET, DEV_RESET = range(1, 6)
+A_MODULE_ENABLED = 3
+A_NAME, A_ENABLED, A_STATS, A_MORE, A_OP, A_THRESHOLD = 2, 5, 12, 13, 14, 15
+
+REQUEST, ACK, DUMP = 1, 4, 0x300
+ERROR, DONE = 2, 3
+SOL_NETLINK, CAP_ACK, EXT_ACK = 270, 10, 11
+
+
+def attr(kind, payload):
+    if isinstance(payload, str):
+        payload = payload.encode() + b"\0"
+    return struct.pack("HH", 4 + len(payload), kind) + payload + bytes(-len(payload) % 4)
+
+
+def u32(value):
+    return struct.pack("I", value)
+
+
+def u64(value):
+    return struct.pack("Q", value)
+
+
+def parse(data):
+    """A list of each attribute's payloads."""
+    attrs = {}
+    while data:
+        length, kind = struct.unpack_from("HH", data)
+        attrs.setdefault(kind & 0x3fff, []).append(data[4:length])
+        data = data[(length + 3) & ~3:]
+    return attrs
+
+
+class Socket:
+    def __init__(self):
+        self.socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, 16)
+        self.socket.setsockopt(SOL_NETLINK, CAP_ACK, 1)
+        self.socket.setsockopt(SOL_NETLINK, EXT_ACK, 1)
+        self.family = 16
+        reply, = self.call(3, attr(2, "iolat"))
+        self.family, = struct.unpack("H", reply[1][0])
+
+    def send(self, command, payload=b"", flags=ACK):
+        self.socket.send(struct.pack("IHHIIBBH", 20 + len(payload), self.family, REQUEST | flags,
+                                     1, 0, command, 1, 0) + payload)
+
+    def call(self, command, payload=b"", flags=ACK):
+        """The replies. A refusal raises OSError, with the kernel's message."""
+        self.send(command, payload, flags)
+        replies = []
+        while True:
+            data, _, truncated, _ = self.socket.recvmsg(32768)
+            assert not truncated
+            while data:
+                length, kind = struct.unpack_from("IH", data)
+                body, data = data[16:length], data[(length + 3) & ~3:]
+                if kind not in (ERROR, DONE):
+                    replies.append(parse(body[4:]))
+                elif status := struct.unpack_from("i", body)[0]:
+                    message = parse(body[20 if kind == ERROR else 4:]).get(1, [b""])[0]
+                    raise OSError(-status, message.rstrip(b"\0").decode())
+                else:
+                    return replies

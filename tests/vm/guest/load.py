@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Making I/O: by hand where each one matters, and with fio for depth and as an oracle."""
+
+import fcntl
+import json
+import mmap
+import os
+import signal
+import struct
+from contextlib import contextmanager
+
+from guest.system import equal, spawn, wait_for
+
+BLKDISCARD = 0x1277
+
+
+@contextmanager
+def direct(disk, flags=0):
+    fd = os.open(disk.node, os.O_RDWR | os.O_DIRECT | flags)
+    try:
+        yield fd
+    finally:
+        os.close(fd)
+
+
+def transfer(call, disk, count, size, offset, flags=0):
+    buffer = [mmap.mmap(-1, size)]
+    with direct(disk, flags) as fd:
+        for i in range(count):
+            equal(call(fd, buffer, offset + i * size % (16 << 20)), size)
+
+
+def reads(disk, count=1, size=4096, offset=0):
+    transfer(os.preadv, disk, count, size, offset)
+
+
+def writes(disk, count=1, size=4096, offset=0, flags=0):
+    transfer(os.pwritev, disk, count, size, offset, flags)
+
+
+def discards(disk, count=1, size=4096):
+    with direct(disk) as fd:
+        for i in range(count):
+            fcntl.ioctl(fd, BLKDISCARD, struct.pack("QQ", i * size, size))
+
+
+def fsyncs(disk, count=1):
+    with direct(disk) as fd:
+        for _ in range(count):
+            os.fsync(fd)
+
+
+class Fio:
+    """Each job is a dict of fio's options. They all run at once."""
+
+    def __init__(self, disk, *jobs, **common):
+        options = {"output-format": "json", "eta": "never", "thread": 1, "filename": disk.node,
+                   "direct": 1, "ioengine": "libaio", "rw": "randread", "norandommap": 1, **common}
+        argv = [f"--{key}={value}" for key, value in options.items()]
+        for i, job in enumerate(jobs or [{}]):
+            argv += [f"--name=job{i}", *(f"--{key}={value}" for key, value in job.items())]
+        self.process = spawn("fio", *argv)
+
+    def wait(self):
+        output = self.process.communicate()[0]
+        self.jobs = json.loads(output[output.index("{"):])["jobs"]
+        equal([job["error"] for job in self.jobs], [0] * len(self.jobs), "fio's errors")
+        return self
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        return self.wait()
+
+    def total(self, direction):
+        """The I/Os and bytes of all jobs, for read, write or trim."""
+        return tuple(sum(job[direction][key] for job in self.jobs)
+                     for key in ("total_ios", "io_bytes"))
+
+
+def fio(disk, *jobs, **common):
+    return Fio(disk, *jobs, **common).wait()
+
+
+def background(disk, *jobs, **common):
+    """Start a load that runs until it is stopped, and wait until it has begun."""
+    before = disk.diskstats()
+    load = Fio(disk, *jobs, time_based=1, runtime=10000, **common)
+    wait_for(lambda: disk.diskstats() != before, "fio to start", 60)
+    return load

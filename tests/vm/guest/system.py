@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Files, commands, modules and assertions."""
+
+import errno
+import os
+import subprocess
+import time
+from os.path import exists
+
+from guest.registry import defer
+
+KERNEL = os.environ.get("KERNEL")
+BUILD = f"/iolat/build/{KERNEL}"
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+MS = 1000000
+
+
+def read(path):
+    with open(path, errors="surrogateescape") as file:
+        return file.read().strip()
+
+
+def write(path, value):
+    fd = os.open(path, os.O_WRONLY)
+    try:
+        os.write(fd, str(value).encode())
+    finally:
+        os.close(fd)
+
+
+def change(path, value, back_to=None):
+    """Write a setting for the length of the scenario."""
+    defer(write, path, read(path) if back_to is None else back_to)
+    write(path, value)
+
+
+def attempt(*argv, **options):
+    return subprocess.run([str(word) for word in argv], capture_output=True, text=True, **options)
+
+
+def run(*argv, **options):
+    result = attempt(*argv, **options)
+    assert result.returncode == 0, result
+    return result.stdout
+
+
+def spawn(*argv, **options):
+    """Start a command that is killed when the scenario ends."""
+    options.setdefault("stdout", subprocess.PIPE)
+    process = subprocess.Popen([str(word) for word in argv], text=True, **options)
+    defer(process.wait)
+    defer(process.kill)
+    return process
+
+
+def equal(actual, expected, what=""):
+    assert actual == expected, f"{what}: got {actual!r}, expected {expected!r}"
+
+
+def near(actual, expected, tolerance, what=""):
+    assert abs(actual - expected) <= tolerance * expected, \
+        f"{what}: {actual} is not within {tolerance:.1%} of {expected}"
+
+
+def refused(code, function, *args):
+    try:
+        function(*args)
+    except OSError as error:
+        equal(errno.errorcode[error.errno], errno.errorcode[code], args)
+        return error
+    raise AssertionError(f"{args} was accepted")
+
+
+def wait_for(condition, what, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def in_child(function):
+    """Run a function in a process of its own, which it may change at will."""
+    pid = os.fork()
+    if not pid:
+        try:
+            function()
+            os._exit(0)
+        except BaseException as error:
+            print(repr(error), flush=True)
+            os._exit(1)
+    equal(os.waitpid(pid, 0)[1], 0, "the child's status")
+
+
+def rmmod(name):
+    """A driver lets go of its module a moment after its last device is gone."""
+    if exists(f"/sys/module/{name}/refcnt"):
+        wait_for(lambda: read(f"/sys/module/{name}/refcnt") == "0", f"{name} to be unused")
+        run("/boot/busybox", "rmmod", name)
+
+
+def insmod(path, *params):
+    run("/boot/busybox", "insmod", path, *params)
+
+
+def modprobe(name, *params):
+    if params or not exists(f"/sys/module/{name}"):
+        run("modprobe", name, *params)
+
+
+def load_iolat(*params):
+    insmod(f"{BUILD}/iolat.ko", *params)
+
+
+def unload_iolat():
+    rmmod("iolat")
+
+
+def load_rig(name, *params):
+    insmod(f"{BUILD}/tests/modules/rig_{name}.ko", *params)
+    defer(rmmod, f"rig_{name}")
+
+
+def attached(event):
+    if not exists("/sys/module/rig_probes"):
+        load_rig("probes")
+    return read(f"/sys/module/rig_probes/parameters/{event}") == "1"

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Booting a throwaway QEMU guest and judging how it ended."""
+
+import lzma
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[3]
+
+SPLAT = re.compile(
+    r"BUG:|WARNING:|Oops|Kernel panic|Call Trace:|UBSAN:|general protection fault"
+    r"|INFO: (task|rcu|trying)|rcu: INFO|BUG at")
+
+
+def script(name, *args):
+    return subprocess.run([TOP / "scripts" / name, *args], check=True, text=True,
+                          stdout=subprocess.PIPE).stdout.strip()
+
+
+def boot_modules(root):
+    """The modules that mounting the host's folders needs, in loading order."""
+    release, = os.listdir(root / "lib/modules")
+    plan = subprocess.check_output(
+        ["/sbin/modprobe", "-C", "/dev/null", "-d", root, "-S", release, "--show-depends", "-a",
+         "virtio_pci", "9pnet_virtio", "9p"], text=True)
+    return [Path(path) for path in dict.fromkeys(re.findall(r"^insmod (\S+)", plan, re.M))]
+
+
+def make_initramfs(kernel_dir, work):
+    tree = work / "initramfs"
+    (tree / "boot/modules").mkdir(parents=True)
+    shutil.copy("/bin/busybox", tree / "boot")
+    shutil.copy(TOP / "tests/vm/guest/init", tree)
+    for i, path in enumerate(boot_modules(kernel_dir / "root")):
+        with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as module:
+            (tree / f"boot/modules/{i:02}.ko").write_bytes(module.read())
+    subprocess.run("find . | cpio --quiet -o -H newc -R 0:0 >../initrd", shell=True, cwd=tree,
+                   check=True)
+    return work / "initrd"
+
+
+def can_use_kvm():
+    """/dev/kvm can exist where the CPU cannot back it."""
+    return (os.access("/dev/kvm", os.R_OK | os.W_OK)
+            and re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()))
+
+
+def drive(name):
+    return ["-blockdev", f"null-co,node-name={name},size=1073741824,read-zeroes=on,discard=unmap"]
+
+
+def disks():
+    """One virtio disk, one plain NVMe namespace, and one namespace with two paths."""
+    return [
+        *drive("virtio"), "-device", "virtio-blk-pci,drive=virtio,serial=VIRTIO01",
+        *drive("plain"), "-device", "nvme,drive=plain,serial=PLAIN01",
+        "-device", "nvme-subsys,id=pair,nqn=pair",
+        "-device", "nvme,id=path0,subsys=pair,serial=PAIR01",
+        "-device", "nvme,id=path1,subsys=pair,serial=PAIR01",
+        *drive("shared"), "-device", "nvme-ns,drive=shared,bus=path0,shared=on"]
+
+
+def share(tag, path, writable=False):
+    path = str(path).replace(",", ",,")
+    return ["-virtfs", f"local,path={path},mount_tag={tag},security_model=none,"
+            f"multidevs=remap,readonly={'off' if writable else 'on'}"]
+
+
+class Guest:
+    """
+    With exact_clock, a guest nanosecond is one instruction and idle time is
+    skipped: times repeat whatever else the host does, and sleeping is free.
+    """
+
+    def __init__(self, kernel, log_name, exact_clock=False, possible_cpus=2):
+        self.kernel = kernel
+        self.exact_clock = exact_clock
+        self.possible_cpus = possible_cpus
+        self.console = TOP / "build/logs" / f"{log_name}.log"
+        self.problems = []
+
+    def qemu(self, work):
+        kernel_dir = Path(script("kernel", self.kernel))
+        append = ("console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 "
+                  f"tsc=reliable no_timer_check 8250.nr_uarts=2 KERNEL={self.kernel}")
+        if self.exact_clock:
+            cpus = ["-smp", "1", "-icount", "shift=0,sleep=off"]
+            # Waiting for the host, as on 9p, can make the clock leap to the next timer.
+            append += " nowatchdog rcupdate.rcu_cpu_stall_suppress=1"
+            append += " sysctl.kernel.hung_task_timeout_secs=0"
+        else:
+            cpus = ["-smp", str(self.possible_cpus), "-accel", "kvm" if can_use_kvm() else "tcg"]
+            append += " mitigations=off maxcpus=2"
+        return [
+            "qemu-system-x86_64", "-machine", "q35", "-m", "1536", *cpus, "-nodefaults",
+            "-display", "none", "-no-reboot", "-kernel", kernel_dir / "vmlinuz",
+            "-initrd", make_initramfs(kernel_dir, work), "-append", append,
+            "-serial", f"file:{self.console}", "-serial", "stdio",
+            *share("usr", "/usr"), *share("etc", "/etc"), *share("iolat", TOP),
+            *share("cache", kernel_dir.parents[1]), *share("out", work / "out", writable=True),
+            *disks()]
+
+    def run(self, command, patience=300):
+        """Yield the lines that a shell command prints. Afterwards, see self.problems."""
+        self.console.parent.mkdir(parents=True, exist_ok=True)
+        self.console.write_text("")
+        status = None
+        with tempfile.TemporaryDirectory(prefix="iolat-guest.") as folder:
+            work = Path(folder)
+            (work / "out").mkdir()
+            (work / "out/command").write_text(command)
+            for line in lines_of(self.qemu(work), patience):
+                if line.startswith("guest-exit: "):
+                    status = int(line.split()[1])
+                else:
+                    yield line
+
+        console = self.console.read_text(errors="replace").splitlines()
+        self.problems = [f"splat: {line}" for line in console if SPLAT.search(line)][:3]
+        if status is None:
+            self.problems.append("no verdict: the guest died or hung")
+        elif status:
+            self.problems.append(f"the command exited with {status}")
+        if self.problems:
+            self.problems.append(f"the console is in {self.console}")
+
+
+def lines_of(argv, patience):
+    """A program's output. It is killed once it has been silent for too long."""
+    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
+                          errors="replace") as process:
+        try:
+            while True:
+                watchdog = threading.Timer(patience, process.kill)
+                watchdog.daemon = True
+                watchdog.start()
+                line = process.stdout.readline()
+                watchdog.cancel()
+                if not line:
+                    return
+                yield line.rstrip("\r\n")
+        finally:
+            process.kill()

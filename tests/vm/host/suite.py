@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Running a list of scenarios in one guest."""
+
+from collections import namedtuple
+
+from host.machine import Guest
+
+Result = namedtuple("Result", "name passed detail")
+
+
+def run_in_guest(kernel, exact_clock, names, log_name, patience=300):
+    """Yield a result for each scenario, and a last one for the health of the guest."""
+    guest = Guest(kernel, log_name, exact_clock)
+    pending = names + (["no_leaks"] if kernel == "debug" else [])
+    output = []
+    for line in guest.run(f"python3 -B -m guest.agent {' '.join(pending)}", patience):
+        words = line.split()
+        if pending and words[:2] in (["ok", pending[0]], ["FAIL", pending[0]]):
+            passed = words[0] == "ok"
+            timing = f" ({words[2]} s)" if passed and not exact_clock else ""
+            yield Result(pending.pop(0) + timing, passed, [] if passed else output)
+            output = []
+        else:
+            output.append(line)
+    for name in pending:
+        yield Result(name, False, ["no verdict"])
+    yield Result("healthy_guest", not guest.problems, guest.problems and output + guest.problems)

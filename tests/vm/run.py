@@ -1,0 +1,69 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Run the guest scenarios: all of them, or those whose names hold one of the words."""
+
+import argparse
+import compileall
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from guest import registry
+from host.machine import script
+from host.selftest import PLANTED, run_selftest
+from host.suite import run_in_guest
+
+HERE = Path(__file__).parent
+
+
+def plan(kernels, words):
+    """Yield, for each guest, its label, its kernel and a generator of its results."""
+    def wanted(name):
+        return not words or any(word in name for word in words)
+
+    for path in sorted(HERE.glob("scenarios/*.py")):
+        registry.load_file(path.stem)
+    for exact_clock in (False, True):
+        for kernel in kernels:
+            names = [name for name, scenario in registry.declared.items() if wanted(name)
+                     and kernel in scenario.kernels and scenario.exact_clock == exact_clock]
+            if names:
+                log_name = kernel + "-exact" * exact_clock
+                yield kernel, kernel, run_in_guest(kernel, exact_clock, names, log_name)
+    for name, (kernel, *_) in PLANTED.items():
+        if kernel in kernels and wanted(f"runner.notices_{name}"):
+            yield "runner", kernel, run_selftest(name)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", action="append", choices=registry.KERNELS)
+    parser.add_argument("words", nargs="*")
+    args = parser.parse_args()
+
+    # The slowest kernel is listed last, and starts first.
+    guests = list(plan(args.kernel or registry.KERNELS[::-1], args.words))
+    if not guests:
+        sys.exit("no scenario matches; they are named FILE.FUNCTION, after tests/vm/scenarios")
+    for kernel in dict.fromkeys(kernel for _, kernel, _ in guests):
+        script("build-module", kernel)
+    compileall.compile_dir(HERE, quiet=1)
+
+    outcomes, lock = [], threading.Lock()
+
+    def follow(guest):
+        label, _, results = guest
+        for result in results:
+            with lock:
+                outcomes.append(result.passed)
+                print(f"{'ok' if result.passed else 'FAIL':4} {label:6} {result.name}",
+                      *result.detail, sep="\n     | ", flush=True)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(follow, guests))
+    print(f"guests: {sum(outcomes)} passed, {outcomes.count(False)} failed")
+    return not all(outcomes)
+
+
+sys.exit(main())
