@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := iolat.o
-iolat-y := $(addprefix module/, main.o counters.o debugfs.o device.o discover.o \
-	grow.o hook.o netlink.o netlink_reply.o params.o request.o settings.o \
-	snapshot.o sysfs.o)
+iolat-y := $(addprefix module/, main.o attach.o bio.o counters.o debugfs.o device.o \
+	discover.o grow.o hook.o multipath.o netlink.o netlink_reply.o params.o \
+	pass_down.o pending.o request.o settings.o snapshot.o sysfs.o)
 
 ccflags-y := -I$(src)/uapi -I$(obj)/module/compat \
 	-DIOLAT_VERSION='"$(shell cat $(src)/VERSION)"'

@@ -5,6 +5,13 @@
 #include "device.h"
 #include "record.h"
 
+/* This is how fsync() asks for a flush. A bio whose data is done has moved on in its vector. */
+static __always_inline bool iolat_is_empty_flush(const struct bio *bio)
+{
+	return bio->bi_opf & REQ_PREFLUSH && !bio->bi_iter.bi_size && !bio->bi_iter.bi_idx &&
+	       !bio->bi_iter.bi_bvec_done;
+}
+
 /* Credit I/O to a device, if it is switched on. For the I/O path. */
 
 static __always_inline void iolat_count(struct iolat_dev *dev, enum iolat_op op,

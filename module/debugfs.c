@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "debugfs.h"
+#include "pending.h"
 #include "snapshot.h"
 
 static struct dentry *root;
@@ -151,6 +152,13 @@ static int memory_show(struct seq_file *m, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(memory);
 
+static int pending_bios_show(struct seq_file *m, void *unused)
+{
+	seq_printf(m, "%u\n", iolat_pending_count());
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(pending_bios);
+
 void iolat_debugfs_add(struct iolat_dev *dev)
 {
 	char name[DISK_NAME_LEN];
@@ -173,6 +181,7 @@ void iolat_debugfs_remove(struct iolat_dev *dev)
 void iolat_debugfs_init(void)
 {
 	root = debugfs_create_dir("iolat", NULL);
+	debugfs_create_file("pending_bios", 0444, root, NULL, &pending_bios_fops);
 }
 
 void iolat_debugfs_exit(void)

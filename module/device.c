@@ -5,11 +5,13 @@
 #include <linux/slab.h>
 
 #include "device.h"
+#include "multipath.h"
 
 #define MIN_TABLE_SIZE 64U
 
 DEFINE_MUTEX(iolat_lock);
 
+static u32 last_serial;
 static struct iolat_dev_table empty_table;
 struct iolat_dev_table __rcu *iolat_devs = RCU_INITIALIZER(&empty_table);
 
@@ -137,7 +139,11 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk)
 
 	strscpy(dev->name, disk->disk_name, sizeof(dev->name));
 	dev->devt = disk_to_dev(disk)->devt;
-	dev->has_phases = queue_is_mq(disk->queue);
+	dev->id = id;
+	dev->serial = ++last_serial;
+	/* On 5.10, dm may turn to requests later. It is then counted by them, total only. */
+	dev->kind = queue_is_mq(disk->queue) ? IOLAT_KIND_REQUEST : IOLAT_KIND_BIO;
+	iolat_multipath_identify(dev, disk);
 	dev->disk = disk;
 	spin_lock_init(&dev->lock);
 	refcount_set(&dev->refs, 1);
@@ -149,7 +155,7 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk)
 /* Under iolat_lock, once the device has stopped counting. */
 void iolat_dev_destroy(struct iolat_dev *dev)
 {
-	RCU_INIT_POINTER(iolat_dereference(iolat_devs)->slot[dev->disk->queue->id], NULL);
+	RCU_INIT_POINTER(iolat_dereference(iolat_devs)->slot[dev->id], NULL);
 	WRITE_ONCE(dev->disk, NULL);
 	iolat_dev_put(dev);
 }

@@ -30,13 +30,31 @@
 #include "compat/compat.h"
 #include "counters.h"
 
+enum iolat_kind {
+	IOLAT_KIND_REQUEST, /* request.c */
+	IOLAT_KIND_BIO, /* bio.c; it has a total time only */
+	IOLAT_KIND_HEAD, /* multipath.c */
+};
+
+/* Bits of iolat_dev.flags. Any of them takes a disk's requests off the short path. */
+enum {
+	IOLAT_FEEDS_HEAD, /* its head is being counted */
+	IOLAT_TAKES_BIOS, /* see pass_down.c */
+};
+
 /**
  * struct iolat_dev - a tracked disk
  * @live: @counters while I/O is being counted, otherwise NULL
  * @threshold_ns: the outlier threshold of each op
+ * @flags: what else its requests are needed for
+ * @id: its place in the table
+ * @serial: unlike @id, never used again
+ * @kind: how its I/O is seen
+ * @loses_bios: a bio of it has ended with no completion event
+ * @head: for an NVMe path, its namespace while that is being counted
+ * @head_name: for an NVMe path, the name of its namespace; else empty
  * @name: the disk's name
  * @devt: its number, or 0 if it is hidden
- * @has_phases: it has disk and queue times
  * @disk: the disk, or NULL once it is gone; under iolat_lock
  * @enabled: its own switch; written under iolat_lock
  * @lock: guards the next three, and the setting of @live
@@ -50,10 +68,16 @@
 struct iolat_dev {
 	struct iolat_counters __rcu *live;
 	u64 threshold_ns[IOLAT_NR_OPS];
+	unsigned long flags;
+	u32 id;
+	u32 serial;
+	enum iolat_kind kind;
+	bool loses_bios;
 
+	struct iolat_dev __rcu *head;
+	char head_name[DISK_NAME_LEN];
 	char name[DISK_NAME_LEN];
 	dev_t devt;
-	bool has_phases;
 
 	struct gendisk *disk;
 	bool enabled;

@@ -22,9 +22,9 @@ unsigned int iolat_untracked_disks(void)
 }
 
 /* The class also holds partitions. */
-static bool is_wanted(struct device *device)
+static bool is_disk(struct device *device)
 {
-	return device->type == disk_device_type && queue_is_mq(dev_to_disk(device)->queue);
+	return device->type == disk_device_type;
 }
 
 static int track(struct gendisk *disk)
@@ -49,7 +49,7 @@ static int disk_added(IOLAT_CLASS_ARGS(device))
 	unsigned int noio;
 	int err;
 
-	if (!is_wanted(device))
+	if (!is_disk(device))
 		return 0;
 
 	noio = memalloc_noio_save();
@@ -68,7 +68,7 @@ static void disk_removed(IOLAT_CLASS_ARGS(device))
 	struct iolat_dev *dev;
 	unsigned int noio;
 
-	if (!is_wanted(device))
+	if (!is_disk(device))
 		return;
 
 	disk = dev_to_disk(device);

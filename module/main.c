@@ -7,6 +7,8 @@
 #include "discover.h"
 #include "grow.h"
 #include "netlink.h"
+#include "pass_down.h"
+#include "pending.h"
 #include "settings.h"
 #include "sysfs.h"
 
@@ -22,6 +24,7 @@ static int __init iolat_init(void)
 		return err;
 
 	iolat_counters_init();
+	iolat_pass_down_init();
 	iolat_grow_init();
 	iolat_sysfs_init();
 	iolat_debugfs_init();
@@ -35,6 +38,7 @@ static void __exit iolat_exit(void)
 	iolat_netlink_exit();
 	iolat_settings_exit();
 	tracepoint_synchronize_unregister();
+	iolat_pending_exit();
 	iolat_grow_exit();
 	iolat_discover_stop();
 	iolat_debugfs_exit();

@@ -95,6 +95,7 @@ int iolat_nl_put_device(struct sk_buff *skb, const struct iolat_snapshot *snap, 
 
 	if (nla_put_string(skb, IOLAT_A_DEV_NAME, snap->name) ||
 	    nla_put_u8(skb, IOLAT_A_DEV_ENABLED, snap->enabled) ||
+	    (snap->head_name[0] && nla_put_string(skb, IOLAT_A_DEV_HEAD, snap->head_name)) ||
 	    (snap->tracking && nla_put_flag(skb, IOLAT_A_DEV_TRACKING)) ||
 	    put_dev_u64(skb, IOLAT_A_DEV_GENERATION, snap->generation) ||
 	    put_dev_u64(skb, IOLAT_A_DEV_TIMESTAMP_NS, snap->timestamp_ns) ||

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Module parameters. */
 #include <linux/ktime.h>
+#include <linux/log2.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
@@ -11,6 +12,7 @@
 static bool default_enabled = true;
 static unsigned long long default_threshold_ns = 500 * NSEC_PER_MSEC;
 static unsigned int max_memory_mb = 256;
+static unsigned int max_bios = SZ_64K;
 
 bool iolat_default_enabled(void)
 {
@@ -25,6 +27,24 @@ u64 iolat_default_threshold_ns(void)
 u64 iolat_max_percpu_bytes(void)
 {
 	return (u64)READ_ONCE(max_memory_mb) * SZ_1M;
+}
+
+unsigned int iolat_max_bios(void)
+{
+	return max_bios;
+}
+
+static int max_bios_set(const char *text, const struct kernel_param *param)
+{
+	unsigned int value;
+	int err = kstrtouint(text, 0, &value);
+
+	if (err)
+		return err;
+	if (value < 16 || value > SZ_4M)
+		return -ERANGE;
+	max_bios = roundup_pow_of_two(value);
+	return 0;
 }
 
 /* kstrtobool() looks at the first letter only, and takes "10" or "nonsense". */
@@ -72,3 +92,6 @@ MODULE_PARM_DESC(default_threshold_ns, "Outlier threshold of a new device (defau
 
 module_param(max_memory_mb, uint, 0644);
 MODULE_PARM_DESC(max_memory_mb, "Cap on per-CPU memory, in MiB (default 256)");
+
+module_param_call(max_bios, max_bios_set, param_get_uint, &max_bios, 0444);
+MODULE_PARM_DESC(max_bios, "Bios in flight that can be timed, 16 to 4194304 (default 65536)");

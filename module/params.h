@@ -7,6 +7,7 @@
 bool iolat_default_enabled(void);
 u64 iolat_default_threshold_ns(void);
 u64 iolat_max_percpu_bytes(void);
+unsigned int iolat_max_bios(void);
 
 int iolat_parse_switch(const char *text, bool *on);
 

@@ -7,6 +7,7 @@
 #include <trace/events/block.h>
 
 #include "count.h"
+#include "pass_down.h"
 #include "request.h"
 
 /* The groups of /proc/diskstats. Passthrough commands are in none. */
@@ -57,9 +58,15 @@ static noinline void count_part(struct iolat_dev *dev, struct request *rq, unsig
 {
 	enum iolat_op op;
 
-	/* A flush sequence reports the error of its data again at the end. */
-	if (request_op(rq, &op) && rq->bio)
+	if (!request_op(rq, &op))
+		return;
+
+	if (rq->bio)
+		/* A flush sequence reports the error of its data again at the end. */
 		iolat_count_part(dev, op, bytes, failed && bytes < blk_rq_bytes(rq));
+	else if (dev->head_name[0])
+		/* A failover: NVMe has taken the bios to another path, and reports success. */
+		iolat_count_part(dev, op, 0, true);
 }
 
 static __always_inline void count_request(struct iolat_dev *dev, struct request *rq,
@@ -72,6 +79,42 @@ static __always_inline void count_request(struct iolat_dev *dev, struct request 
 		iolat_count(dev, op, &io);
 }
 
+/* An NVMe path counts for itself and for its head, with one reading of the clock. */
+static __always_inline void count_path(struct iolat_dev *path, struct request *rq,
+				       unsigned int bytes, bool failed)
+{
+	struct iolat_sample io = sample_request(rq, bytes, failed);
+	struct iolat_dev *head = rcu_dereference_sched(path->head);
+	enum iolat_op op;
+
+	if (unlikely(!request_op(rq, &op)))
+		return;
+	iolat_count(path, op, &io);
+
+	/* The head counts the flushes it was asked for, not those the path made of them. */
+	if (unlikely(!head || op == IOLAT_OP_FLUSH))
+		return;
+	iolat_count(head, unlikely(iolat_is_empty_flush(rq->bio)) ? IOLAT_OP_FLUSH : op, &io);
+}
+
+static noinline void completed_with_extras(struct iolat_dev *dev, struct request *rq,
+					   unsigned int bytes, bool failed)
+{
+	struct iolat_dev *head;
+
+	if (IOLAT_MD_PASSES_BIOS_DOWN && test_bit(IOLAT_TAKES_BIOS, &dev->flags))
+		iolat_pass_down_completed(rq, bytes, failed);
+
+	if (likely(ends_io(rq, bytes))) {
+		count_path(dev, rq, bytes, failed);
+		return;
+	}
+	count_part(dev, rq, bytes, failed);
+	head = rcu_dereference_sched(dev->head);
+	if (head && rq->bio)
+		count_part(head, rq, bytes, failed);
+}
+
 static void request_completed(void *data, struct request *rq, iolat_rq_status_t status,
 			      unsigned int bytes)
 {
@@ -80,12 +123,16 @@ static void request_completed(void *data, struct request *rq, iolat_rq_status_t 
 	/* Newer kernels call probes with preemption on. */
 	rcu_read_lock_sched();
 	dev = iolat_dev_by_id(rq->q->id);
-	if (likely(dev && rcu_access_pointer(dev->live))) {
-		if (likely(ends_io(rq, bytes)))
-			count_request(dev, rq, bytes, !!status);
-		else
-			count_part(dev, rq, bytes, !!status);
-	}
+	if (unlikely(!dev))
+		goto unlock;
+
+	if (unlikely(READ_ONCE(dev->flags)))
+		completed_with_extras(dev, rq, bytes, !!status);
+	else if (unlikely(!ends_io(rq, bytes)))
+		count_part(dev, rq, bytes, !!status);
+	else if (likely(rcu_access_pointer(dev->live)))
+		count_request(dev, rq, bytes, !!status);
+unlock:
 	rcu_read_unlock_sched();
 }
 

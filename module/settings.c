@@ -2,8 +2,9 @@
 /* Starting and stopping devices. Every interface changes things through here. */
 #include <linux/ktime.h>
 
+#include "attach.h"
+#include "multipath.h"
 #include "params.h"
-#include "request.h"
 #include "settings.h"
 
 /* Both under iolat_lock. Parameters can be written before init and after exit. */
@@ -17,16 +18,17 @@ static bool is_live(struct iolat_dev *dev)
 
 static int start(struct iolat_dev *dev)
 {
-	int err = iolat_hook_get(&iolat_request_hook);
+	int err = iolat_attach(dev);
 
 	if (err)
 		return err;
-	iolat_queue_stamp_issue(dev->disk->queue, true);
 
 	spin_lock(&dev->lock);
 	dev->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->live, dev->counters);
 	spin_unlock(&dev->lock);
+
+	iolat_multipath_update(dev);
 	return 0;
 }
 
@@ -40,8 +42,8 @@ static void stop(struct iolat_dev *dev)
 	dev->until_ns = ktime_get_ns();
 	spin_unlock(&dev->lock);
 
-	iolat_queue_stamp_issue(dev->disk->queue, false);
-	iolat_hook_put(&iolat_request_hook);
+	iolat_multipath_update(dev);
+	iolat_detach(dev);
 }
 
 static void stop_all(void)
@@ -118,6 +120,9 @@ struct iolat_dev *iolat_adopt(struct gendisk *disk)
 	if (err) {
 		iolat_dev_destroy(dev);
 		dev = ERR_PTR(err);
+	} else if (!is_live(dev)) {
+		/* A path that is switched off still counts for its head. */
+		iolat_multipath_update(dev);
 	}
 unlock:
 	mutex_unlock(&iolat_lock);
@@ -128,6 +133,7 @@ void iolat_release(struct iolat_dev *dev)
 {
 	mutex_lock(&iolat_lock);
 	stop(dev);
+	iolat_multipath_leave(dev);
 	iolat_dev_destroy(dev);
 	mutex_unlock(&iolat_lock);
 }

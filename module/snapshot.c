@@ -36,8 +36,9 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 		return NULL;
 
 	memcpy(snap->name, dev->name, sizeof(snap->name));
+	memcpy(snap->head_name, dev->head_name, sizeof(snap->head_name));
 	snap->devt = dev->devt;
-	snap->nr_phases = dev->has_phases ? IOLAT_NR_PHASES : 1;
+	snap->nr_phases = dev->kind == IOLAT_KIND_BIO ? 1 : IOLAT_NR_PHASES;
 	snap->nr_ops = nr_ops;
 
 	spin_lock(&dev->lock);

@@ -15,6 +15,7 @@ struct iolat_op_snapshot {
 /* A copy of a device's state, all of one generation. Every interface shows this. */
 struct iolat_snapshot {
 	char name[DISK_NAME_LEN];
+	char head_name[DISK_NAME_LEN];
 	dev_t devt;
 	bool enabled;
 	bool tracking;

@@ -248,7 +248,7 @@ static const struct attribute_group *group_of(const struct iolat_dev *dev)
 		.is_visible = hide_phases,
 	};
 
-	return dev->has_phases ? &all : &total_only;
+	return dev->kind == IOLAT_KIND_BIO ? &total_only : &all;
 }
 
 int iolat_sysfs_add(struct iolat_dev *dev, struct gendisk *disk)

@@ -14,7 +14,7 @@ static const struct command {
 	int (*run)(struct options *options);
 } commands[] = {
 	{ NULL, "[-w | -r | -l] [options] [device...] [interval [count]]",
-	  "wrlHpjynT" OPT_BARS OPT_FINE OPT_OP OPT_PERCENTILES OPT_PHASE OPT_SORT OPT_SUM,
+	  "wrlvHpjynT" OPT_BARS OPT_FINE OPT_OP OPT_PERCENTILES OPT_PHASE OPT_SORT OPT_SUM,
 	  cmd_watch },
 	{ "list", "[-Hjp] [device...]", "Hjp", cmd_list },
 	{ "threshold", "[-Hjp] [--op OP] [device... | --all] [TIME]", "Hjp" OPT_OP OPT_ALL,
@@ -38,6 +38,7 @@ static const char help[] =
 	"  -r                  request size histograms\n"
 	"\n"
 	"Options:\n"
+	"  -v                  also the devices beneath, as a tree\n"
 	"  --op OP[,OP]        only read, write, flush or discard\n"
 	"  --sort KEY          name, iops, bw, mean, p99 and so on, max, outliers, errors\n"
 	"  --sum               add the devices into one\n"
@@ -59,6 +60,7 @@ static const char help[] =
 	"  iolat                               every active disk, since counting began\n"
 	"  iolat -y --sort p99 5               the slowest first, every 5 seconds\n"
 	"  iolat -w /var/lib/postgresql        histograms of the disk under a mount\n"
+	"  iolat -v vg0/data                   which layer or member is slow\n"
 	"  iolat -w --bars --op read sda       the shape of one disk's reads\n"
 	"  iolat -jy --sum /dev/sd? 10 1       ten seconds of several disks, as JSON\n"
 	"  sudo iolat threshold nvme0n1 2ms    count I/O slower than 2 ms as outliers\n";

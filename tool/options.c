@@ -45,6 +45,7 @@ static bool *flag_of(struct options *options, int letter)
 		{ 'l', &options->means },      { 'H', &options->scripted },
 		{ 'p', &options->exact },      { 'j', &options->json },
 		{ 'y', &options->skip_first }, { 'n', &options->header_once },
+		{ 'v', &options->tree },
 		{ 'A', &options->all },	       { 'B', &options->bars },
 		{ 'F', &options->fine },       { 'U', &options->sum },
 		{ 'h', &options->help },       { 'V', &options->version },
@@ -96,7 +97,7 @@ struct options parse_options(int argc, char **argv, const char *command, const c
 	struct options options = default_options();
 	int letter, index = -1;
 
-	while ((letter = getopt_long(argc, argv, ":wrlHpjynT:hV", long_options, &index)) != -1) {
+	while ((letter = getopt_long(argc, argv, ":wrlvHpjynT:hV", long_options, &index)) != -1) {
 		bool *flag = flag_of(&options, letter);
 
 		if (letter == '?' || letter == ':')

@@ -19,6 +19,7 @@ struct options {
 	bool histograms; /* -w */
 	bool sizes; /* -r */
 	bool means; /* -l */
+	bool tree; /* -v */
 	bool scripted; /* -H */
 	bool exact; /* -p */
 	bool json; /* -j */

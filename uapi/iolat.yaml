@@ -85,6 +85,9 @@ attribute-sets:
         doc: The op whose threshold to set. Without it, all four are set.
       - name: threshold-ns
         type: u64
+      - name: head
+        type: string
+        doc: For an NVMe path, the name of the namespace that it leads to.
 
   - name: stats
     attributes:
@@ -175,6 +178,7 @@ operations:
             - time-buckets
             - stats
             - more
+            - head
       dump:
         reply: *device
 

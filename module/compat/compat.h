@@ -6,6 +6,7 @@
 #include <linux/blk-mq.h>
 #include <linux/blkdev.h>
 #include <linux/device.h>
+#include <linux/major.h>
 #include <linux/version.h>
 
 #include "detected.h"
@@ -44,6 +45,29 @@ static inline u64 iolat_rq_start_ns(const struct request *rq)
 #endif
 	return rq->start_time_ns;
 }
+
+/* Before 5.11, block_bio_queue and block_bio_remap also passed the queue. */
+#ifdef IOLAT_HAVE_PLAIN_BIO_PROBES
+#define IOLAT_BIO_PROBE_ARGS(data, b) void *data, struct bio *b
+#else
+#define IOLAT_BIO_PROBE_ARGS(data, b) void *data, struct request_queue *unused, struct bio *b
+#endif
+
+/* Before 5.12, a bio pointed to its disk. */
+static inline struct request_queue *iolat_bio_queue(struct bio *bio)
+{
+#ifdef IOLAT_HAVE_BIO_BDEV
+	return bdev_get_queue(bio->bi_bdev);
+#else
+	return bio->bi_disk->queue;
+#endif
+}
+
+/*
+ * Since 6.6, md always clones a bio before it passes it on. No header shows
+ * that, but a backport can only make pass_down.c idle, never wrong.
+ */
+#define IOLAT_MD_PASSES_BIOS_DOWN (LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0))
 
 /* Before 6.4, a class_interface callback was also passed its interface. */
 #ifdef IOLAT_HAVE_PLAIN_CLASS_INTERFACE

@@ -8,7 +8,7 @@
 #include <linux/device.h>
 #include <trace/events/block.h>
 
-static void __maybe_unused try_feature(struct request *rq, struct class_interface *interface)
+static void __maybe_unused try_feature(struct request *rq, struct bio *bio, struct class_interface *interface)
 {
 #ifdef TRY_REQUEST_TIMES
 	rq->start_time_ns = rq->io_start_time_ns + blk_rq_stats_sectors(rq);
@@ -20,6 +20,14 @@ static void __maybe_unused try_feature(struct request *rq, struct class_interfac
 	void (*probe)(void *data, struct request *rq, blk_status_t status, unsigned int n) = NULL;
 
 	check_trace_callback_type_block_rq_complete(probe);
+#endif
+#ifdef TRY_PLAIN_BIO_PROBES
+	void (*probe)(void *data, struct bio *bio) = NULL;
+
+	check_trace_callback_type_block_bio_queue(probe);
+#endif
+#ifdef TRY_BIO_BDEV
+	rq->q = bdev_get_queue(bio->bi_bdev);
 #endif
 #ifdef TRY_PLAIN_CLASS_INTERFACE
 	interface->add_dev(NULL);

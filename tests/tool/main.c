@@ -28,6 +28,8 @@ struct device *add_device(struct snapshot *snapshot, const char *name, uint64_t 
 	struct device *device = APPEND(snapshot->devices, snapshot->nr_devices);
 
 	device->name = xstrdup(name);
+	device->label = xstrdup(name);
+	device->selected = true;
 	device->generation = generation;
 	device->enabled = true;
 	device->tracking = true;

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "data/sort.h"
 #include "test.h"
 
 #define READS(snapshot, i) ((snapshot).devices[i].op[IOLAT_OP_READ].time[IOLAT_PHASE_TOTAL].count)
@@ -72,28 +71,6 @@ TEST(nothing_is_subtracted_across_generations)
 	snapshot_free(&delta);
 }
 
-TEST(a_sum_equals_one_device_that_did_it_all)
-{
-	for (int round = 0; round < ROUNDS; round++) {
-		struct snapshot parts = {}, whole = {};
-
-		add_device(&whole, "all", 1);
-		for (int i = 1 + random_below(8); i; i--) {
-			uint64_t ns = random_ns(37), count = 1 + random_ns(20);
-
-			add_io(add_device(&parts, "part", i), IOLAT_OP_WRITE, ns, count);
-			add_io(whole.devices, IOLAT_OP_WRITE, ns, count);
-		}
-		snapshot_sum(&parts);
-		assert_int_equal(parts.nr_devices, 1);
-		assert_hist_equal(parts.devices->op[1].time, whole.devices->op[1].time);
-		assert_int_equal(parts.devices->op[1].max_ns, whole.devices->op[1].max_ns);
-		assert_int_equal(parts.devices->op[1].outliers, whole.devices->op[1].outliers);
-		snapshot_free(&parts);
-		snapshot_free(&whole);
-	}
-}
-
 TEST(the_newer_of_two_namesakes_is_kept)
 {
 	struct snapshot snapshot = {};
@@ -105,18 +82,5 @@ TEST(the_newer_of_two_namesakes_is_kept)
 	assert_int_equal(snapshot.nr_devices, 2);
 	assert_string_equal(snapshot.devices[0].name, "loop9");
 	assert_int_equal(snapshot_find(&snapshot, "loop10")->generation, 3);
-	snapshot_free(&snapshot);
-}
-
-TEST(an_unknown_percentile_sorts_last)
-{
-	struct snapshot snapshot = {};
-
-	add_io(add_device(&snapshot, "few", 1), IOLAT_OP_READ, 9000000, 5);
-	add_io(add_device(&snapshot, "fast", 2), IOLAT_OP_READ, 1000, 500);
-	add_io(add_device(&snapshot, "slow", 3), IOLAT_OP_WRITE, 50000, 500);
-	sort_devices(&snapshot, &(struct sort){ SORT_PERCENTILE, 99 * PERCENT }, ALL_OPS);
-	assert_string_equal(snapshot.devices[0].name, "slow");
-	assert_string_equal(snapshot.devices[2].name, "few");
 	snapshot_free(&snapshot);
 }

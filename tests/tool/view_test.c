@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
+#include "data/report.h"
 #include "test.h"
 #include "view/view.h"
 
@@ -39,7 +40,7 @@ static void check_report(const char *name, const char *flags, struct snapshot sn
 	while ((argv[argc] = strtok(NULL, " ")))
 		argc++;
 	optind = 0;
-	options = parse_options(argc, argv, "a report", "wrlHpjnTBFOPESq");
+	options = parse_options(argc, argv, "a report", "wrlvHpjnTBFOPESq");
 
 	view.out = open_memstream(&got, &size);
 	for (; reports; reports--) {
@@ -98,4 +99,34 @@ TEST(report_with_remarks)
 	snapshot.devices[1].restarted = true;
 	add_device(&snapshot, "sdb", 9)->tracking = false;
 	check_report("remarks", "", snapshot, 1);
+}
+
+static struct device *add_layer(struct snapshot *all, const char *name, uint64_t ns, const char *lower)
+{
+	struct device *device = add_device(all, name, 1);
+
+	device->has_phases = !lower;
+	add_io(device, IOLAT_OP_WRITE, ns, 100);
+	if (lower)
+		device_add_lower(device, lower);
+	return device;
+}
+
+static struct snapshot tree(void)
+{
+	struct snapshot all = {}, report;
+
+	add_layer(&all, "data", 41 * NSEC_PER_MSEC, "md0");
+	device_add_lower(add_layer(&all, "md0", 40 * NSEC_PER_MSEC, "sda"), "sdb");
+	add_layer(&all, "sda", NSEC_PER_MSEC, NULL);
+	add_layer(&all, "sdb", 39 * NSEC_PER_MSEC, NULL);
+	report = report_arrange(&all, &(struct report_plan){ .ops = ALL_OPS, .tree = true });
+	snapshot_free(&all);
+	return report;
+}
+
+TEST(tree_reports)
+{
+	check_report("tree", "-v", tree(), 1);
+	check_report("tree_latency", "-vw --op write", tree(), 1);
 }

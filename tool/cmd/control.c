@@ -69,7 +69,7 @@ static int change_devices(const struct options *options, const struct change *ch
 	if (!options->all && !options->nr_operands)
 		usage_error("%s needs devices, or --all", change->verb);
 
-	snapshot = live_open(&live, options->operands, options->nr_operands);
+	snapshot = live_open(&live, options->operands, options->nr_operands, false);
 	for (size_t i = 0; i < snapshot.nr_devices; i++) {
 		int error = change->apply(&live.link, snapshot.devices[i].name, change);
 
@@ -77,7 +77,7 @@ static int change_devices(const struct options *options, const struct change *ch
 			fail("%s needs root (CAP_SYS_ADMIN on the host); run it with sudo",
 			     change->verb);
 		if (error && !(error == ENODEV && options->all)) {
-			note("%s: %s", snapshot.devices[i].name, live.link.message);
+			note("%s: %s", snapshot.devices[i].label, live.link.message);
 			status = EXIT_FAILURE;
 		}
 	}
@@ -95,7 +95,7 @@ static int show_thresholds(const struct options *options)
 	struct live live;
 
 	check_selection(options);
-	snapshot = live_open(&live, options->operands, options->nr_operands);
+	snapshot = live_open(&live, options->operands, options->nr_operands, false);
 	view_thresholds(&view, &snapshot);
 	snapshot_free(&snapshot);
 	live_close(&live);

@@ -12,7 +12,7 @@ int cmd_list(struct options *options)
 {
 	struct view view = view_for_stdout(options);
 	struct live live;
-	struct snapshot snapshot = live_open(&live, options->operands, options->nr_operands);
+	struct snapshot snapshot = live_open(&live, options->operands, options->nr_operands, false);
 	struct identity *identities = must(calloc(snapshot.nr_devices + 1, sizeof(*identities)));
 
 	live_warn(&live);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cmd/commands.h"
+#include "data/report.h"
 #include "source/live.h"
 #include "util.h"
 #include "view/view.h"
@@ -62,15 +63,14 @@ static void print_report(struct view *view, const struct snapshot *before,
 			 const struct snapshot *now)
 {
 	const struct options *options = view->options;
-	struct snapshot report = snapshot_delta(before, now);
+	struct report_plan plan = { options->ops, options->sort, options->sum, options->tree };
+	struct snapshot delta = snapshot_delta(before, now);
+	struct snapshot report = report_arrange(&delta, &plan);
 
-	if (options->sum)
-		snapshot_sum(&report);
-	snapshot_drop_idle(&report, options->ops);
-	sort_devices(&report, &options->sort, options->ops);
 	view_report(view, &report);
 	flush_output();
 	snapshot_free(&report);
+	snapshot_free(&delta);
 }
 
 static struct snapshot read_next(struct live *live, const struct snapshot *before)
@@ -82,9 +82,9 @@ static struct snapshot read_next(struct live *live, const struct snapshot *befor
 	    live->module.untracked != was.module.untracked)
 		live_warn(live);
 	for (size_t i = 0; live->loaded && i < before->nr_devices; i++)
-		if (!snapshot_find(&now, before->devices[i].name))
+		if (before->devices[i].selected && !snapshot_find(&now, before->devices[i].name))
 			note("%s is gone, and with it its I/O of the last interval",
-			     before->devices[i].name);
+			     before->devices[i].label);
 	return now;
 }
 
@@ -97,7 +97,7 @@ int cmd_watch(struct options *options)
 	struct live live;
 
 	check_options(options, &schedule);
-	now = live_open(&live, options->operands, options->nr_operands);
+	now = live_open(&live, options->operands, options->nr_operands, options->sum || options->tree);
 	live_warn(&live);
 	origin_ns = now.begin_ns;
 

@@ -61,19 +61,39 @@ void op_free(struct op_stats *stats)
 void device_free(struct device *device)
 {
 	free(device->name);
+	free(device->label);
 	free(device->wwid);
+	free(device->head);
+	for (size_t i = 0; i < device->nr_lower; i++)
+		free(device->lower[i]);
+	free(device->lower);
 	for_each_op(op, ALL_OPS)
 		op_free(&device->op[op]);
+}
+
+void device_add_lower(struct device *device, const char *name)
+{
+	for (size_t i = 0; i < device->nr_lower; i++)
+		if (!strcmp(device->lower[i], name))
+			return;
+	*APPEND(device->lower, device->nr_lower) = xstrdup(name);
 }
 
 void device_copy(struct device *copy, const struct device *device)
 {
 	*copy = *device;
 	copy->name = xstrdup(device->name);
+	copy->label = xstrdup(device->label);
 	copy->wwid = xstrdup(device->wwid);
+	copy->head = xstrdup(device->head);
+	copy->lower = NULL;
+	copy->nr_lower = 0;
+	for (size_t i = 0; i < device->nr_lower; i++)
+		device_add_lower(copy, device->lower[i]);
 	for_each_op(op, ALL_OPS) {
 		copy->op[op] = (struct op_stats){ .threshold_ns = device->op[op].threshold_ns };
 		op_add(&copy->op[op], &device->op[op]);
+		copy->op[op].slower_than_peers = device->op[op].slower_than_peers;
 	}
 }
 
@@ -90,11 +110,23 @@ void device_add(struct device *sum, const struct device *device)
 	sum->span_ns = MAX(sum->span_ns, device->span_ns);
 	sum->enabled |= device->enabled;
 	sum->tracking |= device->tracking;
-	sum->has_phases |= device->has_phases;
+	/* Phases that only some members have would not add up to the total. */
+	sum->has_phases &= device->has_phases;
 	sum->named |= device->named;
 	sum->restarted |= device->restarted;
-	for_each_op(op, ALL_OPS)
+	for_each_op(op, ALL_OPS) {
+		if (!sum->nr_lower)
+			sum->op[op].threshold_ns = device->op[op].threshold_ns;
 		op_add(&sum->op[op], &device->op[op]);
+		for (int phase = IOLAT_PHASE_DISK; !sum->has_phases && phase < IOLAT_NR_PHASES; phase++)
+			hist_free(&sum->op[op].time[phase]);
+	}
+	device_add_lower(sum, device->name);
+}
+
+bool device_is_sum(const struct device *device)
+{
+	return !device->name[0];
 }
 
 bool device_is_idle(const struct device *device, unsigned int ops)

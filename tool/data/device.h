@@ -20,20 +20,28 @@ struct op_stats {
 	uint64_t outliers;
 	uint64_t threshold_ns;
 	uint64_t max_ns;
+	uint64_t slower_than_peers; /* by what factor, if it stands out in a tree; else 0 */
 	struct hist time[IOLAT_NR_PHASES];
 	struct hist size;
 };
 
 struct device {
-	char *name;
+	char *name; /* the kernel's; empty for a sum */
+	char *label; /* the one users know: the same, or a device-mapper name */
 	char *wwid; /* or NULL */
+	char *head; /* for an NVMe path, the name of its namespace; else NULL */
+	char **lower; /* the names of the devices directly beneath it, or of a sum's members */
+	size_t nr_lower;
 	dev_t devt; /* 0 if hidden */
 	bool enabled;
 	bool tracking;
 	bool has_phases;
+	bool selected; /* it is not just there for what it tells about the others */
 	bool named; /* the user asked for it, so it is shown even if idle */
 	bool restarted; /* its counters began again during the interval */
-	uint64_t generation; /* 0 for a sum */
+	unsigned int depth; /* in a tree */
+	size_t left_out; /* of a sum, because they lie beneath a member */
+	uint64_t generation;
 	uint64_t span_ns;
 	struct op_stats op[IOLAT_NR_OPS];
 };
@@ -57,8 +65,10 @@ void op_free(struct op_stats *stats);
 
 void device_free(struct device *device);
 void device_copy(struct device *copy, const struct device *device);
+void device_add_lower(struct device *device, const char *name);
 void device_subtract(struct device *device, const struct device *earlier);
 void device_add(struct device *sum, const struct device *device);
+bool device_is_sum(const struct device *device);
 bool device_is_idle(const struct device *device, unsigned int ops);
 
 #endif

@@ -53,6 +53,14 @@ struct device *snapshot_find(const struct snapshot *snapshot, const char *name)
 		       compare_name);
 }
 
+bool snapshot_repeats(const struct snapshot *snapshot, size_t i)
+{
+	for (size_t n = 0; snapshot->devices[i].depth && n < i; n++)
+		if (!strcmp(snapshot->devices[n].name, snapshot->devices[i].name))
+			return true;
+	return false;
+}
+
 static void keep_interval(struct device *delta, const struct device *device,
 			  const struct snapshot *before, const struct snapshot *now)
 {
@@ -84,36 +92,4 @@ struct snapshot snapshot_delta(const struct snapshot *before, const struct snaps
 			keep_interval(device, &now->devices[i], before, now);
 	}
 	return delta;
-}
-
-void snapshot_sum(struct snapshot *snapshot)
-{
-	struct device sum = {};
-
-	if (!snapshot->nr_devices)
-		return;
-
-	sum.name = xstrdup("sum");
-	for_each_op(op, ALL_OPS)
-		sum.op[op].threshold_ns = snapshot->devices[0].op[op].threshold_ns;
-	for (size_t i = 0; i < snapshot->nr_devices; i++)
-		device_add(&sum, &snapshot->devices[i]);
-
-	snapshot_free(snapshot);
-	*APPEND(snapshot->devices, snapshot->nr_devices) = sum;
-}
-
-void snapshot_drop_idle(struct snapshot *snapshot, unsigned int ops)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < snapshot->nr_devices; i++) {
-		struct device *device = &snapshot->devices[i];
-
-		if (device->named || !device_is_idle(device, ops))
-			snapshot->devices[kept++] = *device;
-		else
-			device_free(device);
-	}
-	snapshot->nr_devices = kept;
 }

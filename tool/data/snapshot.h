@@ -21,12 +21,10 @@ void snapshot_free(struct snapshot *snapshot);
 void snapshot_finish(struct snapshot *snapshot);
 /* For a finished snapshot. */
 struct device *snapshot_find(const struct snapshot *snapshot, const char *name);
+/* Is device @i one that a tree has shown before? */
+bool snapshot_repeats(const struct snapshot *snapshot, size_t i);
 
 /* What happened between two snapshots, or up to @now if @before is NULL. */
 struct snapshot snapshot_delta(const struct snapshot *before, const struct snapshot *now);
-/* Replace the devices with one, named "sum". */
-void snapshot_sum(struct snapshot *snapshot);
-/* Drop the devices that did none of @ops, unless they were named. */
-void snapshot_drop_idle(struct snapshot *snapshot, unsigned int ops);
 
 #endif

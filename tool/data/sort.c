@@ -54,17 +54,16 @@ static double device_value(const struct device *device, const struct order *orde
 
 static int compare_devices(const void *left, const void *right, void *order)
 {
-	const struct device *a = left, *b = right;
+	const struct device *a = *(const struct device **)left, *b = *(const struct device **)right;
 	double x = device_value(a, order), y = device_value(b, order);
 
-	return (x < y) - (x > y) ?: strverscmp(a->name, b->name);
+	return (x < y) - (x > y) ?: strverscmp(a->label, b->label);
 }
 
-void sort_devices(struct snapshot *snapshot, const struct sort *sort, unsigned int ops)
+void sort_devices(const struct device **devices, size_t count, const struct sort *sort, unsigned int ops)
 {
 	struct order order = { sort, ops };
 
-	if (snapshot->devices)
-		qsort_r(snapshot->devices, snapshot->nr_devices, sizeof(struct device),
-			compare_devices, &order);
+	if (devices)
+		qsort_r(devices, count, sizeof(void *), compare_devices, &order);
 }

@@ -15,6 +15,7 @@ static const struct nla_policy module_policy[IOLAT_A_MODULE_MAX + 1] = {
 
 static const struct nla_policy dev_policy[IOLAT_A_DEV_MAX + 1] = {
 	[IOLAT_A_DEV_NAME] = { .type = NLA_STRING },
+	[IOLAT_A_DEV_HEAD] = { .type = NLA_STRING },
 	[IOLAT_A_DEV_MAJOR] = { .type = NLA_U32 },
 	[IOLAT_A_DEV_MINOR] = { .type = NLA_U32 },
 	[IOLAT_A_DEV_ENABLED] = { .type = NLA_U8 },
@@ -43,6 +44,11 @@ static uint32_t get_u32(const struct nlattr *attr)
 static bool get_switch(const struct nlattr *attr)
 {
 	return attr && nla_get_u8(attr);
+}
+
+static char *copy_string(const struct nlattr *attr)
+{
+	return attr ? xstrdup(nla_get_string(attr)) : NULL;
 }
 
 const char *decode_module(struct nlmsghdr *reply, struct module_state *state)
@@ -113,7 +119,8 @@ static const char *decode_stats(struct nlattr *nest, struct device *device)
 static void add_device(struct nlattr **attrs, struct snapshot *snapshot)
 {
 	*APPEND(snapshot->devices, snapshot->nr_devices) = (struct device){
-		.name = xstrdup(nla_get_string(attrs[IOLAT_A_DEV_NAME])),
+		.name = copy_string(attrs[IOLAT_A_DEV_NAME]),
+		.head = copy_string(attrs[IOLAT_A_DEV_HEAD]),
 		.devt = makedev(get_u32(attrs[IOLAT_A_DEV_MAJOR]),
 				get_u32(attrs[IOLAT_A_DEV_MINOR])),
 		.enabled = get_switch(attrs[IOLAT_A_DEV_ENABLED]),

@@ -37,7 +37,7 @@ static bool get_devices(struct live *live, struct snapshot *snapshot)
 	struct device_decoder decoder = { .snapshot = snapshot };
 	struct nl_msg *request;
 
-	if (!live->nr_targets)
+	if (!live->nr_targets || live->whole_stack)
 		return get(live, link_request(&live->link, IOLAT_CMD_DEV_GET, NLM_F_DUMP),
 			   on_device, &decoder);
 
@@ -52,6 +52,28 @@ static bool get_devices(struct live *live, struct snapshot *snapshot)
 	return true;
 }
 
+static void describe_devices(const struct live *live, struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		struct device *device = &snapshot->devices[i];
+		struct device *head = device->head ? snapshot_find(snapshot, device->head) : NULL;
+
+		sysfs_describe(device);
+		device->selected = !live->nr_targets;
+		if (head)
+			device_add_lower(head, device->name);
+	}
+	for (size_t i = 0; i < live->nr_targets; i++) {
+		const char *disk = live->targets[i].found.disk;
+		struct device *device = disk ? snapshot_find(snapshot, disk) : NULL;
+
+		if (device) {
+			device->selected = true;
+			device->named = true;
+		}
+	}
+}
+
 static struct snapshot take_snapshot(struct live *live)
 {
 	struct snapshot snapshot = { .begin_ns = monotonic_ns() };
@@ -64,10 +86,7 @@ static struct snapshot take_snapshot(struct live *live)
 	clock_gettime(CLOCK_REALTIME, &snapshot.time);
 
 	snapshot_finish(&snapshot);
-	for (size_t i = 0; i < snapshot.nr_devices; i++) {
-		snapshot.devices[i].named = live->nr_targets;
-		snapshot.devices[i].wwid = sysfs_wwid(snapshot.devices[i].name);
-	}
+	describe_devices(live, &snapshot);
 	return snapshot;
 }
 
@@ -84,11 +103,11 @@ static void add_target(struct live *live, const char *name)
 	*APPEND(live->targets, live->nr_targets) = (struct target){ name, found };
 }
 
-struct snapshot live_open(struct live *live, char **names, int nr_names)
+struct snapshot live_open(struct live *live, char **names, int nr_names, bool whole_stack)
 {
 	struct snapshot snapshot;
 
-	*live = (struct live){};
+	*live = (struct live){ .whole_stack = whole_stack };
 	link_open(&live->link);
 	if (!link_find_module(&live->link))
 		fail("the iolat module is not loaded; load it with 'sudo modprobe iolat'");

@@ -16,6 +16,7 @@ struct live {
 	struct link link;
 	struct target *targets; /* none means every device */
 	size_t nr_targets;
+	bool whole_stack; /* read the devices that were not named too, unselected */
 	bool loaded;
 	struct module_state module;
 };
@@ -24,7 +25,7 @@ struct live {
  * Returns the first snapshot. Exits, saying what to do, if the module is not
  * loaded or a name is not that of a tracked device.
  */
-struct snapshot live_open(struct live *live, char **names, int nr_names);
+struct snapshot live_open(struct live *live, char **names, int nr_names, bool whole_stack);
 /* Later ones. Devices, and the module itself, may come and go between them. */
 struct snapshot live_read(struct live *live);
 void live_close(struct live *live);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
-#include <libgen.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,20 +20,11 @@ static const struct resolved no_such_device = {
 /* @link leads to a disk or a partition in sysfs, or nowhere. It is freed. */
 static struct resolved from_sysfs(char *link)
 {
-	char *path = realpath(link, NULL), *size = path ? sysfs_read(path, "size") : NULL;
 	struct resolved found = no_such_device;
+	bool is_partition;
 
-	if (size) {
-		char *partition = sysfs_read(path, "partition");
-
-		found.kind = partition ? NAME_PARTITION : NAME_DISK;
-		found.disk = xstrdup(basename(partition ? dirname(path) : path));
-		for (char *c = found.disk; (c = strchr(c, '!'));)
-			*c = '/';
-		free(partition);
-	}
-	free(size);
-	free(path);
+	found.disk = sysfs_disk_of(link, &is_partition);
+	found.kind = is_partition ? NAME_PARTITION : NAME_DISK;
 	free(link);
 	return found;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <dirent.h>
 #include <glob.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -58,13 +59,51 @@ static char *read_first(const char *folder, const char *const *files)
 
 #define READ_FIRST(folder, ...) read_first(folder, (const char *const[]){ __VA_ARGS__, NULL })
 
-char *sysfs_wwid(const char *disk)
+char *sysfs_disk_of(const char *link, bool *is_partition)
 {
-	char *folder = sysfs_path(disk);
-	char *wwid = READ_FIRST(folder, "wwid", "device/wwid", "dm/uuid", "md/uuid");
+	char *path = realpath(link, NULL), *size = path ? sysfs_read(path, "size") : NULL;
+	char *partition = size ? sysfs_read(path, "partition") : NULL, *disk = NULL;
 
+	*is_partition = partition;
+	if (size)
+		disk = xstrdup(basename(partition ? dirname(path) : path));
+	for (char *c = disk; c && (c = strchr(c, '!'));)
+		*c = '/';
+	free(partition);
+	free(size);
+	free(path);
+	return disk;
+}
+
+static void read_lower(const char *folder, struct device *device)
+{
+	char *path = xformat("%s/slaves", folder);
+	DIR *slaves = opendir(path);
+	struct dirent *entry;
+
+	while (slaves && (entry = readdir(slaves))) {
+		char *link = xformat("%s/%s", path, entry->d_name), *disk;
+		bool is_partition;
+
+		disk = entry->d_type == DT_LNK ? sysfs_disk_of(link, &is_partition) : NULL;
+		if (disk)
+			device_add_lower(device, disk);
+		free(disk);
+		free(link);
+	}
+	if (slaves)
+		closedir(slaves);
+	free(path);
+}
+
+void sysfs_describe(struct device *device)
+{
+	char *folder = sysfs_path(device->name);
+
+	device->label = sysfs_read(folder, "dm/name") ?: xstrdup(device->name);
+	device->wwid = READ_FIRST(folder, "wwid", "device/wwid", "dm/uuid", "md/uuid");
+	read_lower(folder, device);
 	free(folder);
-	return wwid;
 }
 
 /* The enclosure driver links a disk to <enclosure>/<component>. */

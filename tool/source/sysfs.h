@@ -3,15 +3,21 @@
 #ifndef IOLAT_TOOL_SOURCE_SYSFS_H
 #define IOLAT_TOOL_SOURCE_SYSFS_H
 
+#include "data/device.h"
 #include "data/identity.h"
 
 /* The disk's folder. */
 char *sysfs_path(const char *disk);
+/* The disk that @link leads to, or the disk of the partition that it leads to. */
+char *sysfs_disk_of(const char *link, bool *is_partition);
 /* A file in a folder, as one line with no space around it. */
 char *sysfs_read(const char *folder, const char *file);
 
-/* The kernel has this at hand, so reading it never waits for the disk. */
-char *sysfs_wwid(const char *disk);
+/*
+ * Fill in the label, the WWID and the lower devices. The kernel has these at
+ * hand, so reading them never waits for the disk.
+ */
+void sysfs_describe(struct device *device);
 /* This can send a command to the disk: virtio fetches its serial number. */
 struct identity sysfs_identity(const char *disk);
 void identity_free(struct identity *identity);

@@ -113,8 +113,9 @@ static void row_range(const struct grid *grid, const struct options *options, un
 		(*first)++;
 }
 
-static void print_grid(struct view *view, const struct grid *grid, const char *name)
+static void print_grid(struct view *view, const struct grid *grid, const struct device *device)
 {
+	char *name = view_name(view, device);
 	const struct options *options = view->options;
 	struct table table = {};
 	unsigned int row, end;
@@ -136,6 +137,7 @@ static void print_grid(struct view *view, const struct grid *grid, const char *n
 		}
 	}
 	table_print(&table, view);
+	free(name);
 }
 
 static struct grid *new_grid(enum scale scale)
@@ -166,7 +168,7 @@ void view_latency(struct view *view, const struct device *device)
 	for_each_op(op, options->ops)
 		mark_rows(grid, &device->op[op]);
 
-	print_grid(view, grid, device->name);
+	print_grid(view, grid, device);
 	free(grid);
 }
 
@@ -178,7 +180,7 @@ void view_sizes(struct view *view, const struct device *device)
 	/* A flush has no size. */
 	for_each_op(op, options->ops_chosen ? options->ops : ALL_OPS & ~OP_BIT(IOLAT_OP_FLUSH))
 		add_series(grid, NULL, op_names[op], &device->op[op].size);
-	print_grid(view, grid, device->name);
+	print_grid(view, grid, device);
 	free(grid);
 }
 
@@ -210,8 +212,9 @@ static void add_bar(struct table *table, uint64_t count, uint64_t peak)
 	table_cell(table, count && !length ? "." : bar);
 }
 
-static void print_bars(struct view *view, const struct grid *grid, const char *name)
+static void print_bars(struct view *view, const struct grid *grid, const struct device *device)
 {
+	char *name = view_name(view, device);
 	const struct series *series = &grid->series[0];
 	const struct options *options = view->options;
 	uint64_t whole = 0, peak = 1, so_far = 0;
@@ -240,6 +243,7 @@ static void print_bars(struct view *view, const struct grid *grid, const char *n
 			add_bar(&table, series->counts[row], peak);
 	}
 	table_print(&table, view);
+	free(name);
 }
 
 void view_bars(struct view *view, const struct device *device)
@@ -265,7 +269,7 @@ void view_bars(struct view *view, const struct device *device)
 		stpcpy(end, ": this device has none");
 
 	add_series(grid, NULL, title, &all);
-	print_bars(view, grid, device->name);
+	print_bars(view, grid, device);
 	hist_free(&all);
 	free(grid);
 }

@@ -53,12 +53,17 @@ void json_add_text(json_object *object, const char *key, const char *text)
 json_object *json_add_device(json_object *devices, const struct device *device)
 {
 	json_object *object = json_add(devices, NULL, json_object_new_object());
+	json_object *lower;
 
-	json_add_text(object, "name", device->name);
+	json_add_text(object, "name", device->label);
+	json_add_text(object, "device", device_is_sum(device) ? NULL : device->name);
 	json_add_text(object, "wwid", device->wwid);
-	add_if_known(object, "generation", device->generation, device->generation);
+	add_if_known(object, "generation", !device_is_sum(device), device->generation);
 	json_add_bool(object, "enabled", device->enabled);
 	json_add_bool(object, "tracking", device->tracking);
+	lower = json_add(object, "lower", json_object_new_array());
+	for (size_t i = 0; i < device->nr_lower; i++)
+		json_add_text(lower, NULL, device->lower[i]);
 	return object;
 }
 
@@ -132,7 +137,7 @@ static void add_op(json_object *parent, const struct device *device, enum iolat_
 	json_add_number(object, "untimed", stats->untimed);
 	json_add_number(object, "outliers", stats->outliers);
 	add_if_known(object, "threshold_ns",
-		     device->generation || stats->threshold_ns != NO_THRESHOLD,
+		     !device_is_sum(device) || stats->threshold_ns != NO_THRESHOLD,
 		     stats->threshold_ns);
 	for (int phase = 0; phase < (device->has_phases ? IOLAT_NR_PHASES : 1); phase++)
 		add_phase(object, stats, phase, &options->percentiles);
@@ -164,8 +169,11 @@ void view_json(struct view *view, const struct snapshot *report)
 	devices = json_add(root, "devices", json_object_new_array());
 	for (size_t i = 0; i < report->nr_devices; i++) {
 		const struct device *device = &report->devices[i];
-		json_object *object = json_add_device(devices, device);
+		json_object *object;
 
+		if (snapshot_repeats(report, i))
+			continue;
+		object = json_add_device(devices, device);
 		json_add_number(object, "span_ns", device->span_ns);
 		json_add_bool(object, "restarted", device->restarted);
 		for_each_op(op, view->options->ops)

@@ -19,7 +19,7 @@ struct line {
 typedef void cells_fn(struct table *table, const struct options *options,
 		      const struct op_stats *stats);
 
-/* An idle device is here because it was named, so it still gets lines. */
+/* An idle device is here because it was named or is part of a tree, so it still gets lines. */
 static unsigned int ops_to_show(const struct device *device, const struct options *options)
 {
 	unsigned int ops = 0;
@@ -55,7 +55,7 @@ static struct line *sorted_lines(const struct snapshot *report, const struct opt
 			*APPEND(lines, *count) =
 				(struct line){ device, op, sort_value(&options->sort, device, op) };
 	}
-	if (lines)
+	if (lines && !options->tree)
 		qsort(lines, *count, sizeof(*lines), compare_lines);
 	return lines;
 }
@@ -80,15 +80,18 @@ static void print_lines(struct view *view, const struct snapshot *report, struct
 	if (options->scripted) {
 		table_number_column(table, NULL, "untimed", 0);
 		table_number_column(table, NULL, "span", 0);
+		table_number_column(table, NULL, "depth", 0);
 	}
 
 	for (size_t i = 0; i < count; i++) {
 		const struct device *device = lines[i].device;
 		const struct op_stats *stats = &device->op[lines[i].op];
+		char *name = view_name(view, device);
 		bool exact = options->exact;
 
-		table_row(table, stats->outliers);
-		table_cell(table, device->name);
+		table_row(table, stats->outliers || stats->slower_than_peers);
+		table_cell(table, name);
+		free(name);
 		table_cell(table, op_names[lines[i].op]);
 		table_cell(table, format_rate(op_completions(stats), device->span_ns, exact).text);
 		table_cell(table, format_rate(stats->bytes, device->span_ns, exact).text);
@@ -96,6 +99,7 @@ static void print_lines(struct view *view, const struct snapshot *report, struct
 		if (options->scripted) {
 			table_cell(table, format_count(stats->untimed, exact).text);
 			table_cell(table, format_time(device->span_ns, exact).text);
+			table_cell(table, format_integer(device->depth).text);
 		}
 	}
 	table_print(table, view);

@@ -79,7 +79,7 @@ void view_thresholds(struct view *view, const struct snapshot *snapshot)
 	add_threshold_columns(&table, options->ops);
 	for (size_t i = 0; i < snapshot->nr_devices; i++) {
 		table_row(&table, false);
-		table_cell(&table, snapshot->devices[i].name);
+		table_cell(&table, snapshot->devices[i].label);
 		add_thresholds(&table, &snapshot->devices[i], options->ops, options->exact);
 	}
 	table_print(&table, view);
@@ -131,7 +131,7 @@ void view_list(struct view *view, const struct snapshot *snapshot,
 		char *number = number_of(device);
 
 		table_row(&table, false);
-		table_cell(&table, device->name);
+		table_cell(&table, device->label);
 		table_cell(&table, number);
 		table_cell(&table, device->tracking ? "on" : "off");
 		add_thresholds(&table, device, per_op ? ALL_OPS : OP_BIT(0), options->exact);

@@ -26,6 +26,12 @@ struct view view_for_stdout(const struct options *options)
 	};
 }
 
+/* Allocated. People see how deep in a tree it lies. */
+char *view_name(const struct view *view, const struct device *device)
+{
+	return xformat("%*s%s", view->options->scripted ? 0 : 2 * (int)device->depth, "", device->label);
+}
+
 static void print_timestamp(const struct view *view, time_t time)
 {
 	char date[64];
@@ -57,7 +63,7 @@ static void print_span(const struct view *view, const struct snapshot *report)
 /* Scripts get remarks on stderr, away from the fields. Frees @text. */
 static void remark(const struct view *view, const struct device *device, char *text)
 {
-	char *name = text_printable(device->name);
+	char *name = text_printable(device->label);
 
 	if (view->options->scripted)
 		note("%s: %s", name, text);
@@ -71,8 +77,16 @@ static void print_remarks(const struct view *view, const struct device *device)
 {
 	uint64_t untimed = 0;
 
-	for_each_op(op, view->options->ops)
+	for_each_op(op, view->options->ops) {
 		untimed += device->op[op].untimed;
+		if (device->op[op].slower_than_peers)
+			remark(view, device,
+			       xformat("a %s takes %" PRIu64 " times as long as on the members beside it",
+				       op_names[op], device->op[op].slower_than_peers));
+	}
+	if (device->left_out)
+		remark(view, device,
+		       xformat("leaves out %zu beneath its members, so no I/O counts twice", device->left_out));
 	if (untimed)
 		remark(view, device,
 		       xformat("%" PRIu64 " untimed, counted but in no latency figure", untimed));
@@ -92,7 +106,7 @@ static void print_each_device(struct view *view, const struct snapshot *report)
 		const struct device *device = &report->devices[i];
 
 		if (options->scripted) {
-			char *name = text_printable(device->name);
+			char *name = text_printable(device->label);
 
 			fprintf(view->out, "\n%s\n", name);
 			free(name);
@@ -143,5 +157,6 @@ void view_report(struct view *view, const struct snapshot *report)
 	else
 		view_summary(view, report);
 	for (size_t i = 0; i < report->nr_devices; i++)
-		print_remarks(view, &report->devices[i]);
+		if (!snapshot_repeats(report, i))
+			print_remarks(view, &report->devices[i]);
 }

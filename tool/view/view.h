@@ -32,6 +32,7 @@ void view_list(struct view *view, const struct snapshot *snapshot,
 void view_thresholds(struct view *view, const struct snapshot *snapshot);
 
 /* The parts of view_report(). */
+char *view_name(const struct view *view, const struct device *device);
 void view_summary(struct view *view, const struct snapshot *report);
 void view_means(struct view *view, const struct snapshot *report);
 void view_latency(struct view *view, const struct device *device);

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "data/report.h"
+#include "test.h"
+
+#define WRITES(device) ((device).op[IOLAT_OP_WRITE].time[IOLAT_PHASE_TOTAL].count)
+
+/* Frees @all. */
+static struct snapshot arrange(struct snapshot *all, struct report_plan plan)
+{
+	struct snapshot report;
+
+	plan.ops = ALL_OPS;
+	snapshot_finish(all);
+	report = report_arrange(all, &plan);
+	snapshot_free(all);
+	return report;
+}
+
+/* One digit of depth, and the name, for each device. Frees @report. */
+static void assert_order(struct snapshot report, const char *expected)
+{
+	char order[256] = "", *end = order;
+
+	for (size_t i = 0; i < report.nr_devices; i++) {
+		*end++ = '0' + report.devices[i].depth;
+		end = stpcpy(stpcpy(end, report.devices[i].label), " ");
+	}
+	assert_string_equal(order, expected);
+	snapshot_free(&report);
+}
+
+/* Two volumes on a mirror, one of them idle; and a disk of its own. */
+static struct snapshot stack(void)
+{
+	struct snapshot all = {};
+
+	add_io(add_device(&all, "busy", 1), IOLAT_OP_WRITE, 1000, 10);
+	add_device(&all, "idle", 2);
+	add_io(add_device(&all, "md0", 3), IOLAT_OP_WRITE, 1000, 10);
+	add_io(add_device(&all, "sda", 4), IOLAT_OP_WRITE, 1000, 10);
+	add_io(add_device(&all, "sdb", 5), IOLAT_OP_WRITE, 2000, 10);
+	add_io(add_device(&all, "sdc", 6), IOLAT_OP_WRITE, 1000, 7);
+	device_add_lower(&all.devices[0], "md0");
+	device_add_lower(&all.devices[1], "md0");
+	device_add_lower(&all.devices[2], "sda");
+	device_add_lower(&all.devices[2], "sdb");
+	return all;
+}
+
+TEST(a_tree_repeats_what_is_shared)
+{
+	struct snapshot all = stack();
+
+	assert_order(arrange(&all, (struct report_plan){ .tree = true, .sort.key = SORT_MEAN }),
+		     "0busy 1md0 2sdb 2sda 0sdc 0idle 1md0 2sdb 2sda ");
+}
+
+TEST(a_tree_that_loops_ends)
+{
+	struct snapshot all = stack(), report;
+
+	device_add_lower(&all.devices[3], "md0");
+	report = arrange(&all, (struct report_plan){ .tree = true });
+	assert_in_range(report.nr_devices, 10, 100);
+	snapshot_free(&report);
+}
+
+TEST(a_sum_counts_one_layer)
+{
+	struct snapshot all = stack(), report = arrange(&all, (struct report_plan){ .sum = true });
+
+	assert_int_equal(WRITES(report.devices[0]), 17);
+	assert_int_equal(report.devices[0].left_out, 3);
+	assert_order(report, "0sum ");
+
+	/* The layer between two selected ones need not be selected. */
+	all = stack();
+	all.devices[2].selected = false;
+	report = arrange(&all, (struct report_plan){ .sum = true });
+	assert_int_equal(WRITES(report.devices[0]), 17);
+	snapshot_free(&report);
+
+	/* An idle volume hides nothing. */
+	all = stack();
+	all.devices[0].selected = false;
+	report = arrange(&all, (struct report_plan){ .sum = true });
+	assert_int_equal(WRITES(report.devices[0]), 17);
+	assert_int_equal(report.devices[0].left_out, 2);
+	snapshot_free(&report);
+}
+
+TEST(a_sum_equals_one_device_that_did_it_all)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		struct snapshot parts = {}, whole = {}, sum;
+
+		add_device(&whole, "all", 1);
+		for (char name[] = "a"; name[0] < 'b' + round % 8; name[0]++) {
+			uint64_t ns = random_ns(37), count = 1 + random_ns(20);
+
+			add_io(add_device(&parts, name, 1), IOLAT_OP_WRITE, ns, count);
+			add_io(whole.devices, IOLAT_OP_WRITE, ns, count);
+		}
+		sum = arrange(&parts, (struct report_plan){ .sum = true });
+		assert_int_equal(sum.nr_devices, 1);
+		assert_hist_equal(sum.devices->op[1].time, whole.devices->op[1].time);
+		assert_int_equal(sum.devices->op[1].max_ns, whole.devices->op[1].max_ns);
+		assert_int_equal(sum.devices->op[1].outliers, whole.devices->op[1].outliers);
+		snapshot_free(&sum);
+		snapshot_free(&whole);
+	}
+}
+
+TEST(an_unknown_percentile_sorts_last)
+{
+	struct report_plan plan = { .sort = { SORT_PERCENTILE, 99 * PERCENT } };
+	struct snapshot all = {};
+
+	add_io(add_device(&all, "few", 1), IOLAT_OP_READ, 9000000, 5);
+	add_io(add_device(&all, "fast", 2), IOLAT_OP_READ, 1000, 500);
+	add_io(add_device(&all, "slow", 3), IOLAT_OP_WRITE, 50000, 500);
+	assert_order(arrange(&all, plan), "0slow 0fast 0few ");
+}

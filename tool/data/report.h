@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Choosing and ordering the devices that a report shows. */
+#ifndef IOLAT_TOOL_DATA_REPORT_H
+#define IOLAT_TOOL_DATA_REPORT_H
+
+#include "data/sort.h"
+
+struct report_plan {
+	unsigned int ops;
+	struct sort sort;
+	bool sum;
+	bool tree;
+};
+
+/*
+ * The selected devices of @all, in the order to show them. In a tree each is
+ * followed by those beneath it, so one device can appear several times.
+ */
+struct snapshot report_arrange(struct snapshot *all, const struct report_plan *plan);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Devices that lie on one another. */
+#ifndef IOLAT_TOOL_DATA_STACK_H
+#define IOLAT_TOOL_DATA_STACK_H
+
+#include "data/snapshot.h"
+
+/* These take a finished snapshot, in which the devices of interest are selected. */
+
+/* Leave selected only those that have no selected device above them. */
+void stack_select_tops(struct snapshot *snapshot);
+/*
+ * Add a device named "sum" of the selected ones, and select it alone. One that
+ * lies beneath another that is active would count the same I/O, so it is left out.
+ */
+void stack_sum(struct snapshot *snapshot);
+/* Has neither it nor anything beneath it done any of @ops? */
+bool stack_is_idle(const struct snapshot *snapshot, const struct device *device, unsigned int ops);
+/* Set slower_than_peers in each device that stands out among the members of another. */
+void stack_find_slow_members(struct snapshot *snapshot);
+
+#endif
