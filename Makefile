@@ -29,7 +29,7 @@ install-tool: tool
 
 # "make test ONLY=counting KERNEL=6.1" runs some guest scenarios and nothing else.
 test:
-	@scripts/test $(if $(KERNEL),--kernel $(KERNEL)) $(ONLY)
+	@scripts/test $(if $(ALL),--all) $(if $(KERNEL),--kernel $(KERNEL)) $(ONLY)
 
 bench:
 	@scripts/bench $(KERNEL)
@@ -42,4 +42,5 @@ clean:
 	rm -f module/compat/detected.h
 	find . -path ./.git -prune -o \( -name '*.o' -o -name '.*.cmd' \) -exec rm {} +
 
-.PHONY: all module check-headers install install-module install-tool test demo bench lint clean
+.PHONY: all module check-headers install install-module install-tool
+.PHONY: test demo bench lint clean

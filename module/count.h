@@ -5,11 +5,10 @@
 #include "device.h"
 #include "record.h"
 
-/* This is how fsync() asks for a flush. A bio whose data is done has moved on in its vector. */
+/* This is how fsync() asks for a flush. */
 static __always_inline bool iolat_is_empty_flush(const struct bio *bio)
 {
-	return bio->bi_opf & REQ_PREFLUSH && !bio->bi_iter.bi_size && !bio->bi_iter.bi_idx &&
-	       !bio->bi_iter.bi_bvec_done;
+	return bio->bi_opf & REQ_PREFLUSH && !bio->bi_iter.bi_size;
 }
 
 /* Credit I/O to a device, if it is switched on. For the I/O path. */

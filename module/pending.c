@@ -85,7 +85,8 @@ static void scan_set(struct iolat_pending_set *set, visit_fn *visit, void *data)
 		copy = data_race(set->entry[way]);
 		/* The copy counts only if the entry was still there afterwards. */
 		smp_rmb();
-		if (READ_ONCE(set->key[way]) == key && READ_ONCE(set->entry[way].start_ns) == copy.start_ns)
+		if (READ_ONCE(set->key[way]) == key &&
+		    READ_ONCE(set->entry[way].start_ns) == copy.start_ns)
 			visit(set, way, key, &copy, data);
 	}
 }

@@ -75,7 +75,7 @@ static __always_inline int iolat_pending_find(struct iolat_pending_set *set, con
 
 static __always_inline bool iolat_pending_own(struct iolat_pending_set *set, int way, void *key)
 {
-	return try_cmpxchg_acquire(&set->key[way], &key, IOLAT_KEY_OWNED);
+	return cmpxchg_acquire(&set->key[way], key, IOLAT_KEY_OWNED) == key;
 }
 
 /* Give up an owned entry, under a new key or none. */

@@ -94,7 +94,10 @@ static __always_inline void count_path(struct iolat_dev *path, struct request *r
 	/* The head counts the flushes it was asked for, not those the path made of them. */
 	if (unlikely(!head || op == IOLAT_OP_FLUSH))
 		return;
-	iolat_count(head, unlikely(iolat_is_empty_flush(rq->bio)) ? IOLAT_OP_FLUSH : op, &io);
+	/* A write whose data is done looks empty too, but was issued or has used up its vector. */
+	if (unlikely(!io.size) && iolat_is_empty_flush(rq->bio) && !rq->bio->bi_iter.bi_idx)
+		op = IOLAT_OP_FLUSH;
+	iolat_count(head, op, &io);
 }
 
 static noinline void completed_with_extras(struct iolat_dev *dev, struct request *rq,

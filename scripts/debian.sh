@@ -13,9 +13,11 @@ mirror() {
 	echo "${uris%%$'\n'*}"
 }
 
-# use_suites SUITE...: point apt-get and apt-cache at these suites alone.
+# use_suites STATE ARCHITECTURE SUITE...: point apt-get at these suites alone.
+# The first is preferred.
 use_suites() {
-	local state=$CACHE/apt/$1 suite label sources=
+	local state=$1 architecture=$2 suite label sources=
+	shift 2
 
 	unset APT_CONFIG
 	for suite; do
@@ -32,7 +34,8 @@ use_suites() {
 		Dir::State "$state";
 		Dir::State::status "/dev/null";
 		Dir::Cache "$state";
-		APT::Architecture "amd64";
+		APT::Architecture "$architecture";
+		APT::Architectures { "$architecture"; };
 		APT::Default-Release "$1";
 		APT::Install-Recommends "false";
 		APT::Sandbox::User "$(id -un)";

@@ -45,10 +45,10 @@ static bool *flag_of(struct options *options, int letter)
 		{ 'l', &options->means },      { 'H', &options->scripted },
 		{ 'p', &options->exact },      { 'j', &options->json },
 		{ 'y', &options->skip_first }, { 'n', &options->header_once },
-		{ 'v', &options->tree },
-		{ 'A', &options->all },	       { 'B', &options->bars },
-		{ 'F', &options->fine },       { 'U', &options->sum },
-		{ 'h', &options->help },       { 'V', &options->version },
+		{ 'v', &options->tree },       { 'A', &options->all },
+		{ 'B', &options->bars },       { 'F', &options->fine },
+		{ 'U', &options->sum },	       { 'h', &options->help },
+		{ 'V', &options->version },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)

@@ -8,7 +8,8 @@
 #include <linux/device.h>
 #include <trace/events/block.h>
 
-static void __maybe_unused try_feature(struct request *rq, struct bio *bio, struct class_interface *interface)
+static void __maybe_unused try_feature(struct request *rq, struct bio *bio,
+				       struct class_interface *interface)
 {
 #ifdef TRY_REQUEST_TIMES
 	rq->start_time_ns = rq->io_start_time_ns + blk_rq_stats_sectors(rq);

@@ -5,10 +5,14 @@ import os
 import signal
 
 from figures import figure, finish
+from guest import disks
 from guest.disks import NullDisk
+from guest.registry import cleanups
+from guest.stacks import linear
 from guest.system import KERNEL, attached, load_iolat, run, spawn, unload_iolat, wait_for, write
 
 PARAMS = "/sys/module/iolat/parameters"
+DMSTATS_BOUNDS = ",".join(f"{1 << power}us" for power in range(21))
 
 
 def cost(disk):
@@ -33,6 +37,10 @@ def requests():
     figure("added by iolat switched off", cost(disk) - base, 1)
     unload_iolat()
 
+
+def biolatency():
+    disk = NullDisk()
+    base = cost(disk)
     run("/boot/busybox", "mount", "-t", "tracefs", "tracefs", "/sys/kernel/tracing")
     tracer = spawn("biolatency", "-D")
     wait_for(lambda: attached("block_rq_complete"), "biolatency", 600)
@@ -41,6 +49,35 @@ def requests():
     assert disk.name in tracer.communicate()[0], "biolatency saw no I/O"
 
 
+def layers():
+    disk = NullDisk()
+    volume = linear(disk)
+    base, volume_base = cost(disk), cost(volume)
+    load_iolat()
+    volume["enabled"] = 0
+    plain = cost(disk) - base
+    volume["enabled"] = 1
+    figure("more on a plain disk while the bio hooks are attached", cost(disk) - base - plain,
+           target(40))
+    figure("more for a dm-linear layer", cost(volume) - volume_base - plain, target(350))
+    unload_iolat()
+
+    run("dmstats", "create", "--precise", "--bounds", DMSTATS_BOUNDS, volume.label)
+    figure("added to that layer by dmstats --precise --bounds", cost(volume) - volume_base)
+
+
+def nvme():
+    plain, (head, _) = disks.nvme(), disks.nvme_multipath()
+    bases = [cost(disk) for disk in (plain, head)]
+    load_iolat()
+    added = [cost(disk) - base for disk, base in zip((plain, head), bases)]
+    figure("added on a plain NVMe namespace", added[0])
+    figure("more on an NVMe multipath namespace", added[1] - added[0], target(120))
+    unload_iolat()
+
+
 print(f"Instructions per direct 4 KiB read, on {os.uname().release}")
-requests()
+for measure in (requests, biolatency, layers, nvme):
+    with cleanups:
+        measure()
 finish()

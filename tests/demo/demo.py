@@ -5,6 +5,7 @@ import subprocess
 
 from guest.disks import NullDisk
 from guest.load import fio
+from guest.stacks import delay, linear, member, raid
 from guest.system import MS, load_iolat
 
 
@@ -31,3 +32,9 @@ show(f"iolat -w {slow.name}")
 show(f"iolat -w --bars --op read {fast.name}")
 show("iolat -l")
 show(f"cat /sys/kernel/debug/iolat/{fast.name}/percpu")
+
+print("\nA volume on a mirror, one of whose legs sits behind a 40 ms delay...", flush=True)
+volume = linear(raid(1, member(), delay(member(), 40, "slowleg")), "vg0-data")
+subprocess.run(["iolat", "reset", "--all"], check=True)
+fio(volume, rw="randwrite", iodepth=8, time_based=1, runtime=4)
+show("iolat -v vg0/data")

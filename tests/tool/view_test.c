@@ -101,7 +101,8 @@ TEST(report_with_remarks)
 	check_report("remarks", "", snapshot, 1);
 }
 
-static struct device *add_layer(struct snapshot *all, const char *name, uint64_t ns, const char *lower)
+static struct device *add_layer(struct snapshot *all, const char *name, uint64_t ns,
+				const char *lower)
 {
 	struct device *device = add_device(all, name, 1);
 

@@ -39,11 +39,12 @@ def plan(kernels, words):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", action="append", choices=registry.KERNELS)
+    parser.add_argument("--all", action="store_true", help="the oldest and newest kernels too")
     parser.add_argument("words", nargs="*")
     args = parser.parse_args()
 
     # The slowest kernel is listed last, and starts first.
-    guests = list(plan(args.kernel or registry.KERNELS[::-1], args.words))
+    guests = list(plan(args.kernel or (registry.KERNELS if args.all else registry.USUAL)[::-1], args.words))
     if not guests:
         sys.exit("no scenario matches; they are named FILE.FUNCTION, after tests/vm/scenarios")
     for kernel in dict.fromkeys(kernel for _, kernel, _ in guests):

@@ -97,7 +97,8 @@ int cmd_watch(struct options *options)
 	struct live live;
 
 	check_options(options, &schedule);
-	now = live_open(&live, options->operands, options->nr_operands, options->sum || options->tree);
+	now = live_open(&live, options->operands, options->nr_operands,
+			options->sum || options->tree);
 	live_warn(&live);
 	origin_ns = now.begin_ns;
 

@@ -118,7 +118,8 @@ void device_add(struct device *sum, const struct device *device)
 		if (!sum->nr_lower)
 			sum->op[op].threshold_ns = device->op[op].threshold_ns;
 		op_add(&sum->op[op], &device->op[op]);
-		for (int phase = IOLAT_PHASE_DISK; !sum->has_phases && phase < IOLAT_NR_PHASES; phase++)
+		for (int phase = IOLAT_PHASE_DISK; !sum->has_phases && phase < IOLAT_NR_PHASES;
+		     phase++)
 			hist_free(&sum->op[op].time[phase]);
 	}
 	device_add_lower(sum, device->name);

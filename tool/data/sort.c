@@ -60,7 +60,8 @@ static int compare_devices(const void *left, const void *right, void *order)
 	return (x < y) - (x > y) ?: strverscmp(a->label, b->label);
 }
 
-void sort_devices(const struct device **devices, size_t count, const struct sort *sort, unsigned int ops)
+void sort_devices(const struct device **devices, size_t count, const struct sort *sort,
+		  unsigned int ops)
 {
 	struct order order = { sort, ops };
 

@@ -24,6 +24,7 @@ struct sort {
 /* Larger values come first. One that is unknown is below all others. */
 double sort_value(const struct sort *sort, const struct device *device, enum iolat_op op);
 /* Each device is placed by the largest value among @ops. */
-void sort_devices(const struct device **devices, size_t count, const struct sort *sort, unsigned int ops);
+void sort_devices(const struct device **devices, size_t count, const struct sort *sort,
+		  unsigned int ops);
 
 #endif

@@ -11,7 +11,8 @@
 #define SLOW_MARGIN_NS (100 * NSEC_PER_USEC)
 
 /* Set a flag for each device beneath @device, at any depth. */
-static void mark_beneath(const struct snapshot *snapshot, const struct device *device, bool *beneath)
+static void mark_beneath(const struct snapshot *snapshot, const struct device *device,
+			 bool *beneath)
 {
 	for (size_t i = 0; i < device->nr_lower; i++) {
 		const struct device *lower = snapshot_find(snapshot, device->lower[i]);

@@ -29,7 +29,8 @@ struct view view_for_stdout(const struct options *options)
 /* Allocated. People see how deep in a tree it lies. */
 char *view_name(const struct view *view, const struct device *device)
 {
-	return xformat("%*s%s", view->options->scripted ? 0 : 2 * (int)device->depth, "", device->label);
+	return xformat("%*s%s", view->options->scripted ? 0 : 2 * (int)device->depth, "",
+		       device->label);
 }
 
 static void print_timestamp(const struct view *view, time_t time)
@@ -81,12 +82,14 @@ static void print_remarks(const struct view *view, const struct device *device)
 		untimed += device->op[op].untimed;
 		if (device->op[op].slower_than_peers)
 			remark(view, device,
-			       xformat("a %s takes %" PRIu64 " times as long as on the members beside it",
+			       xformat("a %s takes %" PRIu64
+				       " times as long as on the members beside it",
 				       op_names[op], device->op[op].slower_than_peers));
 	}
 	if (device->left_out)
 		remark(view, device,
-		       xformat("leaves out %zu beneath its members, so no I/O counts twice", device->left_out));
+		       xformat("leaves out %zu beneath its members, so no I/O counts twice",
+			       device->left_out));
 	if (untimed)
 		remark(view, device,
 		       xformat("%" PRIu64 " untimed, counted but in no latency figure", untimed));

@@ -79,12 +79,20 @@ class NullDisk(Disk):
             os.rmdir(self.config)
 
 
-def scsi(*params):
+def scsi_paths(count, *params):
+    """One disk, seen through several adapters."""
+    def find():
+        paths = sorted(glob("/sys/bus/pseudo/drivers/scsi_debug/*/host*/*/*/block/*"))
+        return len(paths) == count and paths
+
     modprobe("sd_mod")
-    modprobe("scsi_debug", "dev_size_mb=64", "delay=0", "lbpu=1", *params)
+    modprobe("scsi_debug", "dev_size_mb=64", "delay=0", "lbpu=1", f"add_host={count}", *params)
     defer(rmmod, "scsi_debug")
-    path, = wait_for(lambda: glob("/sys/bus/pseudo/drivers/scsi_debug/*/host*/*/*/block/*"), "sd")
-    return settled(Disk(os.path.basename(path)))
+    return [settled(Disk(os.path.basename(path))) for path in wait_for(find, "sd")]
+
+
+def scsi(*params):
+    return scsi_paths(1, *params)[0]
 
 
 def loop(megabytes=64):
@@ -114,6 +122,15 @@ def nvme_with_serial(serial):
 def nvme():
     disk, = wait_for(nvme_with_serial("PLAIN01"), "the NVMe namespace")
     return settled(disk)
+
+
+def nvme_multipath():
+    """The namespace, and its two paths."""
+    find = nvme_with_serial("PAIR01")
+    found = wait_for(lambda: len(find()) == 3 and find(), "the namespace and its paths")
+    head, = (disk for disk in found if exists(disk.node))
+    os.close(os.open(head.node, os.O_RDONLY))
+    return head, [disk for disk in found if disk is not head]
 
 
 def settled(disk):

@@ -54,10 +54,11 @@ class Fio:
     """Each job is a dict of fio's options. They all run at once."""
 
     def __init__(self, disk, *jobs, **common):
-        options = {"output-format": "json", "eta": "never", "thread": 1, "filename": disk.node,
-                   "direct": 1, "ioengine": "libaio", "rw": "randread", "norandommap": 1, **common}
+        options = {"output-format": "json", "eta": "never", "thread": 1, "direct": 1,
+                   "ioengine": "libaio", "rw": "randread", "norandommap": 1, **common}
         argv = [f"--{key}={value}" for key, value in options.items()]
         for i, job in enumerate(jobs or [{}]):
+            job = {"filename": disk.node, **job}
             argv += [f"--name=job{i}", *(f"--{key}={value}" for key, value in job.items())]
         self.process = spawn("fio", *argv)
 
@@ -71,10 +72,16 @@ class Fio:
         self.process.send_signal(signal.SIGINT)
         return self.wait()
 
-    def total(self, direction):
-        """The I/Os and bytes of all jobs, for read, write or trim."""
-        return tuple(sum(job[direction][key] for job in self.jobs)
+    def jobs_on(self, disk):
+        return [job for job in self.jobs if not disk or job["job options"]["filename"] == disk.node]
+
+    def total(self, direction, disk=None):
+        """The I/Os and bytes of all jobs, or of those on one disk."""
+        return tuple(sum(job[direction][key] for job in self.jobs_on(disk))
                      for key in ("total_ios", "io_bytes"))
+
+    def syncs(self, disk):
+        return sum(job["sync"]["lat_ns"]["N"] for job in self.jobs_on(disk))
 
 
 def fio(disk, *jobs, **common):
@@ -83,7 +90,7 @@ def fio(disk, *jobs, **common):
 
 def background(disk, *jobs, **common):
     """Start a load that runs until it is stopped, and wait until it has begun."""
-    before = disk.diskstats()
+    before = disk.counted()
     load = Fio(disk, *jobs, time_based=1, runtime=10000, **common)
-    wait_for(lambda: disk.diskstats() != before, "fio to start", 60)
+    wait_for(lambda: disk.counted() != before, "fio to start", 60)
     return load

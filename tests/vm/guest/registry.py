@@ -5,8 +5,9 @@ import importlib
 from collections import namedtuple
 from contextlib import ExitStack
 
-KERNELS = ("6.1", "6.12", "debug")
-STOCK = ("6.1", "6.12")
+STOCK = ("5.10", "6.1", "6.12", "newest")
+KERNELS = (*STOCK, "debug")
+USUAL = ("6.1", "6.12", "debug")
 # For what does not depend on the kernel.
 ONE = ("6.12",)
 

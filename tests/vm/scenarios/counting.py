@@ -10,7 +10,7 @@ from glob import glob
 from guest import disks
 from guest.disks import OPS, NullDisk, minus
 from guest.load import background, direct, discards, fio, fsyncs, reads, writes
-from guest.registry import scenario
+from guest.registry import STOCK, scenario
 from guest.system import equal, exists, modprobe, read, refused, run, write
 from guest.tool import report
 
@@ -38,12 +38,12 @@ def mixed_load(disk):
     equal(bool(counted["flush"][0]), read(f"{disk.sys}/queue/write_cache") == "write back")
 
 
-@scenario()
+@scenario(STOCK)
 def virtio():
     mixed_load(disks.virtio())
 
 
-@scenario()
+@scenario(STOCK)
 def nvme():
     mixed_load(disks.nvme())
 
@@ -53,7 +53,7 @@ def scsi():
     mixed_load(disks.scsi())
 
 
-@scenario()
+@scenario(STOCK)
 def loop():
     mixed_load(disks.loop())
 
@@ -63,7 +63,7 @@ def null_blk():
     mixed_load(NullDisk(memory_backed=1, discard=1, cache_size=4))
 
 
-@scenario()
+@scenario(STOCK)
 def new_disk_from_its_first_io():
     disk = disks.scsi("num_parts=2")
     assert exists(f"{disk.sys}/{disk.name}1") and not exists(f"{disk.sys}/{disk.name}1/iolat")
@@ -112,7 +112,7 @@ def medium_error_within_a_read():
     equal(disk.numbers("read_size_hist")[8], 1, "its size is that of the whole read")
 
 
-@scenario()
+@scenario(STOCK)
 def passthrough_is_left_out():
     disk = disks.scsi()
     before, names = disk.counted(), set(report("list"))
@@ -157,7 +157,7 @@ def queue_settings_toggled_under_load():
         assert disk[f"{op}_max_ns"] <= 1.1 * slowest
 
 
-@scenario()
+@scenario(STOCK)
 def two_cpus_flat_out():
     disk = NullDisk(submit_queues=2)
     disk.tune(nomerges=2)
