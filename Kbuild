@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := iolat.o
-iolat-y := $(addprefix module/, main.o attach.o bio.o counters.o debugfs.o device.o \
+iolat-y := $(addprefix module/, main.o attach.o bio.o count.o counters.o debugfs.o device.o \
 	discover.o grow.o hook.o multipath.o netlink.o netlink_reply.o params.o \
 	pass_down.o pending.o request.o settings.o snapshot.o sysfs.o)
 

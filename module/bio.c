@@ -14,80 +14,63 @@
 #include "pass_down.h"
 #include "pending.h"
 
-static __always_inline enum iolat_op bio_iolat_op(const struct bio *bio)
+/* Own the first free entry, which then comes before any stale one for @bio. */
+static noinline struct iolat_pending *claim_entry(struct iolat_pending *first, struct bio *bio)
 {
-	if (!op_is_write(bio_op(bio)))
-		return IOLAT_OP_READ;
-	if (bio_op(bio) == REQ_OP_DISCARD)
-		return IOLAT_OP_DISCARD;
-	return iolat_is_empty_flush(bio) ? IOLAT_OP_FLUSH : IOLAT_OP_WRITE;
-}
+	struct iolat_pending *entry;
 
-/* Own the first free way. The new entry then comes before any stale one for @bio. */
-static __always_inline int claim_way(struct iolat_pending_set *set, struct bio *bio)
-{
-	void *key;
-	int way;
-
-	for (way = 0; way < IOLAT_WAYS; way++) {
-		key = READ_ONCE(set->key[way]);
-		if (unlikely(key == bio))
-			iolat_pending_forget(set, bio);
-		else if (key)
-			continue;
-		if (likely(iolat_pending_own(set, way, NULL)))
-			return way;
+	for (entry = first; entry < first + IOLAT_WINDOW; entry++) {
+		if (READ_ONCE(entry->key) == bio)
+			iolat_pending_forget(bio);
+		if (!READ_ONCE(entry->key) && iolat_pending_own(entry, NULL))
+			return entry;
 	}
-	return -1;
-}
-
-static noinline void count_untimed(struct iolat_dev *dev, struct bio *bio)
-{
-	struct iolat_sample io = { .bytes = bio->bi_iter.bi_size, .size = bio->bi_iter.bi_size };
-
-	iolat_count(dev, bio_iolat_op(bio), &io);
+	return NULL;
 }
 
 /* The size and the device both change on the way down, so they are noted now. */
-static __always_inline void start_bio(struct iolat_pending_set *set, struct iolat_dev *dev,
-				      struct bio *bio)
+static __always_inline void start_bio(struct iolat_dev *dev, struct bio *bio)
 {
-	int way = claim_way(set, bio);
 	struct iolat_pending *entry;
 
-	if (unlikely(way < 0)) {
-		count_untimed(dev, bio);
+	if (!iolat_pending_window(bio, &entry))
 		return;
+	if (unlikely(!iolat_pending_own(entry, NULL))) {
+		entry = claim_entry(entry, bio);
+		if (!entry) {
+			iolat_count_untimed(dev, bio);
+			return;
+		}
 	}
 
-	entry = &set->entry[way];
 	entry->end_io = bio->bi_end_io;
 	entry->private = bio->bi_private;
 	entry->dev_id = dev->id;
 	entry->dev_serial = dev->serial;
 	entry->size = bio->bi_iter.bi_size;
-	entry->op = bio_iolat_op(bio);
+	entry->op = iolat_bio_op(bio);
 	iolat_pass_down_prepare(entry);
-	entry->start_ns = ktime_get_ns();
-	iolat_pending_release(set, way, bio);
+	if (IOLAT_CHAINED_BIOS_END_UNSEEN && iolat_bio_is_chained(bio)) {
+		/* The entry stays, or its pieces would be taken for its parent's. */
+		entry->start_ns = 0;
+		iolat_count_untimed(dev, bio);
+	} else {
+		entry->start_ns = ktime_get_ns();
+	}
+	iolat_pending_release(entry, bio);
 }
 
-static noinline void queued_on_candidate(struct request_queue *q, struct bio *bio)
+static noinline void queued_without_requests(struct bio *bio, struct request_queue *q)
 {
-	struct iolat_pending_set *set;
 	struct iolat_dev *dev;
 
 	rcu_read_lock_sched();
-	set = iolat_pending_set(bio);
 	dev = iolat_dev_by_id(q->id);
-	if (likely(set)) {
-		if (likely(dev && dev->kind == IOLAT_KIND_BIO && rcu_access_pointer(dev->live) &&
-			   !queue_is_mq(q)))
-			start_bio(set, dev, bio);
-		else
-			/* Its completion must not be taken for that of a stale entry. */
-			iolat_pending_forget(set, bio);
-	}
+	if (likely(dev && dev->kind == IOLAT_KIND_BIO && rcu_access_pointer(dev->live)))
+		start_bio(dev, bio);
+	else if (!dev || dev->kind == IOLAT_KIND_BIO || test_bit(IOLAT_TAKES_BIOS, &dev->flags))
+		/* Its completion must not be taken for that of a stale entry. */
+		iolat_pending_forget(bio);
 	rcu_read_unlock_sched();
 }
 
@@ -96,52 +79,58 @@ static void bio_queued(IOLAT_BIO_PROBE_ARGS(data, bio))
 {
 	struct request_queue *q = iolat_bio_queue(bio);
 
-	if (!queue_is_mq(q) || iolat_pass_down_seen(q))
-		queued_on_candidate(q, bio);
+	if (!queue_is_mq(q))
+		queued_without_requests(bio, q);
+	else
+		iolat_pass_down_queued(bio, q);
 }
 
 /* The bio was passed down as it was, and is reported by the device below. */
-static noinline void completed_elsewhere(struct iolat_pending_set *set, int way,
-					 struct request_queue *q, struct bio *bio)
+static noinline void completed_elsewhere(struct iolat_pending *entry, struct request_queue *q,
+					 struct bio *bio)
 {
 	struct iolat_dev *below = iolat_dev_by_id(q->id);
+	bool reliable = !queue_is_mq(q) && (!below || below->kind == IOLAT_KIND_BIO);
 
-	if (!queue_is_mq(q) && (!below || below->kind == IOLAT_KIND_BIO))
-		iolat_pending_complete(set, way, bio->bi_status);
-	else if (bio->bi_status)
-		iolat_pending_abandon(set, way, true);
-	else
-		/* NVMe reports early, and only some bios. pass_down.c sees the true end. */
-		iolat_pending_release(set, way, bio);
-}
-
-static __always_inline void end_bio(struct iolat_pending_set *set, struct request_queue *q,
-				    struct bio *bio)
-{
-	int way = iolat_pending_find(set, bio);
-
-	if (way < 0 || unlikely(!iolat_pending_own(set, way, bio)))
+	/* NVMe reports early, and only some bios. pass_down.c sees the true end. */
+	if ((!reliable && !bio->bi_status) || !iolat_pending_own(entry, bio))
 		return;
 
-	if (unlikely(!iolat_pending_is(&set->entry[way], bio)))
-		iolat_pending_abandon(set, way, false);
-	else if (unlikely(bio->bi_status == BLK_STS_AGAIN))
-		/* It would have had to wait. Its sender submits it again. */
-		iolat_pending_release(set, way, NULL);
-	else if (unlikely(set->entry[way].dev_id != q->id))
-		completed_elsewhere(set, way, q, bio);
+	if (reliable && iolat_pending_is(entry, bio))
+		iolat_pending_complete(entry, bio->bi_status);
 	else
-		iolat_pending_complete(set, way, bio->bi_status);
+		iolat_pending_abandon(entry, bio->bi_status);
+}
+
+static __always_inline void end_bio(struct iolat_pending *entry, struct request_queue *q,
+				    struct bio *bio)
+{
+	if (unlikely(READ_ONCE(entry->dev_id) != q->id)) {
+		completed_elsewhere(entry, q, bio);
+		return;
+	}
+	if (unlikely(!iolat_pending_own(entry, bio)))
+		return;
+
+	if (unlikely(!iolat_pending_is(entry, bio)))
+		iolat_pending_abandon(entry, false);
+	else if (likely(!bio->bi_status))
+		iolat_pending_finish(entry, true, false);
+	else if (bio->bi_status == BLK_STS_AGAIN)
+		/* It would have had to wait. Its sender submits it again. */
+		iolat_pending_release(entry, NULL);
+	else
+		iolat_pending_complete(entry, true);
 }
 
 static void bio_completed(void *data, struct request_queue *q, struct bio *bio)
 {
-	struct iolat_pending_set *set;
+	struct iolat_pending *entry;
 
 	rcu_read_lock_sched();
-	set = iolat_pending_set(bio);
-	if (likely(set))
-		end_bio(set, q, bio);
+	entry = iolat_pending_find(bio);
+	if (likely(entry))
+		end_bio(entry, q, bio);
 	rcu_read_unlock_sched();
 }
 

@@ -11,6 +11,15 @@ static __always_inline bool iolat_is_empty_flush(const struct bio *bio)
 	return bio->bi_opf & REQ_PREFLUSH && !bio->bi_iter.bi_size;
 }
 
+static __always_inline enum iolat_op iolat_bio_op(const struct bio *bio)
+{
+	if (!op_is_write(bio_op(bio)))
+		return IOLAT_OP_READ;
+	if (bio_op(bio) == REQ_OP_DISCARD)
+		return IOLAT_OP_DISCARD;
+	return iolat_is_empty_flush(bio) ? IOLAT_OP_FLUSH : IOLAT_OP_WRITE;
+}
+
 /* Credit I/O to a device, if it is switched on. For the I/O path. */
 
 static __always_inline void iolat_count(struct iolat_dev *dev, enum iolat_op op,
@@ -21,6 +30,8 @@ static __always_inline void iolat_count(struct iolat_dev *dev, enum iolat_op op,
 	if (likely(counters))
 		iolat_record(&counters->op[op], io, READ_ONCE(dev->threshold_ns[op]));
 }
+
+void iolat_count_untimed(struct iolat_dev *dev, const struct bio *bio);
 
 static inline void iolat_count_part(struct iolat_dev *dev, enum iolat_op op, u32 bytes, bool failed)
 {

@@ -10,6 +10,7 @@
 #include <linux/bio.h>
 #include <trace/events/block.h>
 
+#include "count.h"
 #include "pass_down.h"
 
 /* Bounds the work for one bio. A split adds one link for each layer. */
@@ -26,57 +27,57 @@ void __init iolat_pass_down_init(void)
 	chain_end_io = piece.bi_end_io;
 }
 
-/*
- * The way that holds the original of *@bio, which is updated to it; or -1. A
- * parent cannot end before its piece does, so it is safe to follow.
- */
-static int find_original(struct bio **bio, struct iolat_pending_set **set)
+bool iolat_bio_is_chained(const struct bio *bio)
 {
-	int way, links;
+	return bio->bi_end_io == chain_end_io;
+}
+
+/*
+ * The entry of the original of *@bio, which is updated to it; or NULL. A parent
+ * cannot end before its piece does, so it is safe to follow.
+ */
+static struct iolat_pending *find_original(struct bio **bio)
+{
+	struct iolat_pending *entry;
+	int links;
 
 	for (links = 0; links < MAX_CHAIN; links++) {
-		*set = iolat_pending_set(*bio);
-		if (!*set)
-			break;
-		way = iolat_pending_find(*set, *bio);
+		entry = iolat_pending_find(*bio);
 		/* Orders the entry's fields after its key, as an acquire would. */
 		smp_rmb();
-		if (way >= 0 && iolat_pending_is(&(*set)->entry[way], *bio))
-			return way;
-		if ((*bio)->bi_end_io != chain_end_io)
+		if (entry && iolat_pending_is(entry, *bio))
+			return entry;
+		if (!iolat_bio_is_chained(*bio))
 			break;
 		*bio = (*bio)->bi_private;
 	}
-	return -1;
+	return NULL;
 }
 
-static void piece_completed(struct bio *bio, unsigned int bytes, bool failed, bool ended)
+static void piece_completed(struct bio *bio, unsigned int bytes, bool failed)
 {
-	struct iolat_pending_set *set;
-	struct iolat_pending *entry;
-	int way = find_original(&bio, &set);
+	struct iolat_pending *entry = find_original(&bio);
 
-	if (way < 0)
+	if (!entry)
 		return;
-
-	entry = &set->entry[way];
 	if (failed)
 		WRITE_ONCE(entry->failed, true);
-	if (!atomic_sub_return(bytes, &entry->bytes_left) && ended &&
-	    iolat_pending_own(set, way, bio))
-		iolat_pending_complete(set, way, READ_ONCE(entry->failed));
+	if (!atomic_sub_return(bytes, &entry->bytes_left) && iolat_pending_own(entry, bio))
+		iolat_pending_complete(entry, READ_ONCE(entry->failed));
 }
 
 void iolat_pass_down_completed(struct request *rq, unsigned int bytes, bool failed)
 {
-	/* In a flush sequence the data is done, but the bio ends later, with no bytes. */
-	bool ended = !(rq->rq_flags & RQF_FLUSH_SEQ);
 	unsigned int part;
 	struct bio *bio;
 
 	for (bio = rq->bio; bio; bio = bio->bi_next) {
 		part = min(bio->bi_iter.bi_size, bytes);
-		piece_completed(bio, part, failed, ended);
+		/* In a flush sequence a bio ends later, with no bytes, so one is held back. */
+		if (!(rq->rq_flags & RQF_FLUSH_SEQ))
+			piece_completed(bio, bio->bi_iter.bi_size ? part : 1, failed);
+		else if (part)
+			piece_completed(bio, part - (part == bio->bi_iter.bi_size), failed);
 		bytes -= part;
 		if (!bytes)
 			break;
@@ -86,13 +87,16 @@ void iolat_pass_down_completed(struct request *rq, unsigned int bytes, bool fail
 /* Learn which disks are handed such bios: by md itself, or by an NVMe namespace below it. */
 static void bio_remapped(IOLAT_BIO_PROBE_ARGS(data, bio), dev_t from, sector_t sector)
 {
-	struct iolat_pending_set *set;
 	struct iolat_dev *dev;
 
 	rcu_read_lock_sched();
 	dev = iolat_dev_by_id(iolat_bio_queue(bio)->id);
-	if (dev && (MAJOR(from) == MD_MAJOR || dev->head_name[0]) &&
-	    !test_bit(IOLAT_TAKES_BIOS, &dev->flags) && find_original(&bio, &set) >= 0)
+	/* Such a bio is not reported as queued again, so a dm or md member cannot time it. */
+	if (dev && MAJOR(from) == MD_MAJOR && dev->kind == IOLAT_KIND_BIO &&
+	    !queue_is_mq(iolat_bio_queue(bio)) && bio_flagged(bio, BIO_TRACE_COMPLETION))
+		iolat_count_untimed(dev, bio);
+	else if (dev && (MAJOR(from) == MD_MAJOR || dev->head_name[0]) &&
+		 !test_bit(IOLAT_TAKES_BIOS, &dev->flags) && find_original(&bio))
 		set_bit(IOLAT_TAKES_BIOS, &dev->flags);
 	rcu_read_unlock_sched();
 }

@@ -20,23 +20,23 @@ static __always_inline void iolat_pass_down_prepare(struct iolat_pending *entry)
 	}
 }
 
-/* Has this request queue been handed bios of a device above it? */
-static __always_inline bool iolat_pass_down_seen(struct request_queue *q)
+/* On a disk whose bios are looked up, a bio of its own must match no stale entry. */
+static __always_inline void iolat_pass_down_queued(struct bio *bio, struct request_queue *q)
 {
 	struct iolat_dev *dev;
-	bool seen;
 
 	if (!IOLAT_MD_PASSES_BIOS_DOWN)
-		return false;
+		return;
 
 	rcu_read_lock_sched();
 	dev = iolat_dev_by_id(q->id);
-	seen = dev && test_bit(IOLAT_TAKES_BIOS, &dev->flags);
+	if (unlikely(dev && test_bit(IOLAT_TAKES_BIOS, &dev->flags)))
+		iolat_pending_forget(bio);
 	rcu_read_unlock_sched();
-	return seen;
 }
 
 void iolat_pass_down_init(void);
+bool iolat_bio_is_chained(const struct bio *bio);
 void iolat_pass_down_completed(struct request *rq, unsigned int bytes, bool failed);
 
 #endif /* _IOLAT_PASS_DOWN_H */

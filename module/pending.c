@@ -6,11 +6,11 @@
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
-#include "count.h"
 #include "params.h"
 #include "pending.h"
 
 #define SWEEP_PERIOD (5 * HZ)
+#define SCAN_BATCH 1024
 
 /*
  * An old entry may be a bio that hangs, or one whose completion was never
@@ -25,102 +25,78 @@ static unsigned int users;
 static void sweep(struct work_struct *work);
 static DECLARE_DEFERRABLE_WORK(sweep_work, sweep);
 
-static __always_inline void finish(struct iolat_pending_set *set, int way, bool timed, bool failed)
+void iolat_pending_complete(struct iolat_pending *entry, bool failed)
 {
-	struct iolat_pending *entry = &set->entry[way];
-	u64 now = timed ? ktime_get_ns() : 0;
-	struct iolat_dev *dev = iolat_pending_dev(entry);
-	struct iolat_sample io = {
-		.start_ns = timed ? entry->start_ns : 0,
-		.end_ns = now,
-		.bytes = entry->size,
-		.size = entry->size,
-		.failed = failed,
-	};
-
-	if (likely(dev))
-		iolat_count(dev, entry->op, &io);
-	iolat_pending_release(set, way, NULL);
+	iolat_pending_finish(entry, true, failed);
 }
 
-void iolat_pending_complete(struct iolat_pending_set *set, int way, bool failed)
+void iolat_pending_abandon(struct iolat_pending *entry, bool failed)
 {
-	finish(set, way, true, failed);
+	iolat_pending_finish(entry, false, failed);
 }
 
-void iolat_pending_abandon(struct iolat_pending_set *set, int way, bool failed)
+void iolat_pending_forget(struct bio *bio)
 {
-	finish(set, way, false, failed);
-}
-
-void iolat_pending_forget(struct iolat_pending_set *set, struct bio *bio)
-{
+	struct iolat_pending *entry;
 	struct iolat_dev *dev;
-	int way;
 
-	for (way = 0; way < IOLAT_WAYS; way++) {
-		if (READ_ONCE(set->key[way]) != bio || !iolat_pending_own(set, way, bio))
-			continue;
-		dev = iolat_pending_dev(&set->entry[way]);
-		if (dev && !READ_ONCE(dev->loses_bios))
+	while ((entry = iolat_pending_find(bio)) && iolat_pending_own(entry, bio)) {
+		dev = iolat_pending_dev(entry);
+		if (dev && entry->start_ns && !READ_ONCE(dev->loses_bios))
 			WRITE_ONCE(dev->loses_bios, true);
-		iolat_pending_abandon(set, way, false);
+		iolat_pending_abandon(entry, false);
 	}
 }
 
-typedef void visit_fn(struct iolat_pending_set *set, int way, void *key,
-		      const struct iolat_pending *copy, void *data);
+typedef void visit_fn(struct iolat_pending *entry, const struct iolat_pending *copy, void *data);
 
-static void scan_set(struct iolat_pending_set *set, visit_fn *visit, void *data)
+static void scan_entry(struct iolat_pending *entry, visit_fn *visit, void *data)
 {
+	/* Pairs with iolat_pending_release(). */
+	void *key = smp_load_acquire(&entry->key);
 	struct iolat_pending copy;
-	void *key;
-	int way;
 
-	for (way = 0; way < IOLAT_WAYS; way++) {
-		/* Pairs with iolat_pending_release(). */
-		key = smp_load_acquire(&set->key[way]);
-		if (!key || key == IOLAT_KEY_OWNED)
-			continue;
-		copy = data_race(set->entry[way]);
-		/* The copy counts only if the entry was still there afterwards. */
-		smp_rmb();
-		if (READ_ONCE(set->key[way]) == key &&
-		    READ_ONCE(set->entry[way].start_ns) == copy.start_ns)
-			visit(set, way, key, &copy, data);
-	}
+	if (!key || key == IOLAT_KEY_OWNED)
+		return;
+	/* It may be changing. */
+	copy = data_race(*entry);
+	/* So the copy counts only if the same bio was still there afterwards. */
+	smp_rmb();
+	if (copy.key == key && READ_ONCE(entry->key) == key &&
+	    READ_ONCE(entry->start_ns) == copy.start_ns)
+		visit(entry, &copy, data);
 }
 
 /* Visit a copy of each entry, with preemption off. Returns false if there is no table. */
 static bool scan(visit_fn *visit, void *data)
 {
 	struct iolat_pending_table *table;
-	unsigned int i;
+	unsigned int i = 0, end;
+	bool more;
 
-	for (i = 0;; i++) {
+	do {
 		rcu_read_lock_sched();
 		table = rcu_dereference_sched(iolat_pending_table);
-		if (!table || i >> table->bits)
-			break;
-		scan_set(&table->set[i], visit, data);
+		end = table ? min(i + SCAN_BATCH, table->size) : 0;
+		for (; i < end; i++)
+			scan_entry(&table->entry[i], visit, data);
+		more = table && i < table->size;
 		rcu_read_unlock_sched();
-		if (!(i % 1024))
-			cond_resched();
-	}
-	rcu_read_unlock_sched();
+		cond_resched();
+	} while (more);
 	return table;
 }
 
-static void reclaim(struct iolat_pending_set *set, int way, void *key,
-		    const struct iolat_pending *copy, void *now)
+static void reclaim(struct iolat_pending *entry, const struct iolat_pending *copy, void *now)
 {
 	struct iolat_dev *dev = iolat_pending_dev(copy);
 	u64 age = iolat_elapsed(copy->start_ns, *(u64 *)now);
 
-	if (dev && age < (READ_ONCE(dev->loses_bios) ? LOSSY_PATIENCE_NS : PATIENCE_NS))
+	if (dev && copy->start_ns &&
+	    age < (READ_ONCE(dev->loses_bios) ? LOSSY_PATIENCE_NS : PATIENCE_NS))
 		return;
-	if (iolat_pending_own(set, way, key))
-		iolat_pending_abandon(set, way, false);
+	if (iolat_pending_own(entry, copy->key))
+		iolat_pending_abandon(entry, false);
 }
 
 static void sweep(struct work_struct *work)
@@ -131,8 +107,7 @@ static void sweep(struct work_struct *work)
 		queue_delayed_work(system_long_wq, &sweep_work, SWEEP_PERIOD);
 }
 
-static void count_entry(struct iolat_pending_set *set, int way, void *key,
-			const struct iolat_pending *copy, void *count)
+static void count_entry(struct iolat_pending *entry, const struct iolat_pending *copy, void *count)
 {
 	++*(unsigned int *)count;
 }
@@ -147,17 +122,18 @@ unsigned int iolat_pending_count(void)
 
 int iolat_pending_get(void)
 {
-	unsigned int noio, bits = order_base_2(iolat_max_bios() / IOLAT_WAYS);
+	unsigned int noio, size = iolat_max_bios() + IOLAT_WINDOW - 1;
 	struct iolat_pending_table *table;
 
 	if (!users) {
 		noio = memalloc_noio_save();
-		table = __vmalloc(struct_size(table, set, BIT(bits)),
+		table = __vmalloc(struct_size(table, entry, size),
 				  GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
 		memalloc_noio_restore(noio);
 		if (!table)
 			return -ENOMEM;
-		table->bits = bits;
+		table->shift = 64 - ilog2(iolat_max_bios());
+		table->size = size;
 		rcu_assign_pointer(iolat_pending_table, table);
 		queue_delayed_work(system_long_wq, &sweep_work, SWEEP_PERIOD);
 	}

@@ -34,9 +34,9 @@ static inline unsigned long iolat_time_bucket(__u64 ns)
 {
 	const __u64 last = (1ULL << IOLAT_LOG2_BUCKETS) - 1;
 	__u64 time = ns < last ? ns : last;
-	unsigned long shift = iolat_log2(time | IOLAT_STEPS) - (unsigned long)IOLAT_STEP_BITS;
+	unsigned int shift = iolat_log2(time | IOLAT_STEPS) - IOLAT_STEP_BITS;
 
-	return (shift << IOLAT_STEP_BITS) + (time >> shift);
+	return (time >> shift) + (shift << IOLAT_STEP_BITS);
 }
 
 static inline __u64 iolat_bucket_first_ns(unsigned int bucket)

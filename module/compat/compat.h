@@ -69,6 +69,12 @@ static inline struct request_queue *iolat_bio_queue(struct bio *bio)
  */
 #define IOLAT_MD_PASSES_BIOS_DOWN (LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0))
 
+/*
+ * Before 5.14, a bio chained to another ended with no completion event. Again
+ * no header shows it, and a backport only costs such bios their time.
+ */
+#define IOLAT_CHAINED_BIOS_END_UNSEEN (LINUX_VERSION_CODE < KERNEL_VERSION(5, 14, 0))
+
 /* Before 6.4, a class_interface callback was also passed its interface. */
 #ifdef IOLAT_HAVE_PLAIN_CLASS_INTERFACE
 #define IOLAT_CLASS_ARGS(device) struct device *device

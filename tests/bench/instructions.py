@@ -3,13 +3,16 @@
 
 import os
 import signal
+import time
 
 from figures import figure, finish
 from guest import disks
 from guest.disks import NullDisk
+from guest.load import reads
 from guest.registry import cleanups
 from guest.stacks import linear
-from guest.system import KERNEL, attached, load_iolat, run, spawn, unload_iolat, wait_for, write
+from guest.system import (KERNEL, attached, equal, load_iolat, load_rig, read, rmmod, run, spawn,
+                          unload_iolat, wait_for, write)
 
 PARAMS = "/sys/module/iolat/parameters"
 DMSTATS_BOUNDS = ",".join(f"{1 << power}us" for power in range(21))
@@ -66,13 +69,25 @@ def layers():
     figure("added to that layer by dmstats --precise --bounds", cost(volume) - volume_base)
 
 
+def in_probe(disk):
+    """Waiting for QEMU's NVMe makes the clock leap, so only the probe is timed."""
+    reads(disk, 600)
+    time.sleep(1)
+    load_rig("stopwatch")
+    reads(disk, 1000)
+    calls, ns = (int(read(f"/sys/module/rig_stopwatch/parameters/{name}"))
+                 for name in ("calls", "ns"))
+    rmmod("rig_stopwatch")
+    equal(calls, 1000)
+    return ns / calls
+
+
 def nvme():
     plain, (head, _) = disks.nvme(), disks.nvme_multipath()
-    bases = [cost(disk) for disk in (plain, head)]
     load_iolat()
-    added = [cost(disk) - base for disk, base in zip((plain, head), bases)]
-    figure("added on a plain NVMe namespace", added[0])
-    figure("more on an NVMe multipath namespace", added[1] - added[0], target(120))
+    assert not attached("block_bio_queue")
+    figure("more on an NVMe multipath namespace than on a plain one",
+           in_probe(head) - in_probe(plain), target(120))
     unload_iolat()
 
 

@@ -44,7 +44,8 @@ def main():
     args = parser.parse_args()
 
     # The slowest kernel is listed last, and starts first.
-    guests = list(plan(args.kernel or (registry.KERNELS if args.all else registry.USUAL)[::-1], args.words))
+    kernels = registry.KERNELS if args.all else registry.USUAL
+    guests = list(plan(args.kernel or kernels[::-1], args.words))
     if not guests:
         sys.exit("no scenario matches; they are named FILE.FUNCTION, after tests/vm/scenarios")
     for kernel in dict.fromkeys(kernel for _, kernel, _ in guests):

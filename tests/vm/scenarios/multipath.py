@@ -46,6 +46,8 @@ def nvme_controller_reset_under_load():
     head, paths = disks.nvme_multipath()
     for path in paths:
         change(f"{path.sys}/queue/nomerges", 2)
+        # QEMU's controller can lose a command across a reset.
+        change(f"{path.sys}/queue/io_timeout", 3000)
     head["reset"] = 1
     load = background(head, iodepth=32)
     for path in paths:
@@ -74,8 +76,8 @@ def dm_multipath_fails_over():
     paths = disks.scsi_paths(2)
     top = stacks.multipath(*paths)
     top.tune(nomerges=2)
-    write(f"{paths[0].sys}/device/state", "offline\n")
     ours, kernel = top.counted(), top.diskstats()
+    write(f"{paths[0].sys}/device/state", "offline\n")
     load = fio(top, *JOBS, size="16M")
 
     counted = minus(top.counted(), ours)
@@ -83,6 +85,6 @@ def dm_multipath_fails_over():
     equal(counted["read"], load.total("read"))
     # It has requests, so as on a disk the empty write that asks for a flush counts too.
     equal(counted["write"], (load.total("write")[0] + load.syncs(top), load.total("write")[1]))
-    equal([disk["read_errors"] + disk["write_errors"] > 0 for disk in (top, *paths)],
-          [False, True, False])
+    equal((top["read_errors"], top["write_errors"]), (0, 0))
+    assert f"{read(paths[0].sys + '/dev')} F 1" in stacks.dmsetup("status", top.label)
     equal(sorted(report(top.label)[top.label]["lower"]), sorted(path.name for path in paths))

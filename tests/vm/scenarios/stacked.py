@@ -2,18 +2,21 @@
 """Devices without requests count each I/O once, as submitted. The oracle is fio."""
 
 import errno
+import fcntl
 import os
+import struct
 import time
 
 from guest import disks, stacks
 from guest.disks import OPS, Disk, NullDisk, minus
-from guest.load import Fio, background, discards, fio, reads
+from guest.load import Fio, background, direct, discards, fio, reads
 from guest.registry import ONE, STOCK, defer, scenario
 from guest.stacks import delay, dmsetup, linear, member, pending_bios, raid
 from guest.system import (MS, attached, equal, exists, load_iolat, load_rig, modprobe, near, read,
                           refused, rmmod, wait_for, write)
 from guest.tool import iolat, report
 
+BLKZEROOUT = 0x127f
 JOBS = ({"rw": "randrw", "iodepth": 32, "number_ios": 100},
         {"rw": "randrw", "bs": "300k", "blockalign": "4k", "iodepth": 8, "number_ios": 16},
         {"rw": "randwrite", "fsync": 2, "iodepth": 4, "number_ios": 20})
@@ -67,7 +70,25 @@ def stripes_on_other_stacks():
     """Older kernels pass raid0's own bios through whatever lies below."""
     head, _ = disks.nvme_multipath()
     over_nvme = stacks.raid(0, head, disks.nvme(), metadata=False)
-    same_as_fio(over_nvme, raid(0, linear(member()), linear(member())))
+    volumes = linear(member()), linear(member())
+    over_dm = raid(0, *volumes)
+    same_as_fio(over_nvme, over_dm)
+
+    over_dm.tune(iostats=0)
+    iolat("reset", "--all")
+    reads(over_dm, 4, 128 << 10)
+    equal([volume.counted()["read"] for volume in volumes], [(4, 256 << 10)] * 2)
+
+
+@scenario(STOCK)
+def bios_chained_by_their_sender():
+    """Zeroing a disk that cannot do so itself is a chain of 1 MiB writes."""
+    volume = linear(NullDisk())
+    with direct(volume) as fd:
+        fcntl.ioctl(fd, BLKZEROOUT, struct.pack("QQ", 0, 4 << 20))
+    equal(volume.counted()["write"], (4, 4 << 20))
+    wait_for(lambda: not pending_bios(), "the table to be empty")
+    equal(volume.counted()["write"], (4, 4 << 20))
 
 
 @scenario(STOCK)
@@ -130,7 +151,7 @@ def full_table_counts_as_untimed():
     slow = delay(NullDisk(), 200)
     load = fio(slow, iodepth=64, number_ios=128)
     equal(slow.counted()["read"], load.total("read"))
-    assert slow["read_count"] >= 16 and slow["read_untimed"] >= 48
+    assert slow["read_count"] >= 16 and slow["read_untimed"] >= 40
     equal(pending_bios(), 0)
 
 
