@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := iolat.o
-iolat-y := $(addprefix module/, main.o attach.o bio.o count.o counters.o debugfs.o device.o \
-	discover.o grow.o hook.o multipath.o netlink.o netlink_reply.o params.o \
-	pass_down.o pending.o request.o settings.o snapshot.o sysfs.o)
+iolat-y := $(addprefix module/, main.o attach.o bio.o breakdown.o count.o counters.o \
+	debugfs.o device.o discover.o grow.o holds.o hook.o inflight.o \
+	inflight_requests.o kick.o multipath.o netlink.o netlink_breakdown.o \
+	netlink_common.o netlink_io.o netlink_reply.o params.o pass_down.o pending.o \
+	recorder.o request.o settings.o snapshot.o sysfs.o)
 
 ccflags-y := -I$(src)/uapi -I$(obj)/module/compat \
 	-DIOLAT_VERSION='"$(shell cat $(src)/VERSION)"'

@@ -48,7 +48,8 @@ static __always_inline void start_bio(struct iolat_dev *dev, struct bio *bio)
 	entry->dev_id = dev->id;
 	entry->dev_serial = dev->serial;
 	entry->size = bio->bi_iter.bi_size;
-	entry->op = iolat_bio_op(bio);
+	entry->sector = bio->bi_iter.bi_sector;
+	entry->opf = (__force u32)bio->bi_opf;
 	iolat_pass_down_prepare(entry);
 	if (IOLAT_CHAINED_BIOS_END_UNSEEN && iolat_bio_is_chained(bio)) {
 		/* The entry stays, or its pieces would be taken for its parent's. */
@@ -85,6 +86,32 @@ static void bio_queued(IOLAT_BIO_PROBE_ARGS(data, bio))
 		iolat_pass_down_queued(bio, q);
 }
 
+static noinline void complete_in_full(struct iolat_pending *entry, struct bio *bio)
+{
+	iolat_pending_complete(entry, bio, ktime_get_ns(), -blk_status_to_errno(bio->bi_status));
+}
+
+static __always_inline void complete_well(struct iolat_pending *entry, struct bio *bio)
+{
+	u64 now = ktime_get_ns();
+	struct iolat_dev *dev = iolat_pending_dev(entry);
+	enum iolat_op op = iolat_pending_op(entry);
+	struct iolat_sample io = {
+		.start_ns = entry->start_ns,
+		.end_ns = now,
+		.bytes = entry->size,
+		.size = entry->size,
+	};
+
+	if (unlikely(!dev || !io.start_ns || !iolat_is_plain(dev, op, &io) ||
+		     iolat_is_broken_down(dev))) {
+		iolat_pending_complete(entry, bio, now, 0);
+		return;
+	}
+	iolat_count_plain(dev, op, &io);
+	iolat_pending_release(entry, NULL);
+}
+
 /* The bio was passed down as it was, and is reported by the device below. */
 static noinline void completed_elsewhere(struct iolat_pending *entry, struct request_queue *q,
 					 struct bio *bio)
@@ -97,7 +124,7 @@ static noinline void completed_elsewhere(struct iolat_pending *entry, struct req
 		return;
 
 	if (reliable && iolat_pending_is(entry, bio))
-		iolat_pending_complete(entry, bio->bi_status);
+		complete_in_full(entry, bio);
 	else
 		iolat_pending_abandon(entry, bio->bi_status);
 }
@@ -115,12 +142,12 @@ static __always_inline void end_bio(struct iolat_pending *entry, struct request_
 	if (unlikely(!iolat_pending_is(entry, bio)))
 		iolat_pending_abandon(entry, false);
 	else if (likely(!bio->bi_status))
-		iolat_pending_finish(entry, true, false);
+		complete_well(entry, bio);
 	else if (bio->bi_status == BLK_STS_AGAIN)
 		/* It would have had to wait. Its sender submits it again. */
 		iolat_pending_release(entry, NULL);
 	else
-		iolat_pending_complete(entry, true);
+		complete_in_full(entry, bio);
 }
 
 static void bio_completed(void *data, struct request_queue *q, struct bio *bio)

@@ -5,40 +5,68 @@
 #include "device.h"
 #include "record.h"
 
-/* This is how fsync() asks for a flush. */
-static __always_inline bool iolat_is_empty_flush(const struct bio *bio)
-{
-	return bio->bi_opf & REQ_PREFLUSH && !bio->bi_iter.bi_size;
-}
+/*
+ * Crediting I/O to a device, if it is switched on. For the I/O path.
+ *
+ * Most I/O needs only iolat_count_plain(). Where it came from is worked out only
+ * for an outlier or a breakdown, by way of iolat_count_in_full().
+ */
 
-static __always_inline enum iolat_op iolat_bio_op(const struct bio *bio)
+/**
+ * struct iolat_origin - where a completed I/O came from
+ * @bio: its first bio, which has not ended yet; or NULL
+ * @sector: its start, or IOLAT_NONE
+ * @opf: its REQ_* flags
+ * @op: its op
+ * @error: a positive errno, or 0
+ */
+struct iolat_origin {
+	struct bio *bio;
+	u64 sector;
+	u32 opf;
+	enum iolat_op op;
+	int error;
+};
+
+/* An empty write with a flush before it is how fsync() asks for a flush. */
+static __always_inline enum iolat_op iolat_bio_op(u32 opf, u32 size)
 {
-	if (!op_is_write(bio_op(bio)))
+	/* Odd ops change the disk: see op_is_write(). */
+	if (!(opf & 1))
 		return IOLAT_OP_READ;
-	if (bio_op(bio) == REQ_OP_DISCARD)
+	if ((opf & (__force u32)REQ_OP_MASK) == (__force u32)REQ_OP_DISCARD)
 		return IOLAT_OP_DISCARD;
-	return iolat_is_empty_flush(bio) ? IOLAT_OP_FLUSH : IOLAT_OP_WRITE;
+	return !size && opf & (__force u32)REQ_PREFLUSH ? IOLAT_OP_FLUSH : IOLAT_OP_WRITE;
 }
 
-/* Credit I/O to a device, if it is switched on. For the I/O path. */
+/* It is no outlier. One with no start may go either way, and both ways cope. */
+static __always_inline bool iolat_is_plain(struct iolat_dev *dev, enum iolat_op op,
+					   const struct iolat_sample *io)
+{
+	u64 total = io->end_ns - io->start_ns;
 
-static __always_inline void iolat_count(struct iolat_dev *dev, enum iolat_op op,
-					const struct iolat_sample *io)
+	/* The second test lets the compiler drop the checks of range that follow. */
+	return total <= READ_ONCE(dev->threshold_ns[op]) && total < BIT_ULL(IOLAT_LOG2_BUCKETS);
+}
+
+static __always_inline bool iolat_is_broken_down(struct iolat_dev *dev)
+{
+	return test_bit(IOLAT_BROKEN_DOWN, &dev->flags);
+}
+
+static __always_inline void iolat_count_plain(struct iolat_dev *dev, enum iolat_op op,
+					      const struct iolat_sample *io)
 {
 	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
 
 	if (likely(counters))
-		iolat_record(&counters->op[op], io, READ_ONCE(dev->threshold_ns[op]));
+		iolat_record(&counters->op[op], io, U64_MAX);
 }
 
-void iolat_count_untimed(struct iolat_dev *dev, const struct bio *bio);
-
-static inline void iolat_count_part(struct iolat_dev *dev, enum iolat_op op, u32 bytes, bool failed)
-{
-	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
-
-	if (counters)
-		iolat_record_part(&counters->op[op], bytes, failed);
-}
+void iolat_count_in_full(struct iolat_dev *dev, const struct iolat_sample *io,
+			 const struct iolat_origin *origin);
+/* A completion that does not end its I/O. */
+void iolat_count_part(struct iolat_dev *dev, u32 bytes, const struct iolat_origin *origin);
+void iolat_count_untimed(struct iolat_dev *dev, struct bio *bio);
 
 #endif /* _IOLAT_COUNT_H */

@@ -33,18 +33,29 @@ void iolat_counters_init(void)
 	atomic64_set(&last_generation, get_random_u64() >> 12);
 }
 
+u64 iolat_next_generation(void)
+{
+	return atomic64_inc_return(&last_generation);
+}
+
 struct iolat_counters *iolat_counters_alloc(void)
 {
 	struct iolat_counters *counters;
+	struct iolat_event *slots;
 	unsigned int noio, op;
 
 	noio = memalloc_noio_save();
 	counters = kvzalloc(sizeof(*counters), GFP_KERNEL | __GFP_NOWARN);
+	slots = kvcalloc(IOLAT_RECORDER_SLOTS, sizeof(*slots), GFP_KERNEL | __GFP_NOWARN);
 	memalloc_noio_restore(noio);
-	if (!counters)
+	if (!counters || !slots) {
+		kvfree(counters);
+		kvfree(slots);
 		return NULL;
+	}
 
-	counters->generation = atomic64_inc_return(&last_generation);
+	counters->generation = iolat_next_generation();
+	counters->recorder.slots = slots;
 	refcount_set(&counters->refs, 1);
 	for (op = 0; op < IOLAT_NR_OPS; op++) {
 		spin_lock_init(&counters->op[op].drain_lock);
@@ -64,6 +75,7 @@ static void counters_free(struct rcu_head *rcu)
 		free_percpu(counters->op[op].percpu);
 		kfree(counters->op[op].drained);
 	}
+	kvfree(counters->recorder.slots);
 	kvfree(counters);
 }
 

@@ -18,6 +18,7 @@
 
 #include "iolat.h"
 #include "iolat_buckets.h"
+#include "recorder.h"
 
 /* The first sums are of time, in ns, one for each phase. */
 #define IOLAT_SUM_TIME 0
@@ -67,10 +68,12 @@ struct iolat_counters {
 	u64 generation;
 	refcount_t refs; /* the device, and readers that sleep */
 	struct rcu_head rcu;
+	struct iolat_recorder recorder;
 	struct iolat_op_counters op[IOLAT_NR_OPS];
 };
 
 void iolat_counters_init(void);
+u64 iolat_next_generation(void);
 struct iolat_counters *iolat_counters_alloc(void);
 void iolat_counters_put(struct iolat_counters *counters);
 

@@ -64,7 +64,7 @@ static void show_op_table(struct seq_file *m, const struct iolat_op_snapshot *op
 
 static int show_histograms(struct seq_file *m, struct iolat_dev *dev)
 {
-	struct iolat_snapshot *snap = iolat_snapshot(dev, 0, IOLAT_NR_OPS);
+	struct iolat_snapshot *snap = iolat_snapshot(dev, 0, IOLAT_NR_OPS, false);
 	unsigned int op;
 
 	if (!snap)
@@ -119,7 +119,9 @@ static int show_percpu(struct seq_file *m, struct iolat_dev *dev)
 static int show_memory(struct seq_file *m, struct iolat_dev *dev)
 {
 	struct iolat_counters *counters = iolat_dev_get_counters(dev);
-	u64 shared = sizeof(*dev) + sizeof(*counters), percpu = 0;
+	u64 shared = sizeof(*dev) + sizeof(*counters) +
+		     IOLAT_RECORDER_SLOTS * sizeof(struct iolat_event);
+	u64 percpu = 0;
 	unsigned int op;
 
 	for (op = 0; op < IOLAT_NR_OPS; op++) {

@@ -145,6 +145,7 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk)
 	dev->kind = queue_is_mq(disk->queue) ? IOLAT_KIND_REQUEST : IOLAT_KIND_BIO;
 	iolat_multipath_identify(dev, disk);
 	dev->disk = disk;
+	INIT_LIST_HEAD(&dev->holds);
 	spin_lock_init(&dev->lock);
 	refcount_set(&dev->refs, 1);
 

@@ -18,7 +18,7 @@
  * reader, and the table, devices and counters are all freed through RCU.
  *
  * Code that sleeps holds references to the iolat_dev and its counters. They pin
- * neither the disk nor its driver, so the disk is only reached under iolat_lock.
+ * neither the disk nor its driver, so they reach the disk only under iolat_lock.
  */
 #ifndef _IOLAT_DEVICE_H
 #define _IOLAT_DEVICE_H
@@ -40,6 +40,20 @@ enum iolat_kind {
 enum {
 	IOLAT_FEEDS_HEAD, /* its head is being counted */
 	IOLAT_TAKES_BIOS, /* see pass_down.c */
+	IOLAT_BROKEN_DOWN, /* a breakdown is on */
+};
+
+#define IOLAT_STUCK_LISTED 16U
+
+/* What one scan found in flight; see inflight.c. */
+struct iolat_inflight {
+	u64 time_ns;
+	bool known;
+	bool stale;
+	unsigned int count;
+	unsigned int stuck;
+	u64 oldest_ns;
+	struct iolat_io listed[IOLAT_STUCK_LISTED];
 };
 
 /**
@@ -51,16 +65,23 @@ enum {
  * @serial: unlike @id, never used again
  * @kind: how its I/O is seen
  * @loses_bios: a bio of it has ended with no completion event
+ * @breakdown: its tables that are on
  * @head: for an NVMe path, its namespace while that is being counted
  * @head_name: for an NVMe path, the name of its namespace; else empty
  * @name: the disk's name
  * @devt: its number, or 0 if it is hidden
  * @disk: the disk, or NULL once it is gone; under iolat_lock
  * @enabled: its own switch; written under iolat_lock
- * @lock: guards the next three, and the setting of @live
+ * @stuck_threshold_ns: the age past which an I/O in flight is stuck
+ * @breakdowns: a bit for each that is switched on for good; written under iolat_lock
+ * @breakdown_users: that switch, and @holds; under iolat_lock
+ * @holds: see holds.c
+ * @scan: the scan under way; under iolat_lock
+ * @lock: guards the next four, and the setting of @live
  * @counters: the current generation, which stays readable while switched off
  * @since_ns: when it began counting
  * @until_ns: when it stopped, unless it is live
+ * @inflight: the last scan
  * @debugfs: its debugfs folder
  * @refs: one for the table, and one for each user that sleeps
  * @rcu: for freeing
@@ -74,6 +95,7 @@ struct iolat_dev {
 	enum iolat_kind kind;
 	bool loses_bios;
 
+	struct iolat_breakdown __rcu *breakdown[IOLAT_NR_BY];
 	struct iolat_dev __rcu *head;
 	char head_name[DISK_NAME_LEN];
 	char name[DISK_NAME_LEN];
@@ -81,12 +103,18 @@ struct iolat_dev {
 
 	struct gendisk *disk;
 	bool enabled;
+	u64 stuck_threshold_ns;
+	unsigned int breakdowns;
+	unsigned int breakdown_users[IOLAT_NR_BY];
+	struct list_head holds;
+	struct iolat_inflight scan;
 
 	/* Readers write from here on, so it is off the I/O path's cache line. */
 	spinlock_t lock ____cacheline_aligned;
 	struct iolat_counters *counters;
 	u64 since_ns;
 	u64 until_ns;
+	struct iolat_inflight inflight;
 
 	struct dentry *debugfs;
 	refcount_t refs;

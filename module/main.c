@@ -6,6 +6,8 @@
 #include "debugfs.h"
 #include "discover.h"
 #include "grow.h"
+#include "holds.h"
+#include "inflight.h"
 #include "netlink.h"
 #include "pass_down.h"
 #include "pending.h"
@@ -26,6 +28,8 @@ static int __init iolat_init(void)
 	iolat_counters_init();
 	iolat_pass_down_init();
 	iolat_grow_init();
+	iolat_nl_wake_ups_init();
+	iolat_holds_init();
 	iolat_sysfs_init();
 	iolat_debugfs_init();
 	iolat_settings_init();
@@ -35,12 +39,18 @@ static int __init iolat_init(void)
 
 static void __exit iolat_exit(void)
 {
-	iolat_netlink_exit();
+	/* First whatever counts I/O, and the work that it asks for. */
 	iolat_settings_exit();
 	tracepoint_synchronize_unregister();
 	iolat_pending_exit();
 	iolat_grow_exit();
+	iolat_nl_wake_ups_exit();
+
+	/* Then the readers, and the work that they ask for. */
+	iolat_netlink_exit();
 	iolat_discover_stop();
+	iolat_inflight_exit();
+	iolat_holds_exit();
 	iolat_debugfs_exit();
 	iolat_dev_table_free();
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands of the generic netlink family. */
+/* The generic netlink family, and its commands for the module and for devices. */
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -8,8 +8,6 @@
 #include "netlink.h"
 #include "settings.h"
 
-static struct genl_family family;
-
 /* Where a dump has got to. @snap is the device being sent, if there is one. */
 struct dump_state {
 	struct iolat_snapshot *snap;
@@ -17,69 +15,25 @@ struct dump_state {
 	unsigned int next_op;
 };
 
-static int refuse(struct netlink_ext_ack *extack, int err)
+static int put_module(struct sk_buff *skb, const void *unused)
 {
-	switch (err) {
-	case 0:
-		break;
-	case -EPERM:
-		NL_SET_ERR_MSG(extack, "needs CAP_SYS_ADMIN in the initial user namespace");
-		break;
-	case -ENODEV:
-		NL_SET_ERR_MSG(extack, "no tracked device has this name");
-		break;
-	case -ENOMEM:
-		NL_SET_ERR_MSG(extack, "the kernel is out of memory");
-		break;
-	default:
-		NL_SET_ERR_MSG(extack, "the kernel could not carry this out");
-	}
-	return err;
-}
-
-/* GENL_ADMIN_PERM would test CAP_NET_ADMIN, which many containers have. */
-static int check_admin(struct sk_buff *skb, struct genl_info *info)
-{
-	return netlink_capable(skb, CAP_SYS_ADMIN) ? 0 : refuse(info->extack, -EPERM);
-}
-
-static struct iolat_dev *get_named_dev(struct genl_info *info)
-{
-	struct iolat_dev *dev;
-
-	if (!info->attrs[IOLAT_A_DEV_NAME]) {
-		GENL_SET_ERR_MSG(info, "the name attribute is missing");
-		return ERR_PTR(-EINVAL);
-	}
-	dev = iolat_dev_get_by_name(nla_data(info->attrs[IOLAT_A_DEV_NAME]));
-	return dev ?: ERR_PTR(refuse(info->extack, -ENODEV));
+	if (nla_put_string(skb, IOLAT_A_MODULE_VERSION, IOLAT_VERSION) ||
+	    nla_put_u8(skb, IOLAT_A_MODULE_ENABLED, iolat_module_enabled()) ||
+	    nla_put_u32(skb, IOLAT_A_MODULE_UNTRACKED, iolat_untracked_disks()))
+		return -EMSGSIZE;
+	return nla_put_u64_64bit(skb, IOLAT_A_MODULE_PERCPU_BYTES, iolat_percpu_bytes(),
+				 IOLAT_A_MODULE_PAD);
 }
 
 static int module_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct sk_buff *reply = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
-	void *header;
-
-	if (!reply)
-		return refuse(info->extack, -ENOMEM);
-
-	header = genlmsg_put_reply(reply, info, &family, 0, IOLAT_CMD_MODULE_GET);
-	if (!header || nla_put_string(reply, IOLAT_A_MODULE_VERSION, IOLAT_VERSION) ||
-	    nla_put_u8(reply, IOLAT_A_MODULE_ENABLED, iolat_module_enabled()) ||
-	    nla_put_u32(reply, IOLAT_A_MODULE_UNTRACKED, iolat_untracked_disks()) ||
-	    nla_put_u64_64bit(reply, IOLAT_A_MODULE_PERCPU_BYTES, iolat_percpu_bytes(),
-			      IOLAT_A_MODULE_PAD)) {
-		nlmsg_free(reply);
-		return refuse(info->extack, -EMSGSIZE);
-	}
-	genlmsg_end(reply, header);
-	return genlmsg_reply(reply, info);
+	return iolat_nl_reply(info, NLMSG_DEFAULT_SIZE, put_module, NULL);
 }
 
 static int module_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	const struct nlattr *enabled = info->attrs[IOLAT_A_MODULE_ENABLED];
-	int err = check_admin(skb, info);
+	int err = iolat_nl_check_admin(skb, info->extack);
 
 	if (err)
 		return err;
@@ -87,42 +41,24 @@ static int module_set_doit(struct sk_buff *skb, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "the enabled attribute is missing");
 		return -EINVAL;
 	}
-	return refuse(info->extack, iolat_set_module_enabled(nla_get_u8(enabled)));
-}
-
-static int reply_device(struct genl_info *info, const struct iolat_snapshot *snap)
-{
-	size_t size = iolat_nl_reply_size(snap, 0, IOLAT_NR_OPS);
-	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL | __GFP_NOWARN);
-	void *header;
-
-	if (!reply)
-		return refuse(info->extack, -ENOMEM);
-
-	header = genlmsg_put_reply(reply, info, &family, 0, IOLAT_CMD_DEV_GET);
-	if (!header || iolat_nl_put_device(reply, snap, 0, IOLAT_NR_OPS)) {
-		nlmsg_free(reply);
-		return refuse(info->extack, -EMSGSIZE);
-	}
-	genlmsg_end(reply, header);
-	return genlmsg_reply(reply, info);
+	return iolat_nl_refuse(info->extack, iolat_set_module_enabled(nla_get_u8(enabled)));
 }
 
 static int dev_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct iolat_dev *dev = get_named_dev(info);
-	struct iolat_snapshot *snap;
+	struct iolat_dev *dev = iolat_nl_get_dev(info->attrs, info->extack);
+	struct iolat_nl_part whole = { .nr_ops = IOLAT_NR_OPS };
 	int err;
 
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
-	snap = iolat_snapshot(dev, 0, IOLAT_NR_OPS);
+	whole.snap = iolat_snapshot(dev, 0, IOLAT_NR_OPS, true);
 	iolat_dev_put(dev);
-	if (!snap)
-		return refuse(info->extack, -ENOMEM);
+	if (!whole.snap)
+		return iolat_nl_refuse(info->extack, -ENOMEM);
 
-	err = reply_device(info, snap);
-	kvfree(snap);
+	err = iolat_nl_reply(info, iolat_nl_reply_size(&whole), iolat_nl_put_device, &whole);
+	kvfree(whole.snap);
 	return err;
 }
 
@@ -142,23 +78,16 @@ static int dev_get_start(struct netlink_callback *cb)
 static int dump_device(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump_state *state = dump_state(cb);
-	unsigned int first = state->next_op, nr_ops = IOLAT_NR_OPS - first;
-	void *header;
+	struct iolat_nl_part part = { state->snap, state->next_op, IOLAT_NR_OPS - state->next_op };
 
-	while (iolat_nl_reply_size(state->snap, first, nr_ops) > skb_tailroom(skb))
+	while (iolat_nl_reply_size(&part) > skb_tailroom(skb))
 		/* Split a device only if a buffer of its own is too small. */
-		if (skb->len || !--nr_ops)
+		if (skb->len || !--part.nr_ops)
 			return -EMSGSIZE;
-
-	header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family,
-			     NLM_F_MULTI, IOLAT_CMD_DEV_GET);
-	if (!header || iolat_nl_put_device(skb, state->snap, first, nr_ops)) {
-		genlmsg_cancel(skb, header);
+	if (iolat_nl_dump_one(skb, cb, iolat_nl_put_device, &part))
 		return -EMSGSIZE;
-	}
-	genlmsg_end(skb, header);
 
-	state->next_op += nr_ops;
+	state->next_op += part.nr_ops;
 	return state->next_op < IOLAT_NR_OPS ? -EMSGSIZE : 0;
 }
 
@@ -173,15 +102,15 @@ static int dev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 			dev = iolat_dev_get_next(&state->next_id);
 			if (!dev)
 				return 0;
-			state->snap = iolat_snapshot(dev, 0, IOLAT_NR_OPS);
+			state->snap = iolat_snapshot(dev, 0, IOLAT_NR_OPS, true);
 			iolat_dev_put(dev);
 			if (!state->snap)
-				return refuse(cb->extack, -ENOMEM);
+				return iolat_nl_refuse(cb->extack, -ENOMEM);
 			state->next_id++;
 			state->next_op = 0;
 		}
 		if (dump_device(skb, cb))
-			return skb->len ?: refuse(cb->extack, -EMSGSIZE);
+			return skb->len ?: iolat_nl_refuse(cb->extack, -EMSGSIZE);
 		kvfree(state->snap);
 		state->snap = NULL;
 		cond_resched();
@@ -194,9 +123,25 @@ static int dev_get_done(struct netlink_callback *cb)
 	return 0;
 }
 
+/* The two steps that can fail. Dropping a breakdown loses its rows, so that comes last. */
+static int apply_switches(struct iolat_dev *dev, const struct nlattr *enabled,
+			  const struct nlattr *breakdowns)
+{
+	unsigned int had = READ_ONCE(dev->breakdowns);
+	unsigned int wanted = breakdowns ? nla_get_u32(breakdowns) : had;
+	int err = iolat_set_breakdowns(dev, wanted & ~had, wanted);
+
+	if (!err && enabled)
+		err = iolat_set_enabled(dev, nla_get_u8(enabled));
+	iolat_set_breakdowns(dev, wanted ^ had, err ? had : wanted);
+	return err;
+}
+
 static int apply_settings(struct iolat_dev *dev, struct genl_info *info)
 {
+	const struct nlattr *stuck = info->attrs[IOLAT_A_DEV_STUCK_THRESHOLD_NS];
 	const struct nlattr *threshold = info->attrs[IOLAT_A_DEV_THRESHOLD_NS];
+	const struct nlattr *breakdowns = info->attrs[IOLAT_A_DEV_BREAKDOWNS];
 	const struct nlattr *enabled = info->attrs[IOLAT_A_DEV_ENABLED];
 	const struct nlattr *only = info->attrs[IOLAT_A_DEV_OP];
 	unsigned int op;
@@ -206,16 +151,17 @@ static int apply_settings(struct iolat_dev *dev, struct genl_info *info)
 		NL_SET_ERR_MSG_ATTR(info->extack, only, "op goes with threshold-ns");
 		return -EINVAL;
 	}
-	if (!enabled && !threshold) {
+	if (!enabled && !threshold && !stuck && !breakdowns) {
 		GENL_SET_ERR_MSG(info, "the request sets nothing");
 		return -EINVAL;
 	}
 
-	/* The one step that can fail goes first. */
-	err = enabled ? iolat_set_enabled(dev, nla_get_u8(enabled)) : 0;
+	err = apply_switches(dev, enabled, breakdowns);
 	if (err)
-		return refuse(info->extack, err);
+		return iolat_nl_refuse(info->extack, err);
 
+	if (stuck)
+		iolat_set_stuck_threshold(dev, nla_get_u64(stuck));
 	for (op = 0; threshold && op < IOLAT_NR_OPS; op++)
 		if (!only || nla_get_u32(only) == op)
 			iolat_set_threshold(dev, op, nla_get_u64(threshold));
@@ -224,17 +170,14 @@ static int apply_settings(struct iolat_dev *dev, struct genl_info *info)
 
 static int change_dev_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct iolat_dev *dev;
-	int err = check_admin(skb, info);
+	struct iolat_dev *dev = iolat_nl_admin_get_dev(skb, info);
+	int err;
 
-	if (err)
-		return err;
-	dev = get_named_dev(info);
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 
 	if (info->genlhdr->cmd == IOLAT_CMD_DEV_RESET)
-		err = refuse(info->extack, iolat_reset(dev));
+		err = iolat_nl_refuse(info->extack, iolat_reset(dev));
 	else
 		err = apply_settings(dev, info);
 	iolat_dev_put(dev);
@@ -250,15 +193,24 @@ static const struct nla_policy module_set_policy[] = {
 };
 
 static const struct nla_policy name_policy[] = {
-	[IOLAT_A_DEV_NAME] = { .type = NLA_NUL_STRING, .len = DISK_NAME_LEN - 1 },
+	[IOLAT_A_DEV_NAME] = IOLAT_NAME_POLICY,
 };
 
 static const struct nla_policy dev_set_policy[] = {
 	[IOLAT_A_DEV_PAD] = { .type = NLA_FLAG },
-	[IOLAT_A_DEV_NAME] = { .type = NLA_NUL_STRING, .len = DISK_NAME_LEN - 1 },
+	[IOLAT_A_DEV_NAME] = IOLAT_NAME_POLICY,
 	[IOLAT_A_DEV_ENABLED] = NLA_POLICY_MAX(NLA_U8, 1),
 	[IOLAT_A_DEV_OP] = NLA_POLICY_MAX(NLA_U32, IOLAT_NR_OPS - 1),
 	[IOLAT_A_DEV_THRESHOLD_NS] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_STUCK_THRESHOLD_NS] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_BREAKDOWNS] = NLA_POLICY_MAX(NLA_U32, BIT(IOLAT_NR_BY) - 1),
+};
+
+static const struct nla_policy outlier_policy[] = {
+	[IOLAT_A_DEV_PAD] = { .type = NLA_FLAG },
+	[IOLAT_A_DEV_NAME] = IOLAT_NAME_POLICY,
+	[IOLAT_A_DEV_GENERATION] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_SEQ] = { .type = NLA_U64 },
 };
 
 #define POLICY(p) .policy = (p), .maxattr = ARRAY_SIZE(p) - 1
@@ -292,10 +244,37 @@ static const struct genl_ops ops[] = {
 		.doit = change_dev_doit,
 		POLICY(name_policy),
 	},
+	{
+		.cmd = IOLAT_CMD_OUTLIER_GET,
+		.doit = iolat_nl_outlier_get_doit,
+		.dumpit = iolat_nl_outlier_get_dumpit,
+		POLICY(outlier_policy),
+	},
+	{
+		.cmd = IOLAT_CMD_STUCK_GET,
+		.doit = iolat_nl_stuck_get_doit,
+		POLICY(name_policy),
+	},
+	{
+		.cmd = IOLAT_CMD_BREAKDOWN_HOLD,
+		.doit = iolat_nl_breakdown_hold_doit,
+		POLICY(iolat_nl_breakdown_policy),
+	},
+	{
+		.cmd = IOLAT_CMD_BREAKDOWN_GET,
+		.start = iolat_nl_breakdown_get_start,
+		.dumpit = iolat_nl_breakdown_get_dumpit,
+		.done = iolat_nl_breakdown_get_done,
+		POLICY(iolat_nl_breakdown_policy),
+	},
+};
+
+static const struct genl_multicast_group groups[] = {
+	{ .name = IOLAT_MCGRP_OUTLIERS },
 };
 
 /* It has no module alias, so an unprivileged lookup cannot load the module. */
-static struct genl_family family __ro_after_init = {
+struct genl_family iolat_family __ro_after_init = {
 	.name = IOLAT_FAMILY_NAME,
 	.version = IOLAT_FAMILY_VERSION,
 	.module = THIS_MODULE,
@@ -304,14 +283,16 @@ static struct genl_family family __ro_after_init = {
 	.parallel_ops = true,
 	.ops = ops,
 	.n_ops = ARRAY_SIZE(ops),
+	.mcgrps = groups,
+	.n_mcgrps = ARRAY_SIZE(groups),
 };
 
 int __init iolat_netlink_init(void)
 {
-	return genl_register_family(&family);
+	return genl_register_family(&iolat_family);
 }
 
 void iolat_netlink_exit(void)
 {
-	genl_unregister_family(&family);
+	genl_unregister_family(&iolat_family);
 }

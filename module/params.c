@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Module parameters. */
+#include <linux/capability.h>
 #include <linux/ktime.h>
 #include <linux/log2.h>
-#include <linux/moduleparam.h>
+#include <linux/module.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 
@@ -59,11 +60,27 @@ int iolat_parse_switch(const char *text, bool *on)
 	return 0;
 }
 
+/* The files' modes would also let in a user namespace that maps root. Loading needs no more. */
+static int check_writer(void)
+{
+	return THIS_MODULE->state == MODULE_STATE_COMING || capable(CAP_SYS_ADMIN) ? 0 : -EPERM;
+}
+
+static int ullong_set(const char *text, const struct kernel_param *param)
+{
+	return check_writer() ?: param_set_ullong(text, param);
+}
+
+static int uint_set(const char *text, const struct kernel_param *param)
+{
+	return check_writer() ?: param_set_uint(text, param);
+}
+
 static int enabled_set(const char *text, const struct kernel_param *param)
 {
 	bool on;
 
-	return iolat_parse_switch(text, &on) ?: iolat_set_module_enabled(on);
+	return check_writer() ?: iolat_parse_switch(text, &on) ?: iolat_set_module_enabled(on);
 }
 
 static int enabled_get(char *buf, const struct kernel_param *param)
@@ -73,7 +90,7 @@ static int enabled_get(char *buf, const struct kernel_param *param)
 
 static int default_enabled_set(const char *text, const struct kernel_param *param)
 {
-	return iolat_parse_switch(text, &default_enabled);
+	return check_writer() ?: iolat_parse_switch(text, &default_enabled);
 }
 
 static int default_enabled_get(char *buf, const struct kernel_param *param)
@@ -87,10 +104,10 @@ MODULE_PARM_DESC(enabled, "Global switch; 0 detaches every probe (default 1)");
 module_param_call(default_enabled, default_enabled_set, default_enabled_get, NULL, 0644);
 MODULE_PARM_DESC(default_enabled, "Whether a new device starts enabled (default 1)");
 
-module_param(default_threshold_ns, ullong, 0644);
+module_param_call(default_threshold_ns, ullong_set, param_get_ullong, &default_threshold_ns, 0644);
 MODULE_PARM_DESC(default_threshold_ns, "Outlier threshold of a new device (default 500 ms)");
 
-module_param(max_memory_mb, uint, 0644);
+module_param_call(max_memory_mb, uint_set, param_get_uint, &max_memory_mb, 0644);
 MODULE_PARM_DESC(max_memory_mb, "Cap on per-CPU memory, in MiB (default 256)");
 
 module_param_call(max_bios, max_bios_set, param_get_uint, &max_bios, 0444);

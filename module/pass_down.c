@@ -63,7 +63,8 @@ static void piece_completed(struct bio *bio, unsigned int bytes, bool failed)
 	if (failed)
 		WRITE_ONCE(entry->failed, true);
 	if (!atomic_sub_return(bytes, &entry->bytes_left) && iolat_pending_own(entry, bio))
-		iolat_pending_complete(entry, READ_ONCE(entry->failed));
+		iolat_pending_complete(entry, bio, ktime_get_ns(),
+				       READ_ONCE(entry->failed) ? EIO : 0);
 }
 
 void iolat_pass_down_completed(struct request *rq, unsigned int bytes, bool failed)

@@ -25,14 +25,33 @@ static unsigned int users;
 static void sweep(struct work_struct *work);
 static DECLARE_DEFERRABLE_WORK(sweep_work, sweep);
 
-void iolat_pending_complete(struct iolat_pending *entry, bool failed)
+/* With no @bio, it is untimed. */
+void iolat_pending_complete(struct iolat_pending *entry, struct bio *bio, u64 now, int error)
 {
-	iolat_pending_finish(entry, true, failed);
+	struct iolat_dev *dev = iolat_pending_dev(entry);
+	struct iolat_sample io = {
+		.start_ns = bio ? entry->start_ns : 0,
+		.end_ns = now,
+		.bytes = entry->size,
+		.size = entry->size,
+		.failed = error,
+	};
+	struct iolat_origin origin = {
+		.bio = bio,
+		.sector = entry->size ? entry->sector : IOLAT_NONE,
+		.opf = entry->opf,
+		.op = iolat_pending_op(entry),
+		.error = error,
+	};
+
+	if (dev && entry->start_ns)
+		iolat_count_in_full(dev, &io, &origin);
+	iolat_pending_release(entry, NULL);
 }
 
 void iolat_pending_abandon(struct iolat_pending *entry, bool failed)
 {
-	iolat_pending_finish(entry, false, failed);
+	iolat_pending_complete(entry, NULL, 0, failed ? EIO : 0);
 }
 
 void iolat_pending_forget(struct bio *bio)
@@ -48,9 +67,7 @@ void iolat_pending_forget(struct bio *bio)
 	}
 }
 
-typedef void visit_fn(struct iolat_pending *entry, const struct iolat_pending *copy, void *data);
-
-static void scan_entry(struct iolat_pending *entry, visit_fn *visit, void *data)
+static void scan_entry(struct iolat_pending *entry, iolat_visit_fn *visit, void *data)
 {
 	/* Pairs with iolat_pending_release(). */
 	void *key = smp_load_acquire(&entry->key);
@@ -67,8 +84,7 @@ static void scan_entry(struct iolat_pending *entry, visit_fn *visit, void *data)
 		visit(entry, &copy, data);
 }
 
-/* Visit a copy of each entry, with preemption off. Returns false if there is no table. */
-static bool scan(visit_fn *visit, void *data)
+bool iolat_pending_scan(iolat_visit_fn *visit, void *data)
 {
 	struct iolat_pending_table *table;
 	unsigned int i = 0, end;
@@ -103,7 +119,7 @@ static void sweep(struct work_struct *work)
 {
 	u64 now = ktime_get_ns();
 
-	if (scan(reclaim, &now))
+	if (iolat_pending_scan(reclaim, &now))
 		queue_delayed_work(system_long_wq, &sweep_work, SWEEP_PERIOD);
 }
 
@@ -116,7 +132,7 @@ unsigned int iolat_pending_count(void)
 {
 	unsigned int count = 0;
 
-	scan(count_entry, &count);
+	iolat_pending_scan(count_entry, &count);
 	return count;
 }
 

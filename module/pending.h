@@ -23,11 +23,12 @@
  * @start_ns: when; 0 if it was counted right away, as untimed
  * @end_io: with @private, tells it from a later bio at the same address
  * @private: see @end_io
+ * @sector: its start
  * @dev_id: its device's place in the device table
  * @dev_serial: tells that device from a later one in the same place
  * @size: its bytes
  * @bytes_left: those still in flight, if it was passed down; see pass_down.c
- * @op: its op
+ * @opf: its op and flags
  * @failed: a piece that was passed down has failed
  */
 struct iolat_pending {
@@ -35,11 +36,12 @@ struct iolat_pending {
 	u64 start_ns;
 	void *end_io;
 	void *private;
+	u64 sector;
 	u32 dev_id;
 	u32 dev_serial;
 	u32 size;
 	atomic_t bytes_left;
-	u8 op;
+	u32 opf;
 	bool failed;
 } ____cacheline_aligned;
 
@@ -71,10 +73,11 @@ static __always_inline struct iolat_pending *iolat_pending_find(const struct bio
 
 	if (!iolat_pending_window(bio, &first))
 		return NULL;
-	for (entry = first; entry < first + IOLAT_WINDOW; entry++)
-		if (likely(READ_ONCE(entry->key) == bio))
-			return entry;
-	return NULL;
+	entry = first;
+	while (unlikely(READ_ONCE(entry->key) != bio))
+		if (++entry == first + IOLAT_WINDOW)
+			return NULL;
+	return entry;
 }
 
 static __always_inline bool iolat_pending_own(struct iolat_pending *entry, void *key)
@@ -103,26 +106,13 @@ static __always_inline struct iolat_dev *iolat_pending_dev(const struct iolat_pe
 	return likely(dev && dev->serial == entry->dev_serial) ? dev : NULL;
 }
 
-/* For the I/O path. Each counts an owned entry, and frees it. */
-static __always_inline void iolat_pending_finish(struct iolat_pending *entry, bool timed,
-						 bool failed)
+static __always_inline enum iolat_op iolat_pending_op(const struct iolat_pending *entry)
 {
-	u64 now = timed ? ktime_get_ns() : 0;
-	struct iolat_dev *dev = iolat_pending_dev(entry);
-	struct iolat_sample io = {
-		.start_ns = timed ? entry->start_ns : 0,
-		.end_ns = now,
-		.bytes = entry->size,
-		.size = entry->size,
-		.failed = failed,
-	};
-
-	if (likely(dev && entry->start_ns))
-		iolat_count(dev, entry->op, &io);
-	iolat_pending_release(entry, NULL);
+	return iolat_bio_op(entry->opf, entry->size);
 }
 
-void iolat_pending_complete(struct iolat_pending *entry, bool failed);
+/* For the I/O path. Each counts an owned entry, and frees it. @error is a positive errno. */
+void iolat_pending_complete(struct iolat_pending *entry, struct bio *bio, u64 now, int error);
 void iolat_pending_abandon(struct iolat_pending *entry, bool failed);
 /* A new bio has this address, so an entry for it has missed its completion. */
 void iolat_pending_forget(struct bio *bio);
@@ -131,6 +121,11 @@ void iolat_pending_forget(struct bio *bio);
 int iolat_pending_get(void);
 void iolat_pending_put(void);
 
+typedef void iolat_visit_fn(struct iolat_pending *entry, const struct iolat_pending *copy,
+			    void *data);
+
+/* Visit a copy of each entry, with preemption off. Returns false if there is no table. */
+bool iolat_pending_scan(iolat_visit_fn *visit, void *data);
 unsigned int iolat_pending_count(void);
 void iolat_pending_exit(void);
 

@@ -10,20 +10,6 @@
 #include "pass_down.h"
 #include "request.h"
 
-/* The groups of /proc/diskstats. Passthrough commands are in none. */
-static __always_inline bool request_op(struct request *rq, enum iolat_op *op)
-{
-	*op = op_is_write(req_op(rq)) ? IOLAT_OP_WRITE : IOLAT_OP_READ;
-	if (likely(req_op(rq) == REQ_OP_READ || req_op(rq) == REQ_OP_WRITE))
-		return true;
-
-	if (req_op(rq) == REQ_OP_FLUSH)
-		*op = IOLAT_OP_FLUSH;
-	else if (req_op(rq) == REQ_OP_DISCARD)
-		*op = IOLAT_OP_DISCARD;
-	return !blk_rq_is_passthrough(rq);
-}
-
 /* A request can complete several times. Is this the time that counts? */
 static __always_inline bool ends_io(const struct request *rq, unsigned int bytes)
 {
@@ -37,10 +23,8 @@ static __always_inline bool ends_io(const struct request *rq, unsigned int bytes
 }
 
 static __always_inline struct iolat_sample sample_request(const struct request *rq,
-							  unsigned int bytes, bool failed)
+							  unsigned int bytes, bool failed, u64 now)
 {
-	u64 now = ktime_get_ns();
-
 	return (struct iolat_sample){
 		/* With iostats off, a request may have only its issue time. */
 		.start_ns = iolat_rq_start_ns(rq) ?: rq->io_start_time_ns,
@@ -53,69 +37,116 @@ static __always_inline struct iolat_sample sample_request(const struct request *
 	};
 }
 
-static noinline void count_part(struct iolat_dev *dev, struct request *rq, unsigned int bytes,
-				bool failed)
+/* @size is that of the whole I/O, of which this completion has the last @bytes. */
+static struct iolat_origin origin_of(struct request *rq, enum iolat_op op, unsigned int bytes,
+				     u32 size)
 {
+	/* A partial completion moves the request on. The data of a flush sequence does not. */
+	sector_t done = bytes ? (size - bytes) >> SECTOR_SHIFT : 0;
+	struct bio *bio = rq->bio;
+
+	return (struct iolat_origin){
+		.bio = bio,
+		.sector = size ? blk_rq_pos(rq) - done : IOLAT_NONE,
+		/* A flush sequence takes FUA off the request. */
+		.opf = (__force u32)(bio ? bio->bi_opf : rq->cmd_flags),
+		.op = op,
+	};
+}
+
+static noinline void count_part(struct iolat_dev *dev, struct request *rq, unsigned int bytes,
+				iolat_rq_status_t status)
+{
+	struct iolat_origin origin;
 	enum iolat_op op;
 
-	if (!request_op(rq, &op))
+	if (!iolat_request_op(rq, &op) || (!rq->bio && !dev->head_name[0]))
 		return;
 
-	if (rq->bio)
-		/* A flush sequence reports the error of its data again at the end. */
-		iolat_count_part(dev, op, bytes, failed && bytes < blk_rq_bytes(rq));
-	else if (dev->head_name[0])
+	origin = origin_of(rq, op, bytes, bytes);
+	if (!rq->bio)
 		/* A failover: NVMe has taken the bios to another path, and reports success. */
-		iolat_count_part(dev, op, 0, true);
+		origin.error = EIO;
+	else if (bytes < blk_rq_bytes(rq))
+		/* Otherwise this is a flush sequence, which reports the error again at its end. */
+		origin.error = iolat_rq_errno(status);
+	iolat_count_part(dev, bytes, &origin);
+}
+
+static noinline void count_in_full(struct iolat_dev *dev, struct request *rq, unsigned int bytes,
+				   iolat_rq_status_t status, u64 now, enum iolat_op op)
+{
+	struct iolat_sample io = sample_request(rq, bytes, !!status, now);
+	struct iolat_origin origin = origin_of(rq, op, bytes, io.size);
+
+	origin.error = iolat_rq_errno(status);
+	iolat_count_in_full(dev, &io, &origin);
+}
+
+/* An NVMe head counts the flushes it was asked for, not those that a path made of them. */
+static __always_inline bool op_on_head(struct request *rq, const struct iolat_sample *io,
+				       enum iolat_op *op)
+{
+	if (unlikely(*op == IOLAT_OP_FLUSH))
+		return false;
+	/* A write whose data is done looks empty too, but has a size at issue, or on 5.10 a used vector. */
+	if (unlikely(!io->size) && !rq->bio->bi_iter.bi_idx)
+		*op = iolat_bio_op((__force u32)rq->bio->bi_opf, 0);
+	return true;
+}
+
+static __always_inline void count_on(struct iolat_dev *dev, struct request *rq, enum iolat_op op,
+				     const struct iolat_sample *io, iolat_rq_status_t status,
+				     bool broken_down)
+{
+	if (unlikely(status || broken_down || !iolat_is_plain(dev, op, io)))
+		count_in_full(dev, rq, io->bytes, status, io->end_ns, op);
+	else
+		iolat_count_plain(dev, op, io);
 }
 
 static __always_inline void count_request(struct iolat_dev *dev, struct request *rq,
-					  unsigned int bytes, bool failed)
+					  unsigned int bytes, iolat_rq_status_t status)
 {
-	struct iolat_sample io = sample_request(rq, bytes, failed);
+	struct iolat_sample io = sample_request(rq, bytes, false, ktime_get_ns());
 	enum iolat_op op;
 
-	if (likely(request_op(rq, &op)))
-		iolat_count(dev, op, &io);
+	if (likely(iolat_request_op(rq, &op)))
+		count_on(dev, rq, op, &io, status, false);
 }
 
-/* An NVMe path counts for itself and for its head, with one reading of the clock. */
-static __always_inline void count_path(struct iolat_dev *path, struct request *rq,
-				       unsigned int bytes, bool failed)
+/* An NVMe path counts for its head too, with the same reading of the clock. */
+static __always_inline void count_with_extras(struct iolat_dev *dev, struct request *rq,
+					      unsigned int bytes, iolat_rq_status_t status)
 {
-	struct iolat_sample io = sample_request(rq, bytes, failed);
-	struct iolat_dev *head = rcu_dereference_sched(path->head);
+	struct iolat_sample io = sample_request(rq, bytes, false, ktime_get_ns());
+	struct iolat_dev *head;
 	enum iolat_op op;
 
-	if (unlikely(!request_op(rq, &op)))
+	if (unlikely(!iolat_request_op(rq, &op)))
 		return;
-	iolat_count(path, op, &io);
-
-	/* The head counts the flushes it was asked for, not those the path made of them. */
-	if (unlikely(!head || op == IOLAT_OP_FLUSH))
-		return;
-	/* A write whose data is done looks empty too, but was issued or has used up its vector. */
-	if (unlikely(!io.size) && iolat_is_empty_flush(rq->bio) && !rq->bio->bi_iter.bi_idx)
-		op = IOLAT_OP_FLUSH;
-	iolat_count(head, op, &io);
+	count_on(dev, rq, op, &io, status, iolat_is_broken_down(dev));
+	head = rcu_dereference_sched(dev->head);
+	if (likely(head && op_on_head(rq, &io, &op)))
+		count_on(head, rq, op, &io, status, iolat_is_broken_down(head));
 }
 
 static noinline void completed_with_extras(struct iolat_dev *dev, struct request *rq,
-					   unsigned int bytes, bool failed)
+					   unsigned int bytes, iolat_rq_status_t status)
 {
 	struct iolat_dev *head;
 
 	if (IOLAT_MD_PASSES_BIOS_DOWN && test_bit(IOLAT_TAKES_BIOS, &dev->flags))
-		iolat_pass_down_completed(rq, bytes, failed);
+		iolat_pass_down_completed(rq, bytes, !!status);
 
 	if (likely(ends_io(rq, bytes))) {
-		count_path(dev, rq, bytes, failed);
+		count_with_extras(dev, rq, bytes, status);
 		return;
 	}
-	count_part(dev, rq, bytes, failed);
+	count_part(dev, rq, bytes, status);
 	head = rcu_dereference_sched(dev->head);
-	if (head && rq->bio)
-		count_part(head, rq, bytes, failed);
+	if (head)
+		count_part(head, rq, bytes, status);
 }
 
 static void request_completed(void *data, struct request *rq, iolat_rq_status_t status,
@@ -130,11 +161,11 @@ static void request_completed(void *data, struct request *rq, iolat_rq_status_t 
 		goto unlock;
 
 	if (unlikely(READ_ONCE(dev->flags)))
-		completed_with_extras(dev, rq, bytes, !!status);
+		completed_with_extras(dev, rq, bytes, status);
 	else if (unlikely(!ends_io(rq, bytes)))
-		count_part(dev, rq, bytes, !!status);
+		count_part(dev, rq, bytes, status);
 	else if (likely(rcu_access_pointer(dev->live)))
-		count_request(dev, rq, bytes, !!status);
+		count_request(dev, rq, bytes, status);
 unlock:
 	rcu_read_unlock_sched();
 }

@@ -3,9 +3,13 @@
 #include <linux/ktime.h>
 
 #include "attach.h"
+#include "breakdown.h"
+#include "holds.h"
 #include "multipath.h"
 #include "params.h"
 #include "settings.h"
+
+#define DEFAULT_STUCK_NS NSEC_PER_SEC
 
 /* Both under iolat_lock. Parameters can be written before init and after exit. */
 static bool module_enabled = true;
@@ -26,6 +30,7 @@ static int start(struct iolat_dev *dev)
 	spin_lock(&dev->lock);
 	dev->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->live, dev->counters);
+	WRITE_ONCE(dev->inflight.time_ns, 0);
 	spin_unlock(&dev->lock);
 
 	iolat_multipath_update(dev);
@@ -65,6 +70,10 @@ static int replace_counters(struct iolat_dev *dev)
 
 	if (!counters)
 		return -ENOMEM;
+	if (iolat_breakdown_reset(dev)) {
+		iolat_counters_put(counters);
+		return -ENOMEM;
+	}
 
 	spin_lock(&dev->lock);
 	swap(dev->counters, counters);
@@ -115,6 +124,7 @@ struct iolat_dev *iolat_adopt(struct gendisk *disk)
 
 	for (op = 0; op < IOLAT_NR_OPS; op++)
 		iolat_set_threshold(dev, op, iolat_default_threshold_ns());
+	iolat_set_stuck_threshold(dev, DEFAULT_STUCK_NS);
 	WRITE_ONCE(dev->enabled, iolat_default_enabled());
 
 	err = module_running && module_enabled && dev->enabled ? start(dev) : 0;
@@ -130,11 +140,39 @@ unlock:
 	return dev;
 }
 
+static void put_breakdowns(struct iolat_dev *dev, unsigned int mask)
+{
+	unsigned int by;
+
+	for (by = 0; by < IOLAT_NR_BY; by++)
+		if (mask & BIT(by))
+			iolat_breakdown_put(dev, by);
+}
+
+static int switch_breakdowns(struct iolat_dev *dev, unsigned int wanted)
+{
+	unsigned int by, added = wanted & ~dev->breakdowns;
+	int err;
+
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		err = added & BIT(by) ? iolat_breakdown_get(dev, by) : 0;
+		if (err) {
+			put_breakdowns(dev, added & (BIT(by) - 1));
+			return err;
+		}
+	}
+	put_breakdowns(dev, dev->breakdowns & ~wanted);
+	WRITE_ONCE(dev->breakdowns, wanted);
+	return 0;
+}
+
 void iolat_release(struct iolat_dev *dev)
 {
 	mutex_lock(&iolat_lock);
 	stop(dev);
 	iolat_multipath_leave(dev);
+	iolat_holds_drop(dev);
+	put_breakdowns(dev, dev->breakdowns);
 	iolat_dev_destroy(dev);
 	mutex_unlock(&iolat_lock);
 }
@@ -179,6 +217,21 @@ int iolat_set_enabled(struct iolat_dev *dev, bool on)
 void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns)
 {
 	WRITE_ONCE(dev->threshold_ns[op], ns);
+}
+
+void iolat_set_stuck_threshold(struct iolat_dev *dev, u64 ns)
+{
+	WRITE_ONCE(dev->stuck_threshold_ns, ns);
+}
+
+int iolat_set_breakdowns(struct iolat_dev *dev, unsigned int mask, unsigned int on)
+{
+	int err;
+
+	mutex_lock(&iolat_lock);
+	err = dev->disk ? switch_breakdowns(dev, (dev->breakdowns & ~mask) | (on & mask)) : -ENODEV;
+	mutex_unlock(&iolat_lock);
+	return err;
 }
 
 int iolat_reset(struct iolat_dev *dev)

@@ -16,6 +16,9 @@ bool iolat_module_enabled(void);
 int iolat_set_module_enabled(bool on);
 int iolat_set_enabled(struct iolat_dev *dev, bool on);
 void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns);
+void iolat_set_stuck_threshold(struct iolat_dev *dev, u64 ns);
+/* Switch the breakdowns in @mask to what they are in @on. */
+int iolat_set_breakdowns(struct iolat_dev *dev, unsigned int mask, unsigned int on);
 int iolat_reset(struct iolat_dev *dev);
 
 #endif /* _IOLAT_SETTINGS_H */

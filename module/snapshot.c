@@ -5,6 +5,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "inflight.h"
 #include "snapshot.h"
 
 const char *const iolat_op_names[IOLAT_NR_OPS] = {
@@ -22,7 +23,7 @@ static void copy_op(struct iolat_op_counters *counters, struct iolat_op_snapshot
 }
 
 struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first,
-				      unsigned int nr_ops)
+				      unsigned int nr_ops, bool with_inflight)
 {
 	struct iolat_counters *counters;
 	struct iolat_snapshot *snap;
@@ -40,6 +41,10 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 	snap->devt = dev->devt;
 	snap->nr_phases = dev->kind == IOLAT_KIND_BIO ? 1 : IOLAT_NR_PHASES;
 	snap->nr_ops = nr_ops;
+	snap->stuck_threshold_ns = READ_ONCE(dev->stuck_threshold_ns);
+	snap->breakdowns = READ_ONCE(dev->breakdowns);
+	if (with_inflight)
+		iolat_inflight_read(dev, &snap->inflight);
 
 	spin_lock(&dev->lock);
 	counters = dev->counters;

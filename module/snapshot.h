@@ -23,6 +23,9 @@ struct iolat_snapshot {
 	u64 generation;
 	u64 timestamp_ns;
 	u64 span_ns;
+	u64 stuck_threshold_ns;
+	unsigned int breakdowns;
+	struct iolat_inflight inflight; /* only if it was asked for */
 	unsigned int nr_ops;
 	struct iolat_op_snapshot op[];
 };
@@ -31,6 +34,6 @@ extern const char *const iolat_op_names[IOLAT_NR_OPS];
 
 /* Returns NULL without memory. Free it with kvfree(). */
 struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first,
-				      unsigned int nr_ops);
+				      unsigned int nr_ops, bool with_inflight);
 
 #endif /* _IOLAT_SNAPSHOT_H */

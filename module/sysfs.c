@@ -16,7 +16,9 @@
  * @show: prints it from a snapshot, which holds @op alone if @has_op
  * @store: parses and applies a write
  * @has_op: it belongs to an op, not to the whole device
- * @op: that op
+ * @scans: it tells of I/O in flight
+ * @by: the breakdown it switches
+ * @op: its op
  * @phase: the phase it shows; total for a file that has none
  * @sum: the sum it shows
  * @name: room for the name of an op's file
@@ -26,6 +28,8 @@ struct iolat_file {
 	int (*show)(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf);
 	int (*store)(const struct iolat_file *file, struct iolat_dev *dev, const char *buf);
 	bool has_op;
+	bool scans;
+	enum iolat_by by;
 	enum iolat_op op;
 	enum iolat_phase phase;
 	enum iolat_sum sum;
@@ -130,6 +134,62 @@ static int enabled_store(const struct iolat_file *file, struct iolat_dev *dev, c
 	return iolat_parse_switch(buf, &on) ?: iolat_set_enabled(dev, on);
 }
 
+static int emit_inflight(const struct iolat_snapshot *snap, u64 value, char *buf)
+{
+	return snap->inflight.known ? emit_numbers(buf, &value, 1) : -ENODATA;
+}
+
+static int inflight_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
+			 char *buf)
+{
+	return emit_inflight(snap, snap->inflight.count, buf);
+}
+
+static int stuck_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return emit_inflight(snap, snap->inflight.stuck, buf);
+}
+
+static int oldest_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return emit_inflight(snap, snap->inflight.oldest_ns, buf);
+}
+
+static int stale_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", snap->inflight.stale);
+}
+
+static int stuck_threshold_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
+				char *buf)
+{
+	return emit_numbers(buf, &snap->stuck_threshold_ns, 1);
+}
+
+static int stuck_threshold_store(const struct iolat_file *file, struct iolat_dev *dev,
+				 const char *buf)
+{
+	u64 ns;
+	int err = kstrtou64(buf, 10, &ns);
+
+	if (!err)
+		iolat_set_stuck_threshold(dev, ns);
+	return err;
+}
+
+static int by_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", !!(snap->breakdowns & BIT(file->by)));
+}
+
+static int by_store(const struct iolat_file *file, struct iolat_dev *dev, const char *buf)
+{
+	bool on;
+
+	return iolat_parse_switch(buf, &on) ?:
+		       iolat_set_breakdowns(dev, BIT(file->by), on << file->by);
+}
+
 static int reset_store(const struct iolat_file *file, struct iolat_dev *dev, const char *buf)
 {
 	return sysfs_streq(buf, "1") ? iolat_reset(dev) : -EINVAL;
@@ -144,7 +204,7 @@ static ssize_t file_show(struct device *device, struct device_attribute *attr, c
 
 	if (!dev)
 		return -ENODEV;
-	snap = iolat_snapshot(dev, file->op, file->has_op);
+	snap = iolat_snapshot(dev, file->op, file->has_op, file->scans);
 	iolat_dev_put(dev);
 	if (!snap)
 		return -ENOMEM;
@@ -196,6 +256,16 @@ static const struct iolat_file templates[] = {
 	OP_FILE("queue_hist", 0444, .show = hist_show, .phase = IOLAT_PHASE_QUEUE),
 	OP_FILE("size_hist", 0444, .show = size_show),
 	OP_FILE("stat", 0444, .show = stat_show),
+	FILE("inflight", 0444, .show = inflight_show, .scans = true),
+	FILE("stuck", 0444, .show = stuck_show, .scans = true),
+	FILE("oldest_ns", 0444, .show = oldest_show, .scans = true),
+	FILE("stale", 0444, .show = stale_show, .scans = true),
+	FILE("stuck_threshold_ns", 0644, .show = stuck_threshold_show,
+	     .store = stuck_threshold_store),
+	FILE("by_cgroup", 0644, .show = by_show, .store = by_store, .by = IOLAT_BY_CGROUP),
+	FILE("by_partition", 0644, .show = by_show, .store = by_store, .by = IOLAT_BY_PARTITION),
+	FILE("by_class", 0644, .show = by_show, .store = by_store, .by = IOLAT_BY_CLASS),
+	FILE("by_offset", 0644, .show = by_show, .store = by_store, .by = IOLAT_BY_OFFSET),
 	FILE("generation", 0444, .show = generation_show),
 	FILE("enabled", 0644, .show = enabled_show, .store = enabled_store),
 	FILE("reset", 0200, .store = reset_store),

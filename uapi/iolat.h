@@ -4,7 +4,8 @@
  * each attribute's type and meaning. This header has the same numbers for C.
  *
  * Reading needs no privilege and works from any network namespace. Commands
- * that change something need CAP_SYS_ADMIN in the initial user namespace.
+ * that change something, or that show single I/Os or cgroups, need CAP_SYS_ADMIN
+ * in the initial user namespace.
  *
  * DEV_GET answers with this tree, for one NAME or as a dump of all devices:
  *
@@ -23,12 +24,19 @@
  * Counters only grow while GENERATION stays the same. Never subtract across a
  * change of it.
  *
+ * To follow outliers, join the multicast group, which is in the initial network
+ * namespace and carries only an empty wake-up. Then dump OUTLIER_GET to learn
+ * each device's GENERATION and last SEQ, and where those have changed, call it
+ * with the NAME and the pair that you had. The reply has an IO for each later
+ * outlier that is still held. Numbers up to its SEQ that it lacks were dropped.
+ *
  * A refusal comes with an extended-ack message and changes nothing:
  *
  *	EPERM	the caller lacks CAP_SYS_ADMIN
  *	ENODEV	no tracked device has that name
  *	EINVAL	an attribute is missing, unknown or of the wrong length
  *	ERANGE	an attribute is out of range
+ *	EOPNOTSUPP	this kernel cannot give that breakdown
  *	ENOMEM	no memory for the reply, or for new counters
  *
  * Attributes are only ever added, so ignore those you do not know.
@@ -40,6 +48,7 @@
 
 #define IOLAT_FAMILY_NAME "iolat"
 #define IOLAT_FAMILY_VERSION 1
+#define IOLAT_MCGRP_OUTLIERS "outliers"
 
 enum iolat_op {
 	IOLAT_OP_READ,
@@ -59,6 +68,32 @@ enum iolat_phase {
 	IOLAT_NR_PHASES
 };
 
+enum iolat_io_flags {
+	IOLAT_IO_SYNC = 1,
+	IOLAT_IO_META = 2,
+	IOLAT_IO_FUA = 4,
+	IOLAT_IO_READAHEAD = 8,
+};
+
+/* The breakdowns. BREAKDOWNS has bit 1 << by for each. */
+enum iolat_by {
+	IOLAT_BY_CGROUP,
+	IOLAT_BY_PARTITION,
+	IOLAT_BY_CLASS,
+	IOLAT_BY_OFFSET,
+
+	IOLAT_NR_BY
+};
+
+/* The keys of the breakdown by class. */
+enum iolat_class {
+	IOLAT_CLASS_SYNC,
+	IOLAT_CLASS_BACKGROUND,
+	IOLAT_CLASS_READAHEAD,
+
+	IOLAT_NR_CLASSES
+};
+
 /* iolat_buckets.h turns an index into a range. */
 struct iolat_bucket {
 	__u32 index;
@@ -71,6 +106,11 @@ enum {
 	IOLAT_CMD_DEV_GET,
 	IOLAT_CMD_DEV_SET,
 	IOLAT_CMD_DEV_RESET,
+	IOLAT_CMD_OUTLIER_GET,
+	IOLAT_CMD_OUTLIER_NTF,
+	IOLAT_CMD_STUCK_GET,
+	IOLAT_CMD_BREAKDOWN_HOLD,
+	IOLAT_CMD_BREAKDOWN_GET,
 };
 
 enum {
@@ -101,6 +141,16 @@ enum {
 	IOLAT_A_DEV_OP,
 	IOLAT_A_DEV_THRESHOLD_NS,
 	IOLAT_A_DEV_HEAD,
+	IOLAT_A_DEV_INFLIGHT,
+	IOLAT_A_DEV_STUCK,
+	IOLAT_A_DEV_OLDEST_NS,
+	IOLAT_A_DEV_STALE,
+	IOLAT_A_DEV_STUCK_THRESHOLD_NS,
+	IOLAT_A_DEV_SEQ,
+	IOLAT_A_DEV_IO,
+	IOLAT_A_DEV_BREAKDOWNS,
+	IOLAT_A_DEV_BY,
+	IOLAT_A_DEV_ROW,
 
 	__IOLAT_A_DEV_MAX,
 	IOLAT_A_DEV_MAX = __IOLAT_A_DEV_MAX - 1
@@ -132,6 +182,38 @@ enum {
 
 	__IOLAT_A_HIST_MAX,
 	IOLAT_A_HIST_MAX = __IOLAT_A_HIST_MAX - 1
+};
+
+enum {
+	IOLAT_A_IO_PAD = 1,
+	IOLAT_A_IO_SEQ,
+	IOLAT_A_IO_TIME_NS,
+	IOLAT_A_IO_OP,
+	IOLAT_A_IO_FLAGS,
+	IOLAT_A_IO_SECTOR,
+	IOLAT_A_IO_BYTES,
+	IOLAT_A_IO_TOTAL_NS,
+	IOLAT_A_IO_DISK_NS,
+	IOLAT_A_IO_ERROR,
+	IOLAT_A_IO_CPU,
+	IOLAT_A_IO_CGROUP,
+
+	__IOLAT_A_IO_MAX,
+	IOLAT_A_IO_MAX = __IOLAT_A_IO_MAX - 1
+};
+
+enum {
+	IOLAT_A_ROW_PAD = 1,
+	IOLAT_A_ROW_KEY,
+	IOLAT_A_ROW_OTHER,
+	IOLAT_A_ROW_SECTORS,
+	IOLAT_A_ROW_BYTES,
+	IOLAT_A_ROW_UNTIMED,
+	IOLAT_A_ROW_OUTLIERS,
+	IOLAT_A_ROW_TOTAL,
+
+	__IOLAT_A_ROW_MAX,
+	IOLAT_A_ROW_MAX = __IOLAT_A_ROW_MAX - 1
 };
 
 #endif /* _UAPI_IOLAT_H */

@@ -6,13 +6,20 @@ uapi-header: iolat.h
 
 doc: |
   Block I/O latency histograms. Reading needs no privilege. Commands that change
-  something need CAP_SYS_ADMIN in the initial user namespace. iolat.h describes
-  errors and how a large device is split in a dump.
+  something, or that show single I/Os or cgroups, need CAP_SYS_ADMIN in the initial
+  user namespace. iolat.h describes errors, how a large device is split in a dump,
+  and how to follow outliers.
 
 definitions:
   - name: op
     type: enum
     entries: [read, write, flush, discard]
+  - name: io-flags
+    type: flags
+    entries: [sync, meta, fua, readahead]
+  - name: by
+    type: enum
+    entries: [cgroup, partition, class, offset]
   - name: bucket
     type: struct
     doc: A bucket that is not empty. Packed, 12 bytes.
@@ -88,6 +95,37 @@ attribute-sets:
       - name: head
         type: string
         doc: For an NVMe path, the name of the namespace that it leads to.
+      - name: inflight
+        type: u32
+        doc: Absent, like stuck and oldest-ns, where it cannot be known.
+      - name: stuck
+        type: u32
+        doc: I/Os in flight that are older than stuck-threshold-ns.
+      - name: oldest-ns
+        type: u64
+      - name: stale
+        type: flag
+        doc: Those three are more than a second old.
+      - name: stuck-threshold-ns
+        type: u64
+      - name: seq
+        type: u64
+        doc: In a reply, the number of the last outlier. In a request, of the last one seen.
+      - name: io
+        type: nest
+        nested-attributes: io
+        multi-attr: true
+      - name: breakdowns
+        type: u32
+        enum: by
+        enum-as-flags: true
+        doc: Those that are switched on for good, apart from any that are held.
+      - name: by
+        type: u32
+        enum: by
+      - name: row
+        type: nest
+        nested-attributes: row
 
   - name: stats
     attributes:
@@ -142,6 +180,66 @@ attribute-sets:
         multi-attr: true
         doc: In rising order of index.
 
+  - name: io
+    attributes:
+      - name: pad
+        type: pad
+      - name: seq
+        type: u64
+        doc: Outliers of a generation count from 1. Absent, like error and cpu, in flight.
+      - name: time-ns
+        type: u64
+        doc: CLOCK_REALTIME when it completed, or was seen in flight.
+      - name: op
+        type: u32
+        enum: op
+      - name: flags
+        type: u32
+        enum: io-flags
+      - name: sector
+        type: u64
+        doc: In units of 512 bytes. Absent for an empty I/O.
+      - name: bytes
+        type: u32
+      - name: total-ns
+        type: u64
+        doc: For an I/O in flight, its age.
+      - name: disk-ns
+        type: u64
+      - name: error
+        type: u32
+        doc: A positive errno, or 0.
+      - name: cpu
+        type: u32
+        doc: Where it completed.
+      - name: cgroup
+        type: u64
+        doc: The id of the cgroup it is charged to, if that is known.
+
+  - name: row
+    attributes:
+      - name: pad
+        type: pad
+      - name: key
+        type: u64
+        doc: A cgroup id, a partition number, an iolat_class or a first sector.
+      - name: other
+        type: flag
+        doc: It holds the keys that found no room. With neither, it holds I/O with no key.
+      - name: sectors
+        type: u64
+        doc: By offset, the length of each row.
+      - name: bytes
+        type: u64
+      - name: untimed
+        type: u64
+      - name: outliers
+        type: u64
+      - name: total
+        type: nest
+        nested-attributes: hist
+        doc: Bucket i counts times from 2^i ns.
+
 operations:
   list:
     - name: module-get
@@ -179,15 +277,21 @@ operations:
             - stats
             - more
             - head
+            - inflight
+            - stuck
+            - oldest-ns
+            - stale
+            - stuck-threshold-ns
+            - breakdowns
       dump:
         reply: *device
 
     - name: dev-set
-      doc: Change a device's switch, its thresholds, or both.
+      doc: Change any of a device's switch, thresholds and breakdowns.
       attribute-set: dev
       do:
         request:
-          attributes: [name, enabled, op, threshold-ns]
+          attributes: [name, enabled, op, threshold-ns, stuck-threshold-ns, breakdowns]
 
     - name: dev-reset
       doc: Restart a device's counters, under a new generation.
@@ -195,3 +299,55 @@ operations:
       do:
         request:
           attributes: [name]
+
+    - name: outlier-get
+      doc: |
+        Read a device's latest outliers, or those after a generation and seq. The dump
+        lists the devices that have any, without the outliers.
+      attribute-set: dev
+      do:
+        request:
+          attributes: [name, generation, seq]
+        reply:
+          attributes: [name, generation, seq, io]
+      dump:
+        reply:
+          attributes: [name, generation, seq]
+
+    - name: outlier-ntf
+      doc: There are new outliers. Sent at most every 10 ms.
+      attribute-set: dev
+      event:
+        attributes: []
+      mcgrp: outliers
+
+    - name: stuck-get
+      doc: Read the 16 oldest stuck I/Os of a device.
+      attribute-set: dev
+      do:
+        request:
+          attributes: [name]
+        reply:
+          attributes: [name, inflight, stuck, oldest-ns, stale, stuck-threshold-ns, io]
+
+    - name: breakdown-hold
+      doc: Keep a breakdown on until this socket is closed.
+      attribute-set: dev
+      do:
+        request:
+          attributes: [name, by]
+
+    - name: breakdown-get
+      doc: |
+        Dump the rows of a breakdown; nothing if it is off. It has a generation of its
+        own. If that changes within a dump, the rows start again.
+      attribute-set: dev
+      dump:
+        request:
+          attributes: [name, by]
+        reply:
+          attributes: [generation, span-ns, row]
+
+mcast-groups:
+  list:
+    - name: outliers

@@ -57,11 +57,11 @@ static inline unsigned int iolat_bucket_log2(unsigned int bucket)
 	return iolat_log2(iolat_bucket_first_ns(bucket) | 1);
 }
 
-static inline unsigned int iolat_size_bucket(__u32 bytes)
+static inline unsigned long iolat_size_bucket(__u32 bytes)
 {
-	unsigned int bucket = iolat_log2((bytes >> IOLAT_SIZE_SHIFT) | 1);
+	const __u32 first = 1U << IOLAT_SIZE_SHIFT, last = first << (IOLAT_SIZE_BUCKETS - 1);
 
-	return bucket < IOLAT_SIZE_BUCKETS ? bucket : IOLAT_SIZE_BUCKETS - 1;
+	return (unsigned long)iolat_log2((bytes < last ? bytes : last) | first) - IOLAT_SIZE_SHIFT;
 }
 
 #endif /* _UAPI_IOLAT_BUCKETS_H */

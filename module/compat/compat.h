@@ -3,8 +3,10 @@
 #ifndef _IOLAT_COMPAT_H
 #define _IOLAT_COMPAT_H
 
+#include <linux/blk-cgroup.h>
 #include <linux/blk-mq.h>
 #include <linux/blkdev.h>
+#include <linux/cgroup.h>
 #include <linux/device.h>
 #include <linux/major.h>
 #include <linux/version.h>
@@ -27,8 +29,10 @@
 /* block_rq_complete passed an errno before 5.16. Either way, 0 is success. */
 #ifdef IOLAT_HAVE_RQ_COMPLETE_STATUS
 #define iolat_rq_status_t blk_status_t
+#define iolat_rq_errno(status) (-blk_status_to_errno(status))
 #else
 #define iolat_rq_status_t int
+#define iolat_rq_errno(status) (-(status))
 #endif
 
 /*
@@ -74,6 +78,62 @@ static inline struct request_queue *iolat_bio_queue(struct bio *bio)
  * no header shows it, and a backport only costs such bios their time.
  */
 #define IOLAT_CHAINED_BIOS_END_UNSEEN (LINUX_VERSION_CODE < KERNEL_VERSION(5, 14, 0))
+
+/* Before 5.16, the requests of a queue could only be reached in a way that is not safe. */
+#define IOLAT_CAN_SCAN_REQUESTS __is_defined(IOLAT_HAVE_PUBLIC_TAGS)
+
+/* The cgroup that io.stat charges @bio to, or 0. Only cgroup v2 has such ids. */
+static inline u64 iolat_bio_cgroup_id(struct bio *bio)
+{
+#ifdef CONFIG_BLK_CGROUP
+	if (!bio || !bio->bi_blkg || !cgroup_subsys_on_dfl(io_cgrp_subsys))
+		return 0;
+#ifdef IOLAT_HAVE_BIO_BLKCG_CSS
+	return cgroup_id(bio_blkcg_css(bio)->cgroup);
+#else
+	return cgroup_id(bio_blkcg(bio)->css.cgroup);
+#endif
+#else
+	return 0;
+#endif
+}
+
+/* Before 5.12, a bio forgot its partition when it was submitted. */
+#define IOLAT_BIOS_KNOW_PARTITION __is_defined(IOLAT_HAVE_BIO_BDEV)
+
+#ifdef IOLAT_HAVE_BIO_BDEV
+static inline unsigned int iolat_bdev_partno(struct block_device *bdev)
+{
+#ifdef IOLAT_HAVE_BDEV_PARTNO
+	return bdev_partno(bdev);
+#else
+	return bdev->bd_partno;
+#endif
+}
+
+/* The partition of @disk that @bio was sent to, or 0 for the whole disk. */
+static inline unsigned int iolat_partno(struct gendisk *disk, struct bio *bio, sector_t sector)
+{
+	struct block_device *part;
+	unsigned long partno, found = 0;
+
+	if (bio->bi_bdev->bd_disk == disk)
+		return iolat_bdev_partno(bio->bi_bdev);
+
+	/* It has been passed down, as to an NVMe path, so go by where it started. */
+	rcu_read_lock();
+	xa_for_each_start(&disk->part_tbl, partno, part, 1)
+		if (sector - part->bd_start_sect < bdev_nr_sectors(part))
+			found = partno;
+	rcu_read_unlock();
+	return found;
+}
+#else
+static inline unsigned int iolat_partno(struct gendisk *disk, struct bio *bio, sector_t sector)
+{
+	return 0;
+}
+#endif
 
 /* Before 6.4, a class_interface callback was also passed its interface. */
 #ifdef IOLAT_HAVE_PLAIN_CLASS_INTERFACE

@@ -3,6 +3,7 @@
  * Never linked. detect.sh compiles each TRY_ part alone to learn what the
  * target kernel has, since vendor backports make version numbers useless.
  */
+#include <linux/blk-cgroup.h>
 #include <linux/blk-mq.h>
 #include <linux/blkdev.h>
 #include <linux/device.h>
@@ -29,6 +30,15 @@ static void __maybe_unused try_feature(struct request *rq, struct bio *bio,
 #endif
 #ifdef TRY_BIO_BDEV
 	rq->q = bdev_get_queue(bio->bi_bdev);
+#endif
+#ifdef TRY_BDEV_PARTNO
+	rq->tag = bdev_partno(bio->bi_bdev);
+#endif
+#ifdef TRY_BIO_BLKCG_CSS
+	bio->bi_private = bio_blkcg_css(bio);
+#endif
+#ifdef TRY_PUBLIC_TAGS
+	rq->tag = rq->mq_hctx->tags->static_rqs[0]->tag + rq->mq_hctx->tags->bitmap_tags.sb.depth;
 #endif
 #ifdef TRY_PLAIN_CLASS_INTERFACE
 	interface->add_dev(NULL);

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * I/O in flight. Nothing is kept up for this on the I/O path: when a reader
+ * asks, one work item looks at the requests of every disk and at the table of
+ * bios. Readers only wait for it, briefly, so however many there are and however
+ * slowly they run, they cause ten scans a second and hold nothing up.
+ */
+#include <linux/ktime.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "inflight.h"
+#include "pending.h"
+
+#define FRESH_NS (100 * NSEC_PER_MSEC)
+#define STALE_NS NSEC_PER_SEC
+#define MAX_WAIT (HZ / 2)
+
+static void scan_all(struct work_struct *work);
+static DECLARE_WORK(scan_work, scan_all);
+static DECLARE_WAIT_QUEUE_HEAD(scan_done);
+static unsigned long scan_due;
+
+/* Keeps the oldest that are stuck, in falling order of age. */
+void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io)
+{
+	struct iolat_inflight *scan = &dev->scan;
+	unsigned int at = min(scan->stuck, IOLAT_STUCK_LISTED);
+
+	scan->count++;
+	scan->oldest_ns = max(scan->oldest_ns, io->total_ns);
+	if (io->total_ns <= READ_ONCE(dev->stuck_threshold_ns))
+		return;
+
+	scan->stuck++;
+	for (; at && scan->listed[at - 1].total_ns < io->total_ns; at--)
+		if (at < IOLAT_STUCK_LISTED)
+			scan->listed[at] = scan->listed[at - 1];
+	if (at < IOLAT_STUCK_LISTED)
+		scan->listed[at] = *io;
+}
+
+static void add_bio(struct iolat_pending *entry, const struct iolat_pending *copy, void *now)
+{
+	struct iolat_dev *dev = iolat_pending_dev(copy);
+	struct iolat_io io = {
+		.time_ns = ktime_get_real_ns(),
+		.sector = copy->sector,
+		.total_ns = iolat_elapsed(copy->start_ns, *(u64 *)now),
+		.disk_ns = IOLAT_NONE,
+		.bytes = copy->size,
+		.op = iolat_pending_op(copy),
+		.flags = iolat_io_flags(copy->opf),
+	};
+
+	if (dev && copy->start_ns)
+		iolat_inflight_add(dev, &io);
+}
+
+/*
+ * A bio whose completion was missed looks like one that hangs. So the table is
+ * believed for the drivers known to report them, and for another only once it has.
+ */
+static bool bios_can_be_trusted(struct iolat_dev *dev)
+{
+	struct iolat_counters *counters = iolat_dereference(dev->live);
+	unsigned int op;
+
+	if (READ_ONCE(dev->loses_bios))
+		return false;
+	for (op = 0; op < IOLAT_NR_OPS; op++)
+		if (atomic64_read(&counters->op[op].max_ns))
+			return true;
+	return MAJOR(dev->devt) == MD_MAJOR || str_has_prefix(dev->name, "dm-") ||
+	       str_has_prefix(dev->name, "zram") || str_has_prefix(dev->name, "ram");
+}
+
+static bool can_be_known(struct iolat_dev *dev)
+{
+	if (!rcu_access_pointer(dev->live))
+		return false;
+	if (dev->kind == IOLAT_KIND_BIO && !queue_is_mq(dev->disk->queue))
+		return bios_can_be_trusted(dev);
+	return IOLAT_CAN_SCAN_REQUESTS;
+}
+
+static void publish(struct iolat_dev *dev, u64 now)
+{
+	dev->scan.known = can_be_known(dev);
+	dev->scan.time_ns = now;
+
+	spin_lock(&dev->lock);
+	dev->inflight = dev->scan;
+	spin_unlock(&dev->lock);
+	memset(&dev->scan, 0, sizeof(dev->scan));
+}
+
+static void scan_all(struct work_struct *work)
+{
+	struct iolat_dev *dev;
+	unsigned int id;
+	u64 now;
+
+	mutex_lock(&iolat_lock);
+	now = ktime_get_ns();
+	iolat_pending_scan(add_bio, &now);
+	iolat_for_each_dev(dev, id) {
+		iolat_scan_requests(dev);
+		cond_resched();
+	}
+	/* Only now, as a path adds to its head. */
+	now = ktime_get_ns();
+	iolat_for_each_dev(dev, id)
+		publish(dev, now);
+	mutex_unlock(&iolat_lock);
+	wake_up_all(&scan_done);
+}
+
+static bool is_fresh(struct iolat_dev *dev, u64 now)
+{
+	return iolat_elapsed(READ_ONCE(dev->inflight.time_ns), now) < FRESH_NS ||
+	       !READ_ONCE(dev->disk);
+}
+
+void iolat_inflight_read(struct iolat_dev *dev, struct iolat_inflight *out)
+{
+	u64 now = ktime_get_ns();
+	long patience;
+
+	if (!is_fresh(dev, now)) {
+		/* If the work is held up, one deadline serves all the devices of a dump. */
+		if (!work_pending(&scan_work))
+			WRITE_ONCE(scan_due, jiffies + MAX_WAIT);
+		queue_work(system_long_wq, &scan_work);
+		patience = READ_ONCE(scan_due) - jiffies;
+		if (patience > 0)
+			wait_event_killable_timeout(scan_done, is_fresh(dev, now), patience);
+	}
+
+	spin_lock(&dev->lock);
+	*out = dev->inflight;
+	spin_unlock(&dev->lock);
+	out->stale = iolat_elapsed(out->time_ns, ktime_get_ns()) > STALE_NS;
+}
+
+void iolat_inflight_exit(void)
+{
+	cancel_work_sync(&scan_work);
+}
