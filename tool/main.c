@@ -13,12 +13,15 @@ static const struct command {
 	const char *accepted;
 	int (*run)(struct options *options);
 } commands[] = {
-	{ NULL, "[-w | -r | -l] [options] [device...] [interval [count]]",
-	  "wrlvHpjynT" OPT_BARS OPT_FINE OPT_OP OPT_PERCENTILES OPT_PHASE OPT_SORT OPT_SUM,
+	{ NULL, "[-w | -r | -lq] [options] [device...] [interval [count]]",
+	  "wrlqvHpjynT" OPT_BARS OPT_FINE OPT_OP OPT_PERCENTILES OPT_PHASE OPT_SORT OPT_SUM,
 	  cmd_watch },
 	{ "list", "[-Hjp] [device...]", "Hjp", cmd_list },
-	{ "threshold", "[-Hjp] [--op OP] [device... | --all] [TIME]", "Hjp" OPT_OP OPT_ALL,
-	  cmd_threshold },
+	{ "slow", "[-Hjp] [--follow | --stuck] [device...]", "Hjp" OPT_FOLLOW OPT_STUCK, cmd_slow },
+	{ "top", "[-Hjp] [--by WHAT] [--sort KEY] [device...] [interval [count]]",
+	  "Hjp" OPT_BY OPT_SORT, cmd_top },
+	{ "threshold", "[-Hjp] [--op OP | --stuck] [device... | --all] [TIME]",
+	  "Hjp" OPT_OP OPT_STUCK OPT_ALL, cmd_threshold },
 	{ "reset", "(device... | --all)", OPT_ALL, cmd_reset },
 	{ "enable", "(device... | --all)", OPT_ALL, cmd_enable },
 	{ "disable", "(device... | --all)", OPT_ALL, cmd_disable },
@@ -35,7 +38,11 @@ static const char help[] =
 	"    --bars            as one distribution, drawn with bars\n"
 	"    --phase PHASE     which one --bars draws: total, disk or queue\n"
 	"  -l                  exact mean of each phase\n"
+	"  -q                  I/O in flight, stuck, and the oldest\n"
 	"  -r                  request size histograms\n"
+	"\n"
+	"'slow' lists the latest outliers, streams them, or lists stuck I/O. 'top' ranks\n"
+	"I/O by cgroup, partition, class or offset.\n"
 	"\n"
 	"Options:\n"
 	"  -v                  also the devices beneath, as a tree\n"
@@ -54,7 +61,7 @@ static const char help[] =
 	"\n"
 	"A device is sda, /dev/sda, a /dev/disk or /dev/mapper path, vg/lv, 8:0, a\n"
 	"partition or a mount point. A TIME has a unit: 250us, 1.5ms, 2s. An I/O slower\n"
-	"than its threshold is an outlier. Only changing something needs root.\n"
+	"than its threshold is an outlier. Reports need no root; slow, top and changes do.\n"
 	"\n"
 	"Examples:\n"
 	"  iolat                               every active disk, since counting began\n"
@@ -63,6 +70,7 @@ static const char help[] =
 	"  iolat -v vg0/data                   which layer or member is slow\n"
 	"  iolat -w --bars --op read sda       the shape of one disk's reads\n"
 	"  iolat -jy --sum /dev/sd? 10 1       ten seconds of several disks, as JSON\n"
+	"  sudo iolat slow --follow            each outlier, with its sector and cgroup\n"
 	"  sudo iolat threshold nvme0n1 2ms    count I/O slower than 2 ms as outliers\n";
 
 static void print_help(void)

@@ -9,13 +9,16 @@
 static const struct option long_options[] = {
 	{ "all", no_argument, NULL, 'A' },
 	{ "bars", no_argument, NULL, 'B' },
+	{ "by", required_argument, NULL, 'Y' },
 	{ "fine", no_argument, NULL, 'F' },
+	{ "follow", no_argument, NULL, 'W' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "op", required_argument, NULL, 'O' },
 	{ "percentiles", required_argument, NULL, 'P' },
 	{ "phase", required_argument, NULL, 'E' },
 	{ "sort", required_argument, NULL, 'S' },
+	{ "stuck", no_argument, NULL, 'K' },
 	{ "sum", no_argument, NULL, 'U' },
 	{ "version", no_argument, NULL, 'V' },
 	{},
@@ -45,10 +48,11 @@ static bool *flag_of(struct options *options, int letter)
 		{ 'l', &options->means },      { 'H', &options->scripted },
 		{ 'p', &options->exact },      { 'j', &options->json },
 		{ 'y', &options->skip_first }, { 'n', &options->header_once },
-		{ 'v', &options->tree },       { 'A', &options->all },
-		{ 'B', &options->bars },       { 'F', &options->fine },
-		{ 'U', &options->sum },	       { 'h', &options->help },
-		{ 'V', &options->version },
+		{ 'v', &options->tree },       { 'q', &options->queues },
+		{ 'W', &options->follow },     { 'K', &options->stuck },
+		{ 'A', &options->all },	       { 'B', &options->bars },
+		{ 'F', &options->fine },       { 'U', &options->sum },
+		{ 'h', &options->help },       { 'V', &options->version },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
@@ -77,7 +81,11 @@ static void set_value(struct options *options, int letter, const char *text)
 	case 'E':
 		check_value("--phase", text, parse_phase(text, &options->phase));
 		break;
+	case 'Y':
+		check_value("--by", text, parse_by(text, &options->by));
+		break;
 	case 'S':
+		options->sort_chosen = true;
 		check_value("--sort", text, parse_sort(text, &options->sort));
 		break;
 	}
@@ -97,7 +105,7 @@ struct options parse_options(int argc, char **argv, const char *command, const c
 	struct options options = default_options();
 	int letter, index = -1;
 
-	while ((letter = getopt_long(argc, argv, ":wrlvHpjynT:hV", long_options, &index)) != -1) {
+	while ((letter = getopt_long(argc, argv, ":wrlqvHpjynT:hV", long_options, &index)) != -1) {
 		bool *flag = flag_of(&options, letter);
 
 		if (letter == '?' || letter == ':')

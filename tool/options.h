@@ -8,17 +8,21 @@
 /* Long options, named by letters that no short option has. */
 #define OPT_ALL "A"
 #define OPT_BARS "B"
+#define OPT_BY "Y"
 #define OPT_FINE "F"
+#define OPT_FOLLOW "W"
 #define OPT_OP "O"
 #define OPT_PERCENTILES "P"
 #define OPT_PHASE "E"
 #define OPT_SORT "S"
+#define OPT_STUCK "K"
 #define OPT_SUM "U"
 
 struct options {
 	bool histograms; /* -w */
 	bool sizes; /* -r */
 	bool means; /* -l */
+	bool queues; /* -q */
 	bool tree; /* -v */
 	bool scripted; /* -H */
 	bool exact; /* -p */
@@ -29,13 +33,17 @@ struct options {
 	bool all;
 	bool bars;
 	bool fine;
+	bool follow;
+	bool stuck;
 	bool sum;
 	bool help;
 	bool version;
 	unsigned int ops;
 	bool ops_chosen;
 	enum iolat_phase phase;
+	enum iolat_by by;
 	struct sort sort;
+	bool sort_chosen;
 	struct percentiles percentiles;
 
 	/* What is left once the options are taken away. */

@@ -199,6 +199,16 @@ const char *parse_phase(const char *text, enum iolat_phase *phase)
 	return NULL;
 }
 
+const char *parse_by(const char *text, enum iolat_by *by)
+{
+	int found = find_word(text, by_names, IOLAT_NR_BY);
+
+	if (found < 0)
+		return "the breakdowns are cgroup, partition, class and offset";
+	*by = found;
+	return NULL;
+}
+
 const char *parse_sort(const char *text, struct sort *sort)
 {
 	static const struct {

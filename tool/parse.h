@@ -3,7 +3,7 @@
 #ifndef IOLAT_TOOL_PARSE_H
 #define IOLAT_TOOL_PARSE_H
 
-#include "data/sort.h"
+#include "data/rows.h"
 
 #define MAX_PERCENTILES 16
 
@@ -21,6 +21,7 @@ const char *parse_count(const char *text, uint64_t *count);
 const char *parse_percentiles(const char *text, struct percentiles *percentiles);
 const char *parse_ops(const char *text, unsigned int *ops);
 const char *parse_phase(const char *text, enum iolat_phase *phase);
+const char *parse_by(const char *text, enum iolat_by *by);
 const char *parse_sort(const char *text, struct sort *sort);
 
 #endif

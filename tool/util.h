@@ -6,8 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 #define NSEC_PER_USEC UINT64_C(1000)
@@ -38,6 +40,7 @@ size_t text_width(const char *printable);
 
 bool starts_with(const char *text, const char *prefix);
 uint64_t monotonic_ns(void);
+struct timespec timespec_of(uint64_t ns);
 void flush_output(void);
 
 #endif

@@ -40,7 +40,7 @@ static void check_report(const char *name, const char *flags, struct snapshot sn
 	while ((argv[argc] = strtok(NULL, " ")))
 		argc++;
 	optind = 0;
-	options = parse_options(argc, argv, "a report", "wrlvHpjnTBFOPESq");
+	options = parse_options(argc, argv, "a report", "wrlqvHpjnTBFOPES");
 
 	view.out = open_memstream(&got, &size);
 	for (; reports; reports--) {
@@ -130,4 +130,24 @@ TEST(tree_reports)
 {
 	check_report("tree", "-v", tree(), 1);
 	check_report("tree_latency", "-vw --op write", tree(), 1);
+}
+
+static struct snapshot with_stuck_io(void)
+{
+	struct snapshot snapshot = sample();
+
+	snapshot.devices[1].inflight = (struct inflight){
+		.known = true,
+		.stale = true,
+		.count = 5,
+		.stuck = 2,
+		.oldest_ns = 31 * NSEC_PER_SEC,
+	};
+	return snapshot;
+}
+
+TEST(queue_reports)
+{
+	check_report("queues", "-q", with_stuck_io(), 1);
+	check_report("means_and_queues", "-lq", with_stuck_io(), 1);
 }

@@ -16,22 +16,14 @@ struct change {
 	uint64_t ns;
 };
 
-static struct nl_msg *device_request(struct link *link, int command, const char *disk)
-{
-	struct nl_msg *request = link_request(link, command, 0);
-
-	link_check(nla_put_string(request, IOLAT_A_DEV_NAME, disk));
-	return request;
-}
-
 static int apply_reset(struct link *link, const char *disk, const struct change *change)
 {
-	return link_call(link, device_request(link, IOLAT_CMD_DEV_RESET, disk), NULL, NULL);
+	return link_call(link, link_device_request(link, IOLAT_CMD_DEV_RESET, 0, disk), NULL, NULL);
 }
 
 static int apply_switch(struct link *link, const char *disk, const struct change *change)
 {
-	struct nl_msg *request = device_request(link, IOLAT_CMD_DEV_SET, disk);
+	struct nl_msg *request = link_device_request(link, IOLAT_CMD_DEV_SET, 0, disk);
 
 	link_check(nla_put_u8(request, IOLAT_A_DEV_ENABLED, change->on));
 	return link_call(link, request, NULL, NULL);
@@ -40,7 +32,7 @@ static int apply_switch(struct link *link, const char *disk, const struct change
 static int apply_threshold(struct link *link, const char *disk, const struct change *change)
 {
 	for_each_op(op, change->ops) {
-		struct nl_msg *request = device_request(link, IOLAT_CMD_DEV_SET, disk);
+		struct nl_msg *request = link_device_request(link, IOLAT_CMD_DEV_SET, 0, disk);
 		int error;
 
 		link_check(nla_put_u32(request, IOLAT_A_DEV_OP, op));
@@ -50,6 +42,14 @@ static int apply_threshold(struct link *link, const char *disk, const struct cha
 			return error;
 	}
 	return 0;
+}
+
+static int apply_stuck_threshold(struct link *link, const char *disk, const struct change *change)
+{
+	struct nl_msg *request = link_device_request(link, IOLAT_CMD_DEV_SET, 0, disk);
+
+	link_check(nla_put_u64(request, IOLAT_A_DEV_STUCK_THRESHOLD_NS, change->ns));
+	return link_call(link, request, NULL, NULL);
 }
 
 static void check_selection(const struct options *options)
@@ -74,8 +74,7 @@ static int change_devices(const struct options *options, const struct change *ch
 		int error = change->apply(&live.link, snapshot.devices[i].name, change);
 
 		if (error == EPERM)
-			fail("%s needs root (CAP_SYS_ADMIN on the host); run it with sudo",
-			     change->verb);
+			fail_needs_root(change->verb);
 		if (error && !(error == ENODEV && options->all)) {
 			note("%s: %s", snapshot.devices[i].label, live.link.message);
 			status = EXIT_FAILURE;
@@ -105,6 +104,12 @@ static int show_thresholds(const struct options *options)
 int cmd_threshold(struct options *options)
 {
 	struct change change = { "setting a threshold", apply_threshold, .ops = options->ops };
+
+	if (options->stuck && options->ops_chosen)
+		usage_error(
+			"the stuck threshold is the same for all ops, so --op does not go with it");
+	if (options->stuck)
+		change.apply = apply_stuck_threshold;
 
 	for (int i = 0; i < options->nr_operands; i++) {
 		const char *word = options->operands[i];

@@ -1,45 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reports, once or at intervals. */
-#include <errno.h>
 #include <stdlib.h>
 
 #include "cmd/commands.h"
+#include "cmd/schedule.h"
 #include "data/report.h"
 #include "source/live.h"
 #include "util.h"
 #include "view/view.h"
 
-struct schedule {
-	uint64_t interval_ns; /* 0: one report */
-	uint64_t count;
-};
-
-/* Take "interval [count]" off the end of the operands. */
-static struct schedule take_schedule(struct options *options)
-{
-	struct schedule schedule = { .count = 1 };
-	char **end = options->operands + options->nr_operands, **word = options->operands;
-
-	while (word < end && !looks_like_time(*word))
-		word++;
-	options->nr_operands = (int)(word - options->operands);
-	if (word == end)
-		return schedule;
-
-	check_value("interval", word[0], parse_interval(word[0], &schedule.interval_ns));
-	if (end - word > 2 || (end - word == 2 && !looks_like_time(word[1])))
-		usage_error("'%s' is out of place: devices come first, then interval and count",
-			    end[-1]);
-	schedule.count = UINT64_MAX;
-	if (end - word == 2)
-		check_value("count", word[1], parse_count(word[1], &schedule.count));
-	return schedule;
-}
-
 static void check_options(const struct options *options, const struct schedule *schedule)
 {
-	if (options->histograms + options->sizes + options->means > 1)
-		usage_error("choose one of -w, -r and -l");
+	if (options->histograms + options->sizes + (options->means || options->queues) > 1)
+		usage_error("choose one of -w, -r and -lq");
 	if ((options->fine || options->bars) && !options->histograms)
 		usage_error("%s goes with -w", options->fine ? "--fine" : "--bars");
 	if (options->phase != IOLAT_PHASE_TOTAL && !options->bars)
@@ -48,22 +21,12 @@ static void check_options(const struct options *options, const struct schedule *
 		usage_error("-y needs an interval, as in 'iolat -y 1'");
 }
 
-/* Ticks stay on one grid. Those missed while stopped are skipped, not bunched. */
-static void sleep_until_tick(uint64_t origin_ns, uint64_t interval_ns)
-{
-	uint64_t ticks = (monotonic_ns() - origin_ns) / interval_ns + 1;
-	uint64_t due_ns = origin_ns + ticks * interval_ns;
-	struct timespec due = { (time_t)(due_ns / NSEC_PER_SEC), (long)(due_ns % NSEC_PER_SEC) };
-
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
-		;
-}
-
 static void print_report(struct view *view, const struct snapshot *before,
 			 const struct snapshot *now)
 {
 	const struct options *options = view->options;
-	struct report_plan plan = { options->ops, options->sort, options->sum, options->tree };
+	unsigned int activity = options->ops | STUCK_BIT | (options->queues ? INFLIGHT_BIT : 0);
+	struct report_plan plan = { activity, options->sort, options->sum, options->tree };
 	struct snapshot delta = snapshot_delta(before, now);
 	struct snapshot report = report_arrange(&delta, &plan);
 
@@ -97,6 +60,8 @@ int cmd_watch(struct options *options)
 	struct live live;
 
 	check_options(options, &schedule);
+	if (!schedule.interval_ns)
+		schedule.count = 1;
 	now = live_open(&live, options->operands, options->nr_operands,
 			options->sum || options->tree);
 	live_warn(&live);

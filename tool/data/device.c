@@ -105,6 +105,18 @@ void device_subtract(struct device *device, const struct device *earlier)
 		op_subtract(&device->op[op], &earlier->op[op]);
 }
 
+static void inflight_add(struct inflight *sum, const struct inflight *other, bool first)
+{
+	sum->known &= other->known;
+	sum->stale |= other->stale;
+	sum->count += other->count;
+	sum->stuck += other->stuck;
+	sum->oldest_ns = MAX(sum->oldest_ns, other->oldest_ns);
+	sum->threshold_ns = first || sum->threshold_ns == other->threshold_ns ?
+				    other->threshold_ns :
+				    NO_THRESHOLD;
+}
+
 void device_add(struct device *sum, const struct device *device)
 {
 	sum->span_ns = MAX(sum->span_ns, device->span_ns);
@@ -112,6 +124,7 @@ void device_add(struct device *sum, const struct device *device)
 	sum->tracking |= device->tracking;
 	/* Phases that only some members have would not add up to the total. */
 	sum->has_phases &= device->has_phases;
+	inflight_add(&sum->inflight, &device->inflight, !sum->nr_lower);
 	sum->named |= device->named;
 	sum->restarted |= device->restarted;
 	for_each_op(op, ALL_OPS) {
@@ -132,6 +145,10 @@ bool device_is_sum(const struct device *device)
 
 bool device_is_idle(const struct device *device, unsigned int ops)
 {
+	if ((ops & STUCK_BIT && device->inflight.stuck) ||
+	    (ops & INFLIGHT_BIT && device->inflight.count))
+		return false;
+
 	for_each_op(op, ops) {
 		const struct op_stats *stats = &device->op[op];
 

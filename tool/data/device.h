@@ -9,6 +9,9 @@
 
 #define ALL_OPS ((1U << IOLAT_NR_OPS) - 1)
 #define OP_BIT(op) (1U << (op))
+/* Beside the ops, for device_is_idle(): I/O that is stuck, or in flight at all. */
+#define STUCK_BIT OP_BIT(IOLAT_NR_OPS + 1)
+#define INFLIGHT_BIT OP_BIT(IOLAT_NR_OPS + 2)
 
 /* The threshold of a sum whose members disagree. */
 #define NO_THRESHOLD UINT64_MAX
@@ -23,6 +26,16 @@ struct op_stats {
 	uint64_t slower_than_peers; /* by what factor, if it stands out in a tree; else 0 */
 	struct hist time[IOLAT_NR_PHASES];
 	struct hist size;
+};
+
+/* At the end of the span. */
+struct inflight {
+	bool known;
+	bool stale;
+	uint32_t count;
+	uint32_t stuck;
+	uint64_t oldest_ns;
+	uint64_t threshold_ns;
 };
 
 struct device {
@@ -43,6 +56,8 @@ struct device {
 	size_t left_out; /* of a sum, because they lie beneath a member */
 	uint64_t generation;
 	uint64_t span_ns;
+	unsigned int breakdowns; /* a bit for each that is on for good */
+	struct inflight inflight;
 	struct op_stats op[IOLAT_NR_OPS];
 };
 

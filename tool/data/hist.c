@@ -66,7 +66,7 @@ bool hist_mean(const struct hist *hist, uint64_t *ns)
 	return true;
 }
 
-bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns)
+bool hist_percentile_bucket(const struct hist *hist, uint64_t percentile, unsigned int *index)
 {
 	const uint64_t whole = 100 * PERCENT;
 	uint64_t rank = ((__uint128_t)hist->count * percentile + whole - 1) / whole;
@@ -81,7 +81,17 @@ bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns)
 
 	for (; rank > bucket->count; bucket++)
 		rank -= bucket->count;
-	*ns = (iolat_bucket_first_ns(bucket->index) + iolat_bucket_first_ns(bucket->index + 1)) / 2;
+	*index = bucket->index;
+	return true;
+}
+
+bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns)
+{
+	unsigned int index;
+
+	if (!hist_percentile_bucket(hist, percentile, &index))
+		return false;
+	*ns = (iolat_bucket_first_ns(index) + iolat_bucket_first_ns(index + 1)) / 2;
 	return true;
 }
 

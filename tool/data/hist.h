@@ -33,6 +33,7 @@ void hist_fold(const struct hist *hist, uint64_t *counts);
 
 /* These return false if there are too few samples for an answer. */
 bool hist_mean(const struct hist *hist, uint64_t *ns);
+bool hist_percentile_bucket(const struct hist *hist, uint64_t percentile, unsigned int *index);
 bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns);
 
 /* The end of the highest bucket, or @open_end_ns for the last, which has none. */

@@ -6,7 +6,7 @@
 #include "data/sort.h"
 
 struct report_plan {
-	unsigned int ops;
+	unsigned int ops; /* and what else keeps a device from being idle */
 	struct sort sort;
 	bool sum;
 	bool tree;

@@ -23,7 +23,7 @@ static int compare_devices(const void *left, const void *right)
 {
 	const struct device *a = left, *b = right;
 
-	return compare_name(a->name, b) ?: (a->span_ns > b->span_ns) - (a->span_ns < b->span_ns);
+	return compare_name(a->name, b) ?: COMPARE(a->span_ns, b->span_ns);
 }
 
 /* A disk that is re-created during a dump can be in it twice. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "data/sort.h"
+#include "util.h"
 
 #define UNKNOWN (-1.0)
 
@@ -57,7 +58,7 @@ static int compare_devices(const void *left, const void *right, void *order)
 	const struct device *a = *(const struct device **)left, *b = *(const struct device **)right;
 	double x = device_value(a, order), y = device_value(b, order);
 
-	return (x < y) - (x > y) ?: strverscmp(a->label, b->label);
+	return COMPARE(y, x) ?: strverscmp(a->label, b->label);
 }
 
 void sort_devices(const struct device **devices, size_t count, const struct sort *sort,

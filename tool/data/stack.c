@@ -5,6 +5,8 @@
 #include "data/stack.h"
 #include "util.h"
 
+#define ANYTHING (ALL_OPS | STUCK_BIT | INFLIGHT_BIT)
+
 /* When a member's mean is far enough above the median of the others to say so. */
 #define SLOW_MIN_IOS 10
 #define SLOW_RATIO 5
@@ -36,7 +38,7 @@ static void deselect_beneath(struct snapshot *snapshot, bool only_beneath_active
 	for (size_t i = 0; i < snapshot->nr_devices; i++) {
 		const struct device *device = &snapshot->devices[i];
 
-		if (device->selected && !(only_beneath_active && device_is_idle(device, ALL_OPS)))
+		if (device->selected && !(only_beneath_active && device_is_idle(device, ANYTHING)))
 			mark_beneath(snapshot, device, beneath);
 	}
 	for (size_t i = 0; i < snapshot->nr_devices; i++)
@@ -55,13 +57,13 @@ static size_t count_active(const struct snapshot *snapshot)
 
 	for (size_t i = 0; i < snapshot->nr_devices; i++)
 		count += snapshot->devices[i].selected &&
-			 !device_is_idle(&snapshot->devices[i], ALL_OPS);
+			 !device_is_idle(&snapshot->devices[i], ANYTHING);
 	return count;
 }
 
 void stack_sum(struct snapshot *snapshot)
 {
-	struct device sum = { .selected = true, .has_phases = true };
+	struct device sum = { .selected = true, .has_phases = true, .inflight.known = true };
 	size_t active = count_active(snapshot);
 
 	deselect_beneath(snapshot, true);
@@ -70,7 +72,7 @@ void stack_sum(struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->nr_devices; i++) {
 		struct device *device = &snapshot->devices[i];
 
-		if (device->selected && (device->named || !device_is_idle(device, ALL_OPS)))
+		if (device->selected && (device->named || !device_is_idle(device, ANYTHING)))
 			device_add(&sum, device);
 		device->selected = false;
 	}
@@ -108,7 +110,7 @@ static int compare_members(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
 
-	return (a->mean_ns > b->mean_ns) - (a->mean_ns < b->mean_ns);
+	return COMPARE(a->mean_ns, b->mean_ns);
 }
 
 static void find_slow_members(struct snapshot *snapshot, const struct device *device,

@@ -21,6 +21,12 @@ static const struct nla_policy dev_policy[IOLAT_A_DEV_MAX + 1] = {
 	[IOLAT_A_DEV_ENABLED] = { .type = NLA_U8 },
 	[IOLAT_A_DEV_GENERATION] = { .type = NLA_U64 },
 	[IOLAT_A_DEV_SPAN_NS] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_INFLIGHT] = { .type = NLA_U32 },
+	[IOLAT_A_DEV_STUCK] = { .type = NLA_U32 },
+	[IOLAT_A_DEV_OLDEST_NS] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_STUCK_THRESHOLD_NS] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_SEQ] = { .type = NLA_U64 },
+	[IOLAT_A_DEV_BREAKDOWNS] = { .type = NLA_U32 },
 	[IOLAT_A_DEV_STEP_BITS] = { .type = NLA_U32 },
 	[IOLAT_A_DEV_TIME_BUCKETS] = { .type = NLA_U32 },
 };
@@ -33,6 +39,21 @@ static const struct nla_policy stats_policy[IOLAT_A_STATS_MAX + 1] = {
 	[IOLAT_A_STATS_OUTLIERS] = { .type = NLA_U64 },
 	[IOLAT_A_STATS_THRESHOLD_NS] = { .type = NLA_U64 },
 	[IOLAT_A_STATS_MAX_NS] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy io_policy[IOLAT_A_IO_MAX + 1] = {
+	[IOLAT_A_IO_SEQ] = { .type = NLA_U64 },	     [IOLAT_A_IO_TIME_NS] = { .type = NLA_U64 },
+	[IOLAT_A_IO_OP] = { .type = NLA_U32 },	     [IOLAT_A_IO_FLAGS] = { .type = NLA_U32 },
+	[IOLAT_A_IO_SECTOR] = { .type = NLA_U64 },   [IOLAT_A_IO_BYTES] = { .type = NLA_U32 },
+	[IOLAT_A_IO_TOTAL_NS] = { .type = NLA_U64 }, [IOLAT_A_IO_DISK_NS] = { .type = NLA_U64 },
+	[IOLAT_A_IO_ERROR] = { .type = NLA_U32 },    [IOLAT_A_IO_CPU] = { .type = NLA_U32 },
+	[IOLAT_A_IO_CGROUP] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy row_policy[IOLAT_A_ROW_MAX + 1] = {
+	[IOLAT_A_ROW_KEY] = { .type = NLA_U64 },      [IOLAT_A_ROW_SECTORS] = { .type = NLA_U64 },
+	[IOLAT_A_ROW_BYTES] = { .type = NLA_U64 },    [IOLAT_A_ROW_UNTIMED] = { .type = NLA_U64 },
+	[IOLAT_A_ROW_OUTLIERS] = { .type = NLA_U64 },
 };
 
 /* Each of these reads an absent attribute as 0, as nla_get_u64() does. */
@@ -116,6 +137,18 @@ static const char *decode_stats(struct nlattr *nest, struct device *device)
 	return why;
 }
 
+static struct inflight inflight_of(struct nlattr **attrs)
+{
+	return (struct inflight){
+		.known = attrs[IOLAT_A_DEV_INFLIGHT],
+		.stale = attrs[IOLAT_A_DEV_STALE],
+		.count = get_u32(attrs[IOLAT_A_DEV_INFLIGHT]),
+		.stuck = get_u32(attrs[IOLAT_A_DEV_STUCK]),
+		.oldest_ns = nla_get_u64(attrs[IOLAT_A_DEV_OLDEST_NS]),
+		.threshold_ns = nla_get_u64(attrs[IOLAT_A_DEV_STUCK_THRESHOLD_NS]),
+	};
+}
+
 static void add_device(struct nlattr **attrs, struct snapshot *snapshot)
 {
 	*APPEND(snapshot->devices, snapshot->nr_devices) = (struct device){
@@ -126,6 +159,8 @@ static void add_device(struct nlattr **attrs, struct snapshot *snapshot)
 		.enabled = get_switch(attrs[IOLAT_A_DEV_ENABLED]),
 		.tracking = attrs[IOLAT_A_DEV_TRACKING],
 		.generation = nla_get_u64(attrs[IOLAT_A_DEV_GENERATION]),
+		.breakdowns = get_u32(attrs[IOLAT_A_DEV_BREAKDOWNS]),
+		.inflight = inflight_of(attrs),
 		.span_ns = nla_get_u64(attrs[IOLAT_A_DEV_SPAN_NS]),
 	};
 }
@@ -151,4 +186,79 @@ const char *decode_device(struct nlmsghdr *reply, struct device_decoder *decoder
 		if (!why && nla_type(attr) == IOLAT_A_DEV_STATS)
 			why = decode_stats(attr, &snapshot->devices[snapshot->nr_devices - 1]);
 	return why;
+}
+
+static uint64_t u32_if_known(const struct nlattr *attr)
+{
+	return attr ? nla_get_u32(attr) : IO_UNKNOWN;
+}
+
+static uint64_t u64_if_known(const struct nlattr *attr)
+{
+	return attr ? nla_get_u64(attr) : IO_UNKNOWN;
+}
+
+static const char *decode_io(struct nlattr *nest, struct io_list *list)
+{
+	struct nlattr *attrs[IOLAT_A_IO_MAX + 1];
+
+	if (nla_parse_nested(attrs, IOLAT_A_IO_MAX, nest, io_policy))
+		return malformed;
+	/* An op from a newer module. It shows as dropped. */
+	if (get_u32(attrs[IOLAT_A_IO_OP]) >= IOLAT_NR_OPS)
+		return NULL;
+
+	*APPEND(list->ios, list->count) = (struct io){
+		.seq = nla_get_u64(attrs[IOLAT_A_IO_SEQ]),
+		.time_ns = nla_get_u64(attrs[IOLAT_A_IO_TIME_NS]),
+		.op = get_u32(attrs[IOLAT_A_IO_OP]),
+		.flags = get_u32(attrs[IOLAT_A_IO_FLAGS]),
+		.bytes = get_u32(attrs[IOLAT_A_IO_BYTES]),
+		.total_ns = nla_get_u64(attrs[IOLAT_A_IO_TOTAL_NS]),
+		.sector = u64_if_known(attrs[IOLAT_A_IO_SECTOR]),
+		.disk_ns = u64_if_known(attrs[IOLAT_A_IO_DISK_NS]),
+		.error = u32_if_known(attrs[IOLAT_A_IO_ERROR]),
+		.cpu = u32_if_known(attrs[IOLAT_A_IO_CPU]),
+		.cgroup_id = u64_if_known(attrs[IOLAT_A_IO_CGROUP]),
+	};
+	return NULL;
+}
+
+const char *decode_ios(struct nlmsghdr *reply, struct io_reply *ios)
+{
+	struct nlattr *attrs[IOLAT_A_DEV_MAX + 1], *attr;
+	const char *why = NULL;
+	int left;
+
+	if (genlmsg_parse(reply, 0, attrs, IOLAT_A_DEV_MAX, dev_policy) || !attrs[IOLAT_A_DEV_NAME])
+		return malformed;
+
+	ios->name = copy_string(attrs[IOLAT_A_DEV_NAME]);
+	ios->generation = nla_get_u64(attrs[IOLAT_A_DEV_GENERATION]);
+	ios->seq = nla_get_u64(attrs[IOLAT_A_DEV_SEQ]);
+	ios->inflight = inflight_of(attrs);
+	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
+		if (!why && nla_type(attr) == IOLAT_A_DEV_IO)
+			why = decode_io(attr, &ios->list);
+	return why;
+}
+
+const char *decode_row(struct nlmsghdr *reply, struct breakdown_row *row)
+{
+	struct nlattr *device[IOLAT_A_DEV_MAX + 1], *attrs[IOLAT_A_ROW_MAX + 1];
+
+	if (genlmsg_parse(reply, 0, device, IOLAT_A_DEV_MAX, dev_policy) ||
+	    !device[IOLAT_A_DEV_ROW] ||
+	    nla_parse_nested(attrs, IOLAT_A_ROW_MAX, device[IOLAT_A_DEV_ROW], row_policy))
+		return malformed;
+
+	row->generation = nla_get_u64(device[IOLAT_A_DEV_GENERATION]);
+	if (!attrs[IOLAT_A_ROW_KEY])
+		row->kind = attrs[IOLAT_A_ROW_OTHER] ? ROW_OTHER : ROW_NONE;
+	row->key = nla_get_u64(attrs[IOLAT_A_ROW_KEY]);
+	row->sectors = nla_get_u64(attrs[IOLAT_A_ROW_SECTORS]);
+	row->bytes = nla_get_u64(attrs[IOLAT_A_ROW_BYTES]);
+	row->untimed = nla_get_u64(attrs[IOLAT_A_ROW_UNTIMED]);
+	row->outliers = nla_get_u64(attrs[IOLAT_A_ROW_OUTLIERS]);
+	return decode_hist(attrs[IOLAT_A_ROW_TOTAL], IOLAT_LOG2_BUCKETS, &row->total);
 }

@@ -5,7 +5,8 @@
 
 #include <linux/netlink.h>
 
-#include "data/snapshot.h"
+#include "data/io.h"
+#include "data/rows.h"
 
 struct module_state {
 	bool enabled;
@@ -17,6 +18,17 @@ struct device_decoder {
 	bool more; /* the next message continues the last device */
 };
 
+/* Of OUTLIER_GET or STUCK_GET. The caller frees @name and @list, even after a failure. */
+struct io_reply {
+	char *name;
+	uint64_t generation;
+	uint64_t seq;
+	struct inflight inflight;
+	struct io_list list;
+};
+
+const char *decode_ios(struct nlmsghdr *reply, struct io_reply *ios);
+const char *decode_row(struct nlmsghdr *reply, struct breakdown_row *row);
 const char *decode_module(struct nlmsghdr *reply, struct module_state *state);
 const char *decode_device(struct nlmsghdr *reply, struct device_decoder *decoder);
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "source/live.h"
 #include "source/sysfs.h"
 #include "util.h"
 
-static void check_reply(const char *why)
+void live_check_reply(const char *why)
 {
 	if (why)
 		fail("cannot read the module's reply: %s", why);
@@ -14,22 +15,34 @@ static void check_reply(const char *why)
 
 static void on_module(struct nlmsghdr *reply, void *state)
 {
-	check_reply(decode_module(reply, state));
+	live_check_reply(decode_module(reply, state));
 }
 
 static void on_device(struct nlmsghdr *reply, void *decoder)
 {
-	check_reply(decode_device(reply, decoder));
+	live_check_reply(decode_device(reply, decoder));
 }
 
-/* Returns false if the module has just been unloaded. */
-static bool get(struct live *live, struct nl_msg *request, reply_fn *on_reply, void *data)
+void fail_needs_root(const char *what)
+{
+	fail("%s needs root (CAP_SYS_ADMIN on the host); run it with sudo", what);
+}
+
+bool live_call(struct live *live, struct nl_msg *request, reply_fn *on_reply, void *data,
+	       const char *what)
 {
 	int error = link_call(&live->link, request, on_reply, data);
 
+	if (error == EPERM)
+		fail_needs_root(what);
 	if (error && error != ENOENT && error != ENODEV)
-		fail("cannot read from the module: %s", live->link.message);
+		fail("the module refused %s: %s", what, live->link.message);
 	return error != ENOENT;
+}
+
+static bool get(struct live *live, struct nl_msg *request, reply_fn *on_reply, void *data)
+{
+	return live_call(live, request, on_reply, data, "a reading");
 }
 
 static bool get_devices(struct live *live, struct snapshot *snapshot)
@@ -44,12 +57,20 @@ static bool get_devices(struct live *live, struct snapshot *snapshot)
 	for (size_t i = 0; i < live->nr_targets; i++) {
 		if (!live->targets[i].found.disk)
 			continue;
-		request = link_request(&live->link, IOLAT_CMD_DEV_GET, 0);
-		link_check(nla_put_string(request, IOLAT_A_DEV_NAME, live->targets[i].found.disk));
+		request = link_device_request(&live->link, IOLAT_CMD_DEV_GET, 0,
+					      live->targets[i].found.disk);
 		if (!get(live, request, on_device, &decoder))
 			return false;
 	}
 	return true;
+}
+
+bool live_selects(const struct live *live, const char *disk)
+{
+	for (size_t i = 0; i < live->nr_targets; i++)
+		if (!strcmp(live->targets[i].found.disk ?: "", disk))
+			return true;
+	return !live->nr_targets;
 }
 
 static void describe_devices(const struct live *live, struct snapshot *snapshot)
@@ -59,18 +80,10 @@ static void describe_devices(const struct live *live, struct snapshot *snapshot)
 		struct device *head = device->head ? snapshot_find(snapshot, device->head) : NULL;
 
 		sysfs_describe(device);
-		device->selected = !live->nr_targets;
+		device->selected = live_selects(live, device->name);
+		device->named = device->selected && live->nr_targets;
 		if (head)
 			device_add_lower(head, device->name);
-	}
-	for (size_t i = 0; i < live->nr_targets; i++) {
-		const char *disk = live->targets[i].found.disk;
-		struct device *device = disk ? snapshot_find(snapshot, disk) : NULL;
-
-		if (device) {
-			device->selected = true;
-			device->named = true;
-		}
 	}
 }
 
@@ -122,7 +135,7 @@ struct snapshot live_open(struct live *live, char **names, int nr_names, bool wh
 	return snapshot;
 }
 
-struct snapshot live_read(struct live *live)
+void live_resolve_again(struct live *live)
 {
 	/*
 	 * A stable name can move to another disk. A mount point stays with the
@@ -136,6 +149,11 @@ struct snapshot live_read(struct live *live)
 			target->found = resolve_name(target->name);
 		}
 	}
+}
+
+struct snapshot live_read(struct live *live)
+{
+	live_resolve_again(live);
 	return take_snapshot(live);
 }
 

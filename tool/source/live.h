@@ -28,6 +28,17 @@ struct live {
 struct snapshot live_open(struct live *live, char **names, int nr_names, bool whole_stack);
 /* Later ones. Devices, and the module itself, may come and go between them. */
 struct snapshot live_read(struct live *live);
+void live_resolve_again(struct live *live);
+bool live_selects(const struct live *live, const char *disk);
+/*
+ * Make a call for @what, as an error would name it. A device that has gone gives
+ * no reply. Returns false if the module has gone, and exits on other errors.
+ */
+bool live_call(struct live *live, struct nl_msg *request, reply_fn *on_reply, void *data,
+	       const char *what);
+/* Exit if a decoder returned a reason. */
+void live_check_reply(const char *why);
+_Noreturn void fail_needs_root(const char *what);
 void live_close(struct live *live);
 /* Say on stderr what the module is not counting. */
 void live_warn(const struct live *live);

@@ -66,6 +66,15 @@ struct nl_msg *link_request(const struct link *link, int command, int flags)
 	return request;
 }
 
+struct nl_msg *link_device_request(const struct link *link, int command, int flags,
+				   const char *disk)
+{
+	struct nl_msg *request = link_request(link, command, flags);
+
+	link_check(nla_put_string(request, IOLAT_A_DEV_NAME, disk));
+	return request;
+}
+
 /* An ack, an error and the end of a dump all start with a status. */
 static void finish(struct call *call, struct nlmsghdr *header, int payload_size)
 {

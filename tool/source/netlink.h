@@ -20,6 +20,8 @@ void link_close(struct link *link);
 bool link_find_module(struct link *link);
 
 struct nl_msg *link_request(const struct link *link, int command, int flags);
+struct nl_msg *link_device_request(const struct link *link, int command, int flags,
+				   const char *disk);
 /* Send and free @request, and pass on each reply. Returns 0 or the kernel's errno. */
 int link_call(struct link *link, struct nl_msg *request, reply_fn *on_reply, void *data);
 /* Exit if libnl returned an error. */

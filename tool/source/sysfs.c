@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <glob.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,6 +105,15 @@ void sysfs_describe(struct device *device)
 	device->wwid = READ_FIRST(folder, "wwid", "device/wwid", "dm/uuid", "md/uuid");
 	read_lower(folder, device);
 	free(folder);
+}
+
+/* The kernel's rule: sda1, but nvme0n1p1. */
+char *sysfs_partition_name(const char *disk, uint64_t number)
+{
+	if (!number)
+		return xstrdup(disk);
+	return xformat("%s%s%" PRIu64, disk,
+		       isdigit((unsigned char)disk[strlen(disk) - 1]) ? "p" : "", number);
 }
 
 /* The enclosure driver links a disk to <enclosure>/<component>. */

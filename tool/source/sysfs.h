@@ -18,6 +18,8 @@ char *sysfs_read(const char *folder, const char *file);
  * hand, so reading them never waits for the disk.
  */
 void sysfs_describe(struct device *device);
+/* The name of a partition by its number, or the disk's own for 0. Never NULL. */
+char *sysfs_partition_name(const char *disk, uint64_t number);
 /* This can send a command to the disk: virtio fetches its serial number. */
 struct identity sysfs_identity(const char *disk);
 void identity_free(struct identity *identity);

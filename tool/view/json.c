@@ -26,7 +26,7 @@ void json_add_number(json_object *object, const char *key, uint64_t value)
 	json_add(object, key, json_object_new_uint64(value));
 }
 
-static void add_if_known(json_object *object, const char *key, bool known, uint64_t value)
+void json_add_if_known(json_object *object, const char *key, bool known, uint64_t value)
 {
 	if (known)
 		json_add_number(object, key, value);
@@ -58,7 +58,7 @@ json_object *json_add_device(json_object *devices, const struct device *device)
 	json_add_text(object, "name", device->label);
 	json_add_text(object, "device", device_is_sum(device) ? NULL : device->name);
 	json_add_text(object, "wwid", device->wwid);
-	add_if_known(object, "generation", !device_is_sum(device), device->generation);
+	json_add_if_known(object, "generation", !device_is_sum(device), device->generation);
 	json_add_bool(object, "enabled", device->enabled);
 	json_add_bool(object, "tracking", device->tracking);
 	lower = json_add(object, "lower", json_object_new_array());
@@ -75,7 +75,7 @@ void json_print(json_object *object, FILE *out)
 	json_object_put(object);
 }
 
-static void add_bucket(json_object *buckets, uint64_t first, uint64_t last, uint64_t count)
+void json_add_bucket(json_object *buckets, uint64_t first, uint64_t last, uint64_t count)
 {
 	json_object *bucket = json_add(buckets, NULL, json_object_new_array_ext(3));
 
@@ -103,13 +103,14 @@ static void add_phase(json_object *parent, const struct op_stats *stats, enum io
 	for (size_t i = 0; i < wanted->count; i++) {
 		bool known = hist_percentile(hist, wanted->value[i], &ns);
 
-		add_if_known(percentiles, format_percentile(wanted->value[i]).text, known, ns);
+		json_add_if_known(percentiles, format_percentile(wanted->value[i]).text, known, ns);
 	}
 
 	buckets = json_add(object, "buckets", json_object_new_array());
 	for (size_t i = 0; i < hist->nr_buckets; i++)
-		add_bucket(buckets, iolat_bucket_first_ns(hist->buckets[i].index),
-			   iolat_bucket_last_ns(hist->buckets[i].index), hist->buckets[i].count);
+		json_add_bucket(buckets, iolat_bucket_first_ns(hist->buckets[i].index),
+				iolat_bucket_last_ns(hist->buckets[i].index),
+				hist->buckets[i].count);
 }
 
 static void add_sizes(json_object *parent, const struct hist *hist)
@@ -120,8 +121,8 @@ static void add_sizes(json_object *parent, const struct hist *hist)
 		uint64_t first = UINT64_C(1) << (IOLAT_SIZE_SHIFT + hist->buckets[i].index);
 		bool open_ended = hist->buckets[i].index == IOLAT_SIZE_BUCKETS - 1;
 
-		add_bucket(buckets, first, open_ended ? UINT32_MAX : 2 * first - 1,
-			   hist->buckets[i].count);
+		json_add_bucket(buckets, first, open_ended ? UINT32_MAX : 2 * first - 1,
+				hist->buckets[i].count);
 	}
 }
 
@@ -136,15 +137,15 @@ static void add_op(json_object *parent, const struct device *device, enum iolat_
 	json_add_number(object, "errors", stats->errors);
 	json_add_number(object, "untimed", stats->untimed);
 	json_add_number(object, "outliers", stats->outliers);
-	add_if_known(object, "threshold_ns",
-		     !device_is_sum(device) || stats->threshold_ns != NO_THRESHOLD,
-		     stats->threshold_ns);
+	json_add_if_known(object, "threshold_ns",
+			  !device_is_sum(device) || stats->threshold_ns != NO_THRESHOLD,
+			  stats->threshold_ns);
 	for (int phase = 0; phase < (device->has_phases ? IOLAT_NR_PHASES : 1); phase++)
 		add_phase(object, stats, phase, &options->percentiles);
 	add_sizes(object, &stats->size);
 }
 
-static void add_time(json_object *object, const struct timespec *time)
+void json_add_time(json_object *object, const struct timespec *time)
 {
 	char seconds[32], *text;
 	struct tm utc;
@@ -155,6 +156,14 @@ static void add_time(json_object *object, const struct timespec *time)
 	free(text);
 }
 
+static void add_inflight(json_object *object, const struct inflight *inflight)
+{
+	json_add_if_known(object, "inflight", inflight->known, inflight->count);
+	json_add_if_known(object, "stuck", inflight->known, inflight->stuck);
+	json_add_if_known(object, "oldest_ns", inflight->known, inflight->oldest_ns);
+	json_add_bool(object, "stale", inflight->stale);
+}
+
 void view_json(struct view *view, const struct snapshot *report)
 {
 	json_object *root = must(json_object_new_object()), *devices;
@@ -162,7 +171,7 @@ void view_json(struct view *view, const struct snapshot *report)
 
 	for (size_t i = 0; i < report->nr_devices; i++)
 		longest = MAX(longest, report->devices[i].span_ns);
-	add_time(root, &report->time);
+	json_add_time(root, &report->time);
 	json_add_number(root, "interval_ns", report->interval_ns ?: longest);
 	json_add_bool(root, "cumulative", !report->interval_ns);
 
@@ -176,6 +185,7 @@ void view_json(struct view *view, const struct snapshot *report)
 		object = json_add_device(devices, device);
 		json_add_number(object, "span_ns", device->span_ns);
 		json_add_bool(object, "restarted", device->restarted);
+		add_inflight(object, &device->inflight);
 		for_each_op(op, view->options->ops)
 			add_op(object, device, op, view->options);
 	}

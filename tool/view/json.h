@@ -10,6 +10,9 @@
 struct json_object *json_add(struct json_object *parent, const char *key,
 			     struct json_object *value);
 void json_add_number(struct json_object *object, const char *key, uint64_t value);
+void json_add_if_known(struct json_object *object, const char *key, bool known, uint64_t value);
+void json_add_bucket(struct json_object *buckets, uint64_t first, uint64_t last, uint64_t count);
+void json_add_time(struct json_object *object, const struct timespec *time);
 void json_add_bool(struct json_object *object, const char *key, bool value);
 /* NULL becomes null. */
 void json_add_text(struct json_object *object, const char *key, const char *text);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The reports with a line for each device and op: the default one and -l. */
+/* The reports with a line for each device and op: the default one and -l. Also -q. */
 #include <stdlib.h>
 
 #include "util.h"
@@ -19,7 +19,7 @@ struct line {
 typedef void cells_fn(struct table *table, const struct options *options,
 		      const struct op_stats *stats);
 
-/* An idle device is here because it was named or is part of a tree, so it still gets lines. */
+/* An idle device is here because it is named, stuck or in a tree, so it still gets lines. */
 static unsigned int ops_to_show(const struct device *device, const struct options *options)
 {
 	unsigned int ops = 0;
@@ -69,6 +69,22 @@ static void add_common_columns(struct table *table)
 	table_number_column(table, NULL, "bw", COUNT_WIDTH);
 }
 
+static void add_queue_columns(struct table *table)
+{
+	table_number_column(table, NULL, "inflight", 0);
+	table_number_column(table, NULL, "stuck", 0);
+	table_number_column(table, NULL, "oldest", 0);
+}
+
+static void add_queue_cells(struct table *table, const struct inflight *inflight, bool exact)
+{
+	table_cell(table, inflight->known ? format_count(inflight->count, exact).text : NULL);
+	table_cell(table, inflight->known ? format_count(inflight->stuck, exact).text : NULL);
+	table_cell(table, inflight->known && inflight->count ?
+				  format_time(inflight->oldest_ns, exact).text :
+				  NULL);
+}
+
 static void print_lines(struct view *view, const struct snapshot *report, struct table *table,
 			cells_fn *add_cells)
 {
@@ -76,6 +92,8 @@ static void print_lines(struct view *view, const struct snapshot *report, struct
 	size_t count;
 	struct line *lines = sorted_lines(report, options, &count);
 
+	if (options->queues)
+		add_queue_columns(table);
 	/* What people are told in words, scripts get as fields. */
 	if (options->scripted) {
 		table_number_column(table, NULL, "untimed", 0);
@@ -89,13 +107,16 @@ static void print_lines(struct view *view, const struct snapshot *report, struct
 		char *name = view_name(view, device);
 		bool exact = options->exact;
 
-		table_row(table, stats->outliers || stats->slower_than_peers);
+		table_row(table,
+			  stats->outliers || stats->slower_than_peers || device->inflight.stuck);
 		table_cell(table, name);
 		free(name);
 		table_cell(table, op_names[lines[i].op]);
 		table_cell(table, format_rate(op_completions(stats), device->span_ns, exact).text);
 		table_cell(table, format_rate(stats->bytes, device->span_ns, exact).text);
 		add_cells(table, options, stats);
+		if (options->queues)
+			add_queue_cells(table, &device->inflight, exact);
 		if (options->scripted) {
 			table_cell(table, format_count(stats->untimed, exact).text);
 			table_cell(table, format_time(device->span_ns, exact).text);
@@ -167,4 +188,22 @@ void view_means(struct view *view, const struct snapshot *report)
 	for (int phase = 0; phase < IOLAT_NR_PHASES; phase++)
 		table_number_column(&table, NULL, phase_titles[phase], 0);
 	print_lines(view, report, &table, add_means_cells);
+}
+
+void view_queues(struct view *view, const struct snapshot *report)
+{
+	struct table table = { .repeats = true };
+
+	table_text_column(&table, NULL, "device", NAME_WIDTH);
+	add_queue_columns(&table);
+	for (size_t i = 0; i < report->nr_devices; i++) {
+		const struct device *device = &report->devices[i];
+		char *name = view_name(view, device);
+
+		table_row(&table, device->inflight.stuck);
+		table_cell(&table, name);
+		add_queue_cells(&table, &device->inflight, view->options->exact);
+		free(name);
+	}
+	table_print(&table, view);
 }

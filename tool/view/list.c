@@ -47,6 +47,7 @@ static void print_json(struct view *view, const struct snapshot *snapshot,
 		thresholds = json_add(object, "thresholds_ns", json_object_new_object());
 		for_each_op(op, view->options->ops)
 			json_add_number(thresholds, op_names[op], device->op[op].threshold_ns);
+		json_add_number(object, "stuck_threshold_ns", device->inflight.threshold_ns);
 		free(number);
 	}
 	json_print(root, view->out);
@@ -68,6 +69,7 @@ static void add_thresholds(struct table *table, const struct device *device, uns
 void view_thresholds(struct view *view, const struct snapshot *snapshot)
 {
 	const struct options *options = view->options;
+	unsigned int ops = options->stuck ? 0 : options->ops;
 	struct table table = {};
 
 	if (options->json) {
@@ -76,11 +78,18 @@ void view_thresholds(struct view *view, const struct snapshot *snapshot)
 	}
 
 	table_text_column(&table, NULL, "device", 0);
-	add_threshold_columns(&table, options->ops);
+	add_threshold_columns(&table, ops);
+	if (!options->ops_chosen)
+		table_number_column(&table, "threshold", "stuck", 0);
 	for (size_t i = 0; i < snapshot->nr_devices; i++) {
 		table_row(&table, false);
 		table_cell(&table, snapshot->devices[i].label);
-		add_thresholds(&table, &snapshot->devices[i], options->ops, options->exact);
+		add_thresholds(&table, &snapshot->devices[i], ops, options->exact);
+		if (!options->ops_chosen)
+			table_cell(&table,
+				   format_setting(snapshot->devices[i].inflight.threshold_ns,
+						  options->exact)
+					   .text);
 	}
 	table_print(&table, view);
 }

@@ -18,11 +18,13 @@ const char *const phase_titles[IOLAT_NR_PHASES] = {
 
 struct view view_for_stdout(const struct options *options)
 {
+	bool screen = isatty(STDOUT_FILENO) && strcmp(getenv("TERM") ?: "", "dumb");
+
 	return (struct view){
 		.options = options,
 		.out = stdout,
-		.colour = isatty(STDOUT_FILENO) && !*(getenv("NO_COLOR") ?: "") &&
-			  strcmp(getenv("TERM") ?: "", "dumb"),
+		.colour = screen && !*(getenv("NO_COLOR") ?: ""),
+		.redraw = screen && !options->scripted,
 	};
 }
 
@@ -61,10 +63,9 @@ static void print_span(const struct view *view, const struct snapshot *report)
 			format_span(shortest).text, format_span(longest).text);
 }
 
-/* Scripts get remarks on stderr, away from the fields. Frees @text. */
-static void remark(const struct view *view, const struct device *device, char *text)
+void view_remark(const struct view *view, const char *label, char *text)
 {
-	char *name = text_printable(device->label);
+	char *name = text_printable(label);
 
 	if (view->options->scripted)
 		note("%s: %s", name, text);
@@ -81,24 +82,34 @@ static void print_remarks(const struct view *view, const struct device *device)
 	for_each_op(op, view->options->ops) {
 		untimed += device->op[op].untimed;
 		if (device->op[op].slower_than_peers)
-			remark(view, device,
-			       xformat("a %s takes %" PRIu64
-				       " times as long as on the members beside it",
-				       op_names[op], device->op[op].slower_than_peers));
+			view_remark(view, device->label,
+				    xformat("a %s takes %" PRIu64
+					    " times as long as on the members beside it",
+					    op_names[op], device->op[op].slower_than_peers));
 	}
+	if (device->inflight.stuck)
+		view_remark(view, device->label,
+			    xformat("%u stuck, the oldest for %s; see 'iolat slow --stuck'",
+				    device->inflight.stuck,
+				    format_span(device->inflight.oldest_ns).text));
+	if (device->inflight.stale && (device->inflight.stuck || view->options->queues))
+		view_remark(view, device->label,
+			    xstrdup("the figures for I/O in flight are stale"));
 	if (device->left_out)
-		remark(view, device,
-		       xformat("leaves out %zu beneath its members, so no I/O counts twice",
-			       device->left_out));
+		view_remark(view, device->label,
+			    xformat("leaves out %zu beneath its members, so no I/O counts twice",
+				    device->left_out));
 	if (untimed)
-		remark(view, device,
-		       xformat("%" PRIu64 " untimed, counted but in no latency figure", untimed));
+		view_remark(view, device->label,
+			    xformat("%" PRIu64 " untimed, counted but in no latency figure",
+				    untimed));
 	if (device->restarted)
-		remark(view, device,
-		       xformat("counters started anew, and cover %s of this interval",
-			       format_span(device->span_ns).text));
+		view_remark(view, device->label,
+			    xformat("counters started anew, and cover %s of this interval",
+				    format_span(device->span_ns).text));
 	if (!device->tracking)
-		remark(view, device, xstrdup("tracking is off, so new I/O is not counted"));
+		view_remark(view, device->label,
+			    xstrdup("tracking is off, so new I/O is not counted"));
 }
 
 static void print_each_device(struct view *view, const struct snapshot *report)
@@ -148,7 +159,8 @@ void view_report(struct view *view, const struct snapshot *report)
 				report->interval_ns ? "in this interval" : "so far");
 		return;
 	}
-	if (!report->interval_ns && !options->scripted)
+	/* -q alone is about the present. */
+	if (!report->interval_ns && !options->scripted && (options->means || !options->queues))
 		print_span(view, report);
 	if (by_device) {
 		print_each_device(view, report);
@@ -157,6 +169,8 @@ void view_report(struct view *view, const struct snapshot *report)
 
 	if (options->means)
 		view_means(view, report);
+	else if (options->queues)
+		view_queues(view, report);
 	else
 		view_summary(view, report);
 	for (size_t i = 0; i < report->nr_devices; i++)

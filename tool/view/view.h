@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "data/identity.h"
+#include "data/io.h"
 #include "options.h"
 
 #define MAX_COLUMNS (MAX_PERCENTILES + 16)
@@ -14,6 +15,7 @@ struct view {
 	const struct options *options;
 	FILE *out;
 	bool colour;
+	bool redraw; /* a live view may take the whole screen */
 
 	/* Carried from one report to the next. */
 	bool printed;
@@ -30,9 +32,15 @@ void view_report(struct view *view, const struct snapshot *report);
 void view_list(struct view *view, const struct snapshot *snapshot,
 	       const struct identity *identities);
 void view_thresholds(struct view *view, const struct snapshot *snapshot);
+void view_ios(struct view *view, const struct io_list *list);
+/* Of @interval, only the time and the length are used. */
+void view_top(struct view *view, const struct rows *rows, const struct snapshot *interval);
 
 /* The parts of view_report(). */
 char *view_name(const struct view *view, const struct device *device);
+/* A line about a device. Scripts get it on stderr, away from the fields. Frees @text. */
+void view_remark(const struct view *view, const char *label, char *text);
+void view_queues(struct view *view, const struct snapshot *report);
 void view_summary(struct view *view, const struct snapshot *report);
 void view_means(struct view *view, const struct snapshot *report);
 void view_latency(struct view *view, const struct device *device);

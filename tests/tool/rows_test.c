@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "data/rows.h"
+#include "test.h"
+
+static const struct device disk = { .label = "sda" };
+
+static void add_row(struct rows *rows, uint64_t generation, uint64_t key, unsigned int log2,
+		    uint64_t count)
+{
+	struct breakdown_row *row = APPEND(rows->rows, rows->count);
+
+	*row = (struct breakdown_row){ &disk, .generation = generation, .key = key,
+				       .bytes = 512 * count };
+	hist_append(&row->total, log2, count);
+}
+
+TEST(rows_subtract_only_within_their_table)
+{
+	struct rows before = {}, now = {}, delta;
+
+	add_row(&before, 1, 9, 10, 50);
+	add_row(&before, 1, 7, 10, 40);
+	add_row(&before, 2, 7, 10, 1000);
+	add_row(&now, 1, 7, 10, 43);
+	add_row(&now, 1, 8, 10, 5);
+	add_row(&now, 1, 9, 10, 50);
+	add_row(&now, 3, 7, 10, 4);
+
+	delta = rows_delta(&before, &now);
+	rows_sort(&delta, &(struct sort){ .key = SORT_IOPS });
+	assert_int_equal(delta.count, 3);
+	for (int i = 0; i < 3; i++) {
+		assert_int_equal(delta.rows[i].total.count, 5 - i);
+		assert_int_equal(delta.rows[i].bytes, 512 * (5 - i));
+	}
+	rows_free(&before);
+	rows_free(&now);
+	rows_free(&delta);
+}
+
+TEST(a_rows_percentile_is_an_upper_bound)
+{
+	struct rows rows = {};
+	uint64_t ns;
+
+	add_row(&rows, 1, 1, 10, 100);
+	assert_true(row_percentile_bound(rows.rows, 99 * PERCENT, &ns));
+	assert_int_equal(ns, 2047);
+	rows_free(&rows);
+}

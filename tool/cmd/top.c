@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iolat top */
+#include <stdlib.h>
+
+#include "cmd/commands.h"
+#include "cmd/schedule.h"
+#include "source/breakdown.h"
+#include "util.h"
+#include "view/view.h"
+
+static void print_top(struct view *view, struct rows *before, const struct rows *now,
+		      const struct snapshot *interval)
+{
+	struct rows delta = rows_delta(before, now);
+
+	name_rows(&delta, view->options->by);
+	rows_sort(&delta, &view->options->sort);
+	view_top(view, &delta, interval);
+	flush_output();
+	rows_free(&delta);
+}
+
+int cmd_top(struct options *options)
+{
+	struct schedule schedule = take_schedule(options);
+	struct view view = view_for_stdout(options);
+	uint64_t origin_ns, last_ns;
+	struct snapshot snapshot;
+	struct rows before, now;
+	struct live live;
+
+	if (options->sort.key == SORT_ERRORS)
+		usage_error("a breakdown has no errors to sort by");
+	if (!options->sort_chosen)
+		options->sort.key = SORT_IOPS;
+	/* A run with a count is one that the user wants to keep on the screen. */
+	view.redraw &= schedule.count == UINT64_MAX;
+
+	snapshot = live_open(&live, options->operands, options->nr_operands, false);
+	live_warn(&live);
+	now = read_breakdown(&live, &snapshot, options->by);
+	origin_ns = monotonic_ns();
+
+	for (last_ns = origin_ns; schedule.count; schedule.count--) {
+		sleep_until_tick(origin_ns, schedule.interval_ns ?: NSEC_PER_SEC);
+		snapshot_free(&snapshot);
+		snapshot = live_read(&live);
+		before = now;
+		now = read_breakdown(&live, &snapshot, options->by);
+		snapshot.interval_ns = monotonic_ns() - last_ns;
+		last_ns += snapshot.interval_ns;
+		print_top(&view, &before, &now, &snapshot);
+		rows_free(&before);
+	}
+
+	rows_free(&now);
+	snapshot_free(&snapshot);
+	live_close(&live);
+	return EXIT_SUCCESS;
+}

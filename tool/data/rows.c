@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/rows.h"
+#include "util.h"
+
+const char *const by_names[IOLAT_NR_BY] = {
+	[IOLAT_BY_CGROUP] = "cgroup",
+	[IOLAT_BY_PARTITION] = "partition",
+	[IOLAT_BY_CLASS] = "class",
+	[IOLAT_BY_OFFSET] = "offset",
+};
+
+void rows_free(struct rows *rows)
+{
+	for (size_t i = 0; i < rows->count; i++) {
+		free(rows->rows[i].title);
+		hist_free(&rows->rows[i].total);
+	}
+	free(rows->rows);
+	*rows = (struct rows){};
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	const struct breakdown_row *a = left, *b = right;
+
+	return COMPARE(a->generation, b->generation) ?:
+		       COMPARE(a->kind, b->kind)     ?:
+						       COMPARE(a->key, b->key);
+}
+
+/* A row that was not there before, or not in this table, began during the interval. */
+struct rows rows_delta(struct rows *before, const struct rows *now)
+{
+	const struct breakdown_row nothing = {};
+	struct rows delta = {};
+
+	if (before->rows)
+		qsort(before->rows, before->count, sizeof(nothing), compare_keys);
+
+	for (size_t i = 0; i < now->count; i++) {
+		const struct breakdown_row *earlier = NULL;
+		struct breakdown_row row = now->rows[i];
+
+		if (before->rows)
+			earlier = bsearch(&row, before->rows, before->count, sizeof(row),
+					  compare_keys);
+		earlier = earlier ?: &nothing;
+
+		row.bytes -= earlier->bytes;
+		row.untimed -= earlier->untimed;
+		row.outliers -= earlier->outliers;
+		if (!row.bytes && !row.untimed && !row.outliers &&
+		    row.total.count == earlier->total.count)
+			continue;
+
+		row.title = NULL;
+		row.total = (struct hist){};
+		hist_add(&row.total, &now->rows[i].total);
+		hist_subtract(&row.total, &earlier->total);
+		*APPEND(delta.rows, delta.count) = row;
+	}
+	return delta;
+}
+
+static uint64_t log2_last_ns(unsigned int index)
+{
+	return (UINT64_C(2) << index) - 1;
+}
+
+bool row_percentile_bound(const struct breakdown_row *row, uint64_t percentile, uint64_t *ns)
+{
+	unsigned int index;
+
+	if (!hist_percentile_bucket(&row->total, percentile, &index))
+		return false;
+	*ns = log2_last_ns(index);
+	return true;
+}
+
+static uint64_t row_value(const struct breakdown_row *row, const struct sort *sort)
+{
+	const struct hist *total = &row->total;
+	uint64_t ns;
+
+	switch (sort->key) {
+	case SORT_IOPS:
+		return total->count + row->untimed;
+	case SORT_BANDWIDTH:
+		return row->bytes;
+	case SORT_MEAN:
+		return hist_mean(total, &ns) ? ns : 0;
+	case SORT_MAX:
+		return total->count ? log2_last_ns(total->buckets[total->nr_buckets - 1].index) : 0;
+	case SORT_OUTLIERS:
+		return row->outliers;
+	case SORT_PERCENTILE:
+		return row_percentile_bound(row, sort->percentile, &ns) ? ns : 0;
+	default:
+		return 0;
+	}
+}
+
+static int compare_values(const void *left, const void *right, void *sort)
+{
+	const struct breakdown_row *a = left, *b = right;
+	uint64_t x = row_value(a, sort), y = row_value(b, sort);
+
+	return COMPARE(y, x)					      ?:
+		       strverscmp(a->device->label, b->device->label) ?:
+									compare_keys(a, b);
+}
+
+void rows_sort(struct rows *rows, const struct sort *sort)
+{
+	struct sort order = *sort;
+
+	if (rows->rows)
+		qsort_r(rows->rows, rows->count, sizeof(*rows->rows), compare_values, &order);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading breakdowns from the module. */
+#ifndef IOLAT_TOOL_SOURCE_BREAKDOWN_H
+#define IOLAT_TOOL_SOURCE_BREAKDOWN_H
+
+#include "data/rows.h"
+#include "source/live.h"
+
+/* The rows of each device, whose breakdown stays on for as long as @live is open. */
+struct rows read_breakdown(struct live *live, const struct snapshot *snapshot, enum iolat_by by);
+/* Give each row its title. */
+void name_rows(struct rows *rows, enum iolat_by by);
+
+#endif

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rows of a breakdown: iolat top. */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "util.h"
+#include "view/format.h"
+#include "view/json.h"
+#include "view/table.h"
+
+#define CLEAR_SCREEN "\033[H\033[J"
+/* The title, the header, the note on what is left out, and the cursor. */
+#define LINES_AROUND 5
+
+static void add_json_row(struct json_object *rows, const struct breakdown_row *row,
+			 enum iolat_by by)
+{
+	struct json_object *object = json_add(rows, NULL, json_object_new_object()), *buckets;
+
+	json_add_text(object, "device", row->device->name);
+	json_add_text(object, "name", row->device->label);
+	json_add_text(object, by_names[by], row->title);
+	json_add_if_known(object, "key", row->kind == ROW_KEYED, row->key);
+	if (by == IOLAT_BY_OFFSET)
+		json_add_number(object, "sectors", row->sectors);
+	json_add_number(object, "count", row->total.count);
+	json_add_number(object, "bytes", row->bytes);
+	json_add_number(object, "untimed", row->untimed);
+	json_add_number(object, "outliers", row->outliers);
+	json_add_number(object, "sum_ns", row->total.sum_ns);
+
+	buckets = json_add(object, "buckets", json_object_new_array());
+	for (size_t i = 0; i < row->total.nr_buckets; i++) {
+		uint64_t first = UINT64_C(1) << row->total.buckets[i].index;
+
+		json_add_bucket(buckets, first & ~UINT64_C(1), 2 * first - 1,
+				row->total.buckets[i].count);
+	}
+}
+
+static void print_json(struct view *view, const struct rows *rows, const struct snapshot *interval)
+{
+	struct json_object *root = must(json_object_new_object()), *array;
+
+	json_add_time(root, &interval->time);
+	json_add_number(root, "interval_ns", interval->interval_ns);
+	json_add_text(root, "by", by_names[view->options->by]);
+	array = json_add(root, "rows", json_object_new_array());
+	for (size_t i = 0; i < rows->count; i++)
+		add_json_row(array, &rows->rows[i], view->options->by);
+	json_print(root, view->out);
+}
+
+static void add_row(struct table *table, const struct breakdown_row *row, uint64_t span_ns,
+		    bool exact)
+{
+	uint64_t count = row->total.count + row->untimed, ns;
+
+	table_row(table, row->outliers);
+	table_cell(table, row->device->label);
+	table_cell(table, format_count(count, exact).text);
+	table_cell(table, format_rate(count, span_ns, exact).text);
+	table_cell(table, format_rate(row->bytes, span_ns, exact).text);
+	table_cell(table, hist_mean(&row->total, &ns) ? format_time(ns, exact).text : NULL);
+	table_cell(table, row_percentile_bound(row, 99 * PERCENT, &ns) ?
+				  format_time(ns, exact).text :
+				  NULL);
+	table_cell(table, format_count(row->outliers, exact).text);
+	table_cell(table, row->title);
+}
+
+static size_t rows_that_fit(const struct view *view)
+{
+	struct winsize screen;
+
+	if (!view->redraw || ioctl(fileno(view->out), TIOCGWINSZ, &screen) ||
+	    screen.ws_row <= LINES_AROUND)
+		return SIZE_MAX;
+	return screen.ws_row - LINES_AROUND;
+}
+
+void view_top(struct view *view, const struct rows *rows, const struct snapshot *interval)
+{
+	const struct options *options = view->options;
+	size_t shown, room = rows_that_fit(view);
+	struct table table = { .repeats = true };
+
+	if (options->json) {
+		print_json(view, rows, interval);
+		return;
+	}
+
+	if (!options->scripted)
+		fprintf(view->out, "%sI/O by %s over the last %s\n",
+			view->redraw  ? CLEAR_SCREEN :
+			view->printed ? "\n" :
+					"",
+			by_names[options->by], format_span(interval->interval_ns).text);
+	view->printed = true;
+
+	table_text_column(&table, NULL, "device", 7);
+	table_number_column(&table, NULL, "count", 5);
+	table_number_column(&table, NULL, "iops", 5);
+	table_number_column(&table, NULL, "bw", 5);
+	table_number_column(&table, NULL, "mean", 6);
+	table_number_column(&table, NULL, "p99<=", 6);
+	table_number_column(&table, NULL, "outliers", 0);
+	table_text_column(&table, NULL, by_names[options->by], 0);
+	for (shown = 0; shown < rows->count && shown < room; shown++)
+		add_row(&table, &rows->rows[shown], interval->interval_ns, options->exact);
+	table_print(&table, view);
+
+	if (shown < rows->count)
+		fprintf(view->out, "%zu more rows do not fit.\n", rows->count - shown);
+}
