@@ -11,8 +11,8 @@ from guest.disks import NullDisk
 from guest.load import reads
 from guest.registry import cleanups
 from guest.stacks import linear
-from guest.system import (KERNEL, attached, equal, load_iolat, load_rig, read, rmmod, run, spawn,
-                          unload_iolat, wait_for, write)
+from guest.system import (KERNEL, MS, attached, equal, load_iolat, load_rig, read, rmmod, run,
+                          spawn, unload_iolat, wait_for, write)
 
 PARAMS = "/sys/module/iolat/parameters"
 DMSTATS_BOUNDS = ",".join(f"{1 << power}us" for power in range(21))
@@ -32,7 +32,17 @@ def requests():
     figure("a read with nothing attached", base)
 
     load_iolat()
-    figure("added by iolat", cost(disk) - base, target(200))
+    added = cost(disk) - base
+    figure("added by iolat", added, target(200))
+    for by in ("cgroup", "partition", "class", "offset"):
+        if (KERNEL, by) != ("5.10", "partition"):
+            disk[f"by_{by}"] = 1
+            figure(f"more with the breakdown by {by}", cost(disk) - base - added)
+            disk[f"by_{by}"] = 0
+    disk["read_threshold_ns"] = 0
+    figure("more for an outlier", cost(disk) - base - added)
+    disk["read_threshold_ns"] = 500 * MS
+
     write(f"{PARAMS}/max_memory_mb", 0)
     disk["reset"] = 1
     figure("added by iolat without per-CPU memory", cost(disk) - base)

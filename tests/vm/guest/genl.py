@@ -4,13 +4,16 @@
 import socket
 import struct
 
-MODULE_GET, MODULE_SET, DEV_GET, DEV_SET, DEV_RESET = range(1, 6)
+(MODULE_GET, MODULE_SET, DEV_GET, DEV_SET, DEV_RESET, OUTLIER_GET, OUTLIER_NTF, STUCK_GET,
+ BREAKDOWN_HOLD, BREAKDOWN_GET) = range(1, 11)
 A_MODULE_ENABLED = 3
 A_NAME, A_ENABLED, A_STATS, A_MORE, A_OP, A_THRESHOLD = 2, 5, 12, 13, 14, 15
+A_BREAKDOWNS, A_BY = 24, 25
+BY_CGROUP, BY_PARTITION, BY_CLASS, BY_OFFSET = range(4)
 
 REQUEST, ACK, DUMP = 1, 4, 0x300
 ERROR, DONE = 2, 3
-SOL_NETLINK, CAP_ACK, EXT_ACK = 270, 10, 11
+SOL_NETLINK, ADD_MEMBERSHIP, CAP_ACK, EXT_ACK = 270, 1, 10, 11
 
 
 def attr(kind, payload):
@@ -45,6 +48,10 @@ class Socket:
         self.family = 16
         reply, = self.call(3, attr(2, "iolat"))
         self.family, = struct.unpack("H", reply[1][0])
+        self.group, = struct.unpack("I", parse(parse(reply[7][0])[1][0])[2][0])
+
+    def join_wake_ups(self):
+        self.socket.setsockopt(SOL_NETLINK, ADD_MEMBERSHIP, self.group)
 
     def send(self, command, payload=b"", flags=ACK):
         self.socket.send(struct.pack("IHHIIBBH", 20 + len(payload), self.family, REQUEST | flags,

@@ -7,8 +7,10 @@ import mmap
 import os
 import signal
 import struct
+import threading
 from contextlib import contextmanager
 
+from guest.registry import defer
 from guest.system import equal, spawn, wait_for
 
 BLKDISCARD = 0x1277
@@ -36,6 +38,13 @@ def reads(disk, count=1, size=4096, offset=0):
 
 def writes(disk, count=1, size=4096, offset=0, flags=0):
     transfer(os.pwritev, disk, count, size, offset, flags)
+
+
+def read_in_background(disk, size=4096, offset=0):
+    thread = threading.Thread(target=reads, args=(disk, 1, size, offset))
+    thread.start()
+    defer(thread.join)
+    return thread
 
 
 def discards(disk, count=1, size=4096):

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 STOCK = ("5.10", "6.1", "6.12", "newest")
 KERNELS = (*STOCK, "debug")
 USUAL = ("6.1", "6.12", "debug")
+# 5.10 shows no requests in flight, and no partitions.
+NEWER = STOCK[1:]
 # For what does not depend on the kernel.
 ONE = ("6.12",)
 

@@ -5,6 +5,7 @@ import errno
 import os
 import subprocess
 import time
+from contextlib import contextmanager
 from os.path import exists
 
 from guest.registry import defer
@@ -13,6 +14,7 @@ KERNEL = os.environ.get("KERNEL")
 BUILD = f"/iolat/build/{KERNEL}"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 MS = 1000000
+CGROUPS = "/sys/fs/cgroup"
 
 
 def read(path):
@@ -90,6 +92,26 @@ def in_child(function):
             print(repr(error), flush=True)
             os._exit(1)
     equal(os.waitpid(pid, 0)[1], 0, "the child's status")
+
+
+def cgroup(name):
+    """Make one with the io controller, and return its folder."""
+    if "io" not in read(f"{CGROUPS}/cgroup.subtree_control").split():
+        change(f"{CGROUPS}/cgroup.subtree_control", "+io", "-io")
+    folder = f"{CGROUPS}/{name}"
+    os.mkdir(folder)
+    defer(lambda: exists(folder) and os.rmdir(folder))
+    return folder
+
+
+@contextmanager
+def inside(folder):
+    """Be in a cgroup for a while. What is started meanwhile stays in it."""
+    write(f"{folder}/cgroup.procs", 0)
+    try:
+        yield
+    finally:
+        write(f"{CGROUPS}/cgroup.procs", 0)
 
 
 def rmmod(name):

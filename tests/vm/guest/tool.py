@@ -19,6 +19,10 @@ def report(*args, **options):
     return devices(json.loads(iolat(*args, "-j", **options)))
 
 
+def slow(*args):
+    return [json.loads(line) for line in iolat("slow", "-j", *args).splitlines()]
+
+
 def fails(status, words, *args, **options):
     result = attempt("iolat", *args, **options)
     equal((result.returncode, result.stdout), (status, ""), result)

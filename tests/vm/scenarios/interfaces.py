@@ -107,6 +107,15 @@ def ynl_works_from_the_spec():
         equal(sum(bucket["count"] for bucket in stats["total"]["bucket"]), stats["count"])
     equal(disk["flush_threshold_ns"], 5 * MS)
 
+    outliers = ynl.do("outlier-get", {"name": disk.name})
+    equal((outliers["seq"], outliers["io"][-1]["op"]), (600, "write"))
+    equal([device["seq"] for device in ynl.dump("outlier-get", {})], [600])
+    equal(ynl.do("stuck-get", {"name": disk.name})["stuck"], 0)
+    ynl.do("breakdown-hold", {"name": disk.name, "by": "offset"})
+    reads(disk, offset=2 << 20)
+    row = ynl.dump("breakdown-get", {"name": disk.name, "by": "offset"})[-1]["row"]
+    equal((row["key"], row["sectors"], row["bytes"]), (4096, 4096, 4096))
+
     ynl.do("dev-reset", {"name": disk.name})
     ynl.do("module-set", {"enabled": 0})
     equal((disk["read_count"], read(f"{PARAMS}/enabled")), (0, "0"))
@@ -150,6 +159,10 @@ def malformed_messages_change_nothing():
             (errno.EINVAL, genl.DEV_SET, name + attr(genl.A_THRESHOLD, u32(1))),
             (errno.ERANGE, genl.DEV_SET, name + threshold + attr(genl.A_OP, u32(4))),
             (errno.ERANGE, genl.DEV_SET, name + threshold + attr(genl.A_ENABLED, b"\2")),
+            (errno.ERANGE, genl.DEV_SET, name + threshold + attr(genl.A_BREAKDOWNS, u32(16))),
+            (errno.EINVAL, genl.BREAKDOWN_HOLD, name),
+            (errno.ERANGE, genl.BREAKDOWN_HOLD, name + attr(genl.A_BY, u32(4))),
+            (errno.EINVAL, genl.OUTLIER_GET, b""),
             (errno.EINVAL, genl.MODULE_GET, name),
             (errno.EINVAL, genl.MODULE_SET, b""),
             (errno.ERANGE, genl.MODULE_SET, attr(genl.A_MODULE_ENABLED, b"\2"))):
@@ -159,21 +172,29 @@ def malformed_messages_change_nothing():
 
 
 @scenario()
-def only_the_hosts_root_changes_things():
+def only_the_hosts_root_changes_things_or_sees_events():
     disk = busy_disk(5)
+    disk["by_cgroup"] = disk["by_class"] = 1
     name = attr(genl.A_NAME, disk.name)
+    by_cgroup, by_class = (attr(genl.A_BY, u32(by)) for by in (genl.BY_CGROUP, genl.BY_CLASS))
 
     def try_everything(sysfs_error):
         link = genl.Socket()
         equal(disk["read_count"], 5)
         equal(len(link.call(genl.DEV_GET, name)[0][genl.A_STATS]), 4)
         assert link.call(genl.DEV_GET, flags=genl.DUMP)
-        for command, payload in ((genl.DEV_RESET, name),
+        assert link.call(genl.BREAKDOWN_GET, name + by_class, genl.DUMP)
+        refused(errno.EPERM, link.call, genl.BREAKDOWN_GET, name + by_cgroup, genl.DUMP)
+        refused(errno.EPERM, link.call, genl.OUTLIER_GET, b"", genl.DUMP)
+        for command, payload in ((genl.DEV_RESET, name), (genl.OUTLIER_GET, name),
+                                 (genl.STUCK_GET, name), (genl.BREAKDOWN_HOLD, name + by_class),
                                  (genl.DEV_SET, name + attr(genl.A_ENABLED, b"\0")),
                                  (genl.MODULE_SET, attr(genl.A_MODULE_ENABLED, b"\0"))):
             assert "CAP_SYS_ADMIN" in refused(errno.EPERM, link.call, command, payload).strerror
-        for file in ("reset", "enabled", "read_threshold_ns"):
+        for file in ("reset", "enabled", "read_threshold_ns", "stuck_threshold_ns", "by_offset"):
             refused(sysfs_error, disk.__setitem__, file, 1)
+        for param in ("enabled", "default_enabled", "default_threshold_ns", "max_memory_mb"):
+            refused(sysfs_error, write, f"{PARAMS}/{param}", 0)
 
     def as_nobody():
         os.setuid(65534)

@@ -6,7 +6,7 @@ import time
 from guest import disks, stacks
 from guest.disks import minus
 from guest.load import background, fio, reads
-from guest.registry import ONE, STOCK, scenario
+from guest.registry import NEWER, ONE, STOCK, scenario
 from guest.system import change, equal, read, wait_for, write
 from guest.tool import iolat, report
 from scenarios.stacked import JOBS, same_as_fio
@@ -41,13 +41,12 @@ def switches_are_independent():
     equal((head["read_count"], sum(path["read_count"] for path in paths)), (5, 3))
 
 
-@scenario()
+# 5.10 keeps old shadow doorbells across a reset, and QEMU's controller then hangs.
+@scenario((*NEWER, "debug"))
 def nvme_controller_reset_under_load():
     head, paths = disks.nvme_multipath()
     for path in paths:
         change(f"{path.sys}/queue/nomerges", 2)
-        # QEMU's controller can lose a command across a reset.
-        change(f"{path.sys}/queue/io_timeout", 3000)
     head["reset"] = 1
     load = background(head, iodepth=32)
     for path in paths:

@@ -162,6 +162,7 @@ def lost_completions_give_no_false_latency():
     other["enabled"] = 0
     reads(disk, 100)
     time.sleep(2)
+    refused(errno.ENODATA, disk.__getitem__, "stuck")
     # Later bios get the addresses of the lost ones.
     write("/sys/module/rig_lossy/parameters/lose", 0)
     reads(other, 5)

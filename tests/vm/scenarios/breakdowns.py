@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-2.0
+"""I/O by cgroup, partition, class and offset, and iolat top."""
+
+import ctypes
+import json
+import os
+import select
+import signal
+import subprocess
+from collections import Counter
+
+from guest import disks, genl
+from guest.disks import OPS, Disk, NullDisk
+from guest.load import Fio, fsyncs, reads, writes
+from guest.registry import NEWER, ONE, STOCK, defer, scenario
+from guest.stacks import linear
+from guest.system import CGROUPS, NOBODY, attempt, cgroup, equal, inside, read, run, spawn, wait_for
+from guest.tool import fails, iolat
+
+SYNC_FILE_RANGE_WRITE = 2
+BY = {"cgroup": genl.BY_CGROUP, "partition": genl.BY_PARTITION, "class": genl.BY_CLASS,
+      "offset": genl.BY_OFFSET}
+
+
+def is_on(disk, by):
+    link = genl.Socket()
+    with link.socket:
+        request = genl.attr(genl.A_NAME, disk.name) + genl.attr(genl.A_BY, genl.u32(BY[by]))
+        return bool(link.call(genl.BREAKDOWN_GET, request, genl.DUMP))
+
+
+class Top:
+    """A running 'iolat top'. Its rows must add up to what the device counted."""
+
+    def __init__(self, disk, by):
+        self.disk, self.by = disk, by
+        self.process = spawn("iolat", "top", "-j", "--by", by, disk.name, ".2",
+                             stderr=subprocess.DEVNULL)
+        self.process.stdout.readline()
+        self.process.send_signal(signal.SIGSTOP)
+        self.before = self.totals()
+
+    def totals(self):
+        return [sum(self.disk[f"{op}_{name}"] for op in OPS)
+                for name in ("count", "bytes", "outliers")]
+
+    def counts(self):
+        expected = [now - then for now, then in zip(self.totals(), self.before)]
+        self.process.send_signal(signal.SIGCONT)
+        rows, counts = [], Counter()
+        while sum(row["count"] for row in rows) < expected[0]:
+            rows += json.loads(self.process.stdout.readline())["rows"]
+        equal([sum(row[name] for row in rows) for name in ("count", "bytes", "outliers")], expected)
+        for row in rows:
+            counts[row[self.by]] += row["count"]
+        return dict(counts)
+
+
+@scenario(STOCK)
+def each_cgroup_has_its_own_job():
+    disk = NullDisk()
+    disk.tune(nomerges=2)
+    volume = linear(disk)
+    disk["write_threshold_ns"] = 0
+    folders = cgroup("reader"), cgroup('a "writer"')
+    tops = Top(disk, "cgroup"), Top(volume, "cgroup")
+
+    jobs = []
+    for folder, job in zip(folders, ({"number_ios": 700}, {"rw": "randwrite", "number_ios": 300})):
+        with inside(folder):
+            jobs.append(Fio(volume, job, iodepth=8))
+    expected = {"/reader": jobs[0].wait().total("read")[0],
+                '/a "writer"': jobs[1].wait().total("write")[0]}
+    for top in tops:
+        equal(top.counts(), expected)
+    assert " rios=700 " in read(f"{folders[0]}/io.stat")
+
+
+@scenario(ONE)
+def overflow_and_deleted_cgroups():
+    def dying():
+        return int(read(f"{CGROUPS}/cgroup.stat").split()[3])
+
+    disk = NullDisk()
+    cgroup("first")
+    top, before = Top(disk, "cgroup"), dying()
+    for i in range(300):
+        with inside(folder := cgroup(f"job{i}")):
+            reads(disk)
+        os.rmdir(folder)
+    counts = top.counts()
+    equal(len(counts) - 1 + counts["other"], 300)
+    assert counts["other"] >= 44
+    wait_for(lambda: dying() <= before + 20, "the cgroups to be freed")
+
+
+@scenario(NEWER)
+def partitions():
+    head, _ = disks.nvme_multipath()
+    run("addpart", head.node, 3, 4096, 4096)
+    defer(run, "delpart", head.node, 3)
+    scsi = disks.scsi("num_parts=2")
+    for disk, part in ((scsi, f"{scsi.name}2"), (head, f"{head.name}p3")):
+        top = Top(disk, "partition")
+        reads(Disk(part), 5)
+        reads(disk, 2)
+        equal(top.counts(), {part: 5, disk.name: 2})
+
+
+@scenario(STOCK)
+def classes_and_offsets():
+    disk = NullDisk(memory_backed=1, cache_size=1)
+    top = Top(disk, "offset")
+    reads(disk, 3, offset=255 << 20)
+    writes(disk, 2, offset=3 << 20)
+    fsyncs(disk)
+    equal(top.counts(), {str(254 << 11): 3, str(2 << 11): 2, "none": 2})
+
+    top = Top(disk, "class")
+    reads(disk, 4)
+    with open(disk.node, "r+b", buffering=0) as cached:
+        cached.read(4096)
+        cached.write(bytes(4096))
+        ctypes.CDLL(None).sync_file_range(cached.fileno(), 0, 0, SYNC_FILE_RANGE_WRITE)
+    equal(top.counts(), {"sync": 4, "readahead": 1, "background": 1})
+
+
+@scenario()
+def top_leaves_things_as_it_found_them():
+    disk, doomed = NullDisk(), NullDisk()
+    disk["by_class"] = 1
+    tops = [spawn("iolat", "top", "-H", "--by", by, ".1", stderr=subprocess.DEVNULL)
+            for by in ("cgroup", "cgroup", "class")]
+    wait_for(lambda: is_on(doomed, "cgroup") and is_on(doomed, "class"), "top to start")
+    for top in tops:
+        wait_for(lambda: reads(disk) or select.select([top.stdout], [], [], 0)[0], "a report")
+    doomed.remove()
+    disk["reset"] = 1
+
+    for top, still_on in zip(tops, (True, False, False)):
+        top.kill()
+        top.wait()
+        equal(is_on(disk, "cgroup"), still_on)
+    equal((is_on(disk, "class"), disk["by_class"], disk["by_cgroup"]), (True, 1, 0))
+
+
+@scenario(ONE)
+def top_says_what_it_needs():
+    disk = NullDisk()
+    os.mkdir(f"{CGROUPS}/plain")
+    defer(os.rmdir, f"{CGROUPS}/plain")
+    assert "echo +io" in attempt("iolat", "top", ".01", 1).stderr
+    cgroup("other")
+    equal(attempt("iolat", "top", ".01", 1).stderr, "")
+
+    fails(1, "sudo", "top", "--by", "class", disk.name, **NOBODY)
+    disk["by_class"] = 1
+    assert iolat("top", "--by", "class", disk.name, ".01", 1, **NOBODY).startswith("I/O by class")

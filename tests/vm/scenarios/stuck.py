@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0
+"""I/O that has not completed."""
+
+import errno
+import subprocess
+import threading
+import time
+
+from guest import disks, stacks
+from guest.disks import NullDisk
+from guest.load import Fio, background, fsyncs, read_in_background
+from guest.registry import NEWER, ONE, STOCK, defer, scenario
+from guest.stacks import delay, dmsetup, linear
+from guest.system import MS, cgroup, equal, inside, near, read, refused, spawn, wait_for, write
+from guest.tool import iolat, report, slow
+
+
+def stuck_then_one_outlier(disk):
+    """The disk takes 4 s for an I/O."""
+    disk["reset"] = 1
+    equal([disk[name] for name in ("inflight", "stuck", "oldest_ns", "stale")], [0] * 4)
+    with inside(cgroup("victim")):
+        started = time.monotonic()
+        reader = read_in_background(disk, 8192, 5 << 20)
+        wait_for(lambda: disk["stuck"], "it to be stuck")
+        assert 1 < time.monotonic() - started < 3
+        equal((disk["inflight"], disk["stuck"], disk["read_count"]), (1, 1, 0))
+        assert 1000 * MS < disk["oldest_ns"] < 4000 * MS
+        listed, = slow("--stuck", disk.name)
+        equal((listed["op"], listed["sector"], listed["bytes"]), ("read", 10240, 8192))
+        assert ": 1 stuck, the oldest for " in iolat()
+        reader.join()
+
+    outlier, = slow(disk.name)
+    equal([outlier[key] for key in ("op", "sector", "bytes", "cgroup", "error", "dropped")],
+          ["read", 10240, 8192, "/victim", 0, 0])
+    near(outlier["total_ns"], 4000 * MS, 0.1)
+    equal((disk["read_outliers"], disk["read_max_ns"]), (1, outlier["total_ns"]))
+    wait_for(lambda: not disk["inflight"], "it to be gone", 1)
+
+
+@scenario(NEWER)
+def request_that_takes_seconds():
+    stuck_then_one_outlier(NullDisk(4000 * MS))
+
+
+@scenario(STOCK)
+def bio_held_in_dm_delay():
+    stuck_then_one_outlier(delay(NullDisk(), 4000))
+
+
+@scenario(("5.10",))
+def requests_are_unknown_not_zero():
+    disk = NullDisk()
+    refused(errno.ENODATA, disk.__getitem__, "inflight")
+    equal(report(disk.name)[disk.name]["stuck"], None)
+
+
+@scenario(NEWER)
+def flush_that_hangs():
+    disk = NullDisk(1000 * MS, memory_backed=1, cache_size=1)
+    iolat("threshold", "--stuck", disk.name, "100ms")
+    syncer = threading.Thread(target=fsyncs, args=(disk,))
+    syncer.start()
+    defer(syncer.join)
+    wait_for(lambda: disk["stuck"], "the flush to be stuck", 1)
+    equal([io["op"] for io in slow("--stuck")], ["flush"])
+
+
+@scenario(ONE)
+def many_on_a_suspended_volume():
+    volume = linear(NullDisk())
+    volume["stuck_threshold_ns"] = 200 * MS
+    dmsetup("suspend", volume.label)
+    readers = [read_in_background(volume, offset=i << 12) for i in range(20)]
+    defer(dmsetup, "resume", volume.label)
+    wait_for(lambda: volume["stuck"] == len(readers), "all to be stuck")
+    equal(iolat("-qH").split("\t")[:3], [volume.label, "20", "20"])
+    ages = [io["total_ns"] for io in slow("--stuck")]
+    equal((len(ages), ages), (16, sorted(ages, reverse=True)))
+
+
+@scenario(ONE)
+def disks_that_share_tags():
+    busy, idle = (NullDisk(1000 * MS, shared_tags=1, submit_queues=2) for _ in "ab")
+    read_in_background(busy)
+    wait_for(lambda: busy["inflight"], "the read", 1)
+    equal((busy["inflight"], idle["inflight"]), (1, 0))
+
+
+@scenario(("6.1", "6.12"), exact_clock=True)
+def healthy_stack_never_shows_one():
+    members = [NullDisk(20 * MS, memory_backed=1, cache_size=1) for _ in range(2)]
+    array = stacks.raid(0, *members, metadata=False)
+    # On 6.1 its bios are then passed down, and have no completion event.
+    array.tune(iostats=0)
+    volume = linear(array)
+    background(volume, {"rw": "randrw", "bs": "100k", "iodepth": 2},
+               {"rw": "randwrite", "fsync": 1})
+    layers, seen = (volume, array, *members), set()
+    for _ in range(240):
+        time.sleep(0.25)
+        equal([disk["stuck"] for disk in layers], [0] * 4)
+        seen |= {disk for disk in layers if disk["inflight"]}
+    equal(seen, set(layers))
+
+
+@scenario(("debug",))
+def scanning_survives_changes():
+    scanner = spawn("iolat", "-q", "0.1", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    # The change waits for the stuck request, which stays in sight meanwhile.
+    disk = NullDisk(4000 * MS)
+    read_in_background(disk)
+    wait_for(lambda: disk["inflight"], "the read")
+    changer = threading.Thread(target=write, args=(f"{disk.config}/submit_queues", 2))
+    changer.start()
+    wait_for(lambda: disk["stuck"], "it to be stuck")
+    equal((disk["stale"], changer.is_alive()), (0, True))
+    changer.join()
+
+    busy, nvme = NullDisk(5 * MS), disks.nvme()
+    load = Fio(busy, {}, {"filename": nvme.node}, iodepth=8, time_based=1, runtime=1000,
+               continue_on_error="all")
+    wait_for(lambda: busy["inflight"], "fio to start", 60)
+    for queues, scheduler in ((2, "mq-deadline"), (1, "none")):
+        write(f"{busy.config}/submit_queues", queues)
+        busy.tune(scheduler=scheduler, nr_requests=32)
+        write(f"{nvme.sys}/device/reset_controller", 1)
+        wait_for(lambda: busy["inflight"], "the load to go on")
+    busy.remove()
+    load.process.kill()
+    equal((read(f"{nvme.sys}/device/state"), scanner.poll()), ("live", None))
