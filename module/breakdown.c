@@ -60,6 +60,9 @@ static struct iolat_row *row_of(struct iolat_breakdown *table, enum iolat_by by,
 
 	if (key == IOLAT_NONE)
 		return &table->row[IOLAT_ROW_NONE];
+	/* The device has grown since the scale was set. */
+	if (by == IOLAT_BY_OFFSET && key >= keyed_rows[by])
+		return &table->row[IOLAT_ROW_OTHER];
 
 	for (i = 0; i < min(keyed_rows[by], MAX_PROBES); i++) {
 		row = &table->row[IOLAT_ROW_FIRST_KEYED + ((start + i) & (keyed_rows[by] - 1))];

@@ -3,7 +3,7 @@
  * I/O in flight. Nothing is kept up for this on the I/O path: when a reader
  * asks, one work item looks at the requests of every disk and at the table of
  * bios. Readers only wait for it, briefly, so however many there are and however
- * slowly they run, they cause ten scans a second and hold nothing up.
+ * slowly they run, they hold nothing up, and cause at most ten scans a second.
  */
 #include <linux/ktime.h>
 #include <linux/wait.h>
@@ -15,11 +15,14 @@
 #define FRESH_NS (100 * NSEC_PER_MSEC)
 #define STALE_NS NSEC_PER_SEC
 #define MAX_WAIT (HZ / 2)
+/* A slow scan is followed by a rest this many times as long. */
+#define REST_FACTOR 10
 
 static void scan_all(struct work_struct *work);
-static DECLARE_WORK(scan_work, scan_all);
+static DECLARE_DELAYED_WORK(scan_work, scan_all);
 static DECLARE_WAIT_QUEUE_HEAD(scan_done);
 static unsigned long scan_due;
+static u64 rest_until_ns;
 
 /* Keeps the oldest that are stuck, in falling order of age. */
 void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io)
@@ -99,11 +102,17 @@ static void scan_all(struct work_struct *work)
 {
 	struct iolat_dev *dev;
 	unsigned int id;
-	u64 now;
+	u64 began, now = ktime_get_ns();
+
+	if (now < rest_until_ns) {
+		queue_delayed_work(system_long_wq, &scan_work,
+				   nsecs_to_jiffies(rest_until_ns - now) + 1);
+		return;
+	}
 
 	mutex_lock(&iolat_lock);
-	now = ktime_get_ns();
-	iolat_pending_scan(add_bio, &now);
+	began = ktime_get_ns();
+	iolat_pending_scan(add_bio, &began);
 	iolat_for_each_dev(dev, id) {
 		iolat_scan_requests(dev);
 		cond_resched();
@@ -113,6 +122,7 @@ static void scan_all(struct work_struct *work)
 	iolat_for_each_dev(dev, id)
 		publish(dev, now);
 	mutex_unlock(&iolat_lock);
+	rest_until_ns = now + max_t(u64, FRESH_NS, REST_FACTOR * (now - began));
 	wake_up_all(&scan_done);
 }
 
@@ -129,9 +139,9 @@ void iolat_inflight_read(struct iolat_dev *dev, struct iolat_inflight *out)
 
 	if (!is_fresh(dev, now)) {
 		/* If the work is held up, one deadline serves all the devices of a dump. */
-		if (!work_pending(&scan_work))
+		if (!delayed_work_pending(&scan_work))
 			WRITE_ONCE(scan_due, jiffies + MAX_WAIT);
-		queue_work(system_long_wq, &scan_work);
+		queue_delayed_work(system_long_wq, &scan_work, 0);
 		patience = READ_ONCE(scan_due) - jiffies;
 		if (patience > 0)
 			wait_event_killable_timeout(scan_done, is_fresh(dev, now), patience);
@@ -145,5 +155,5 @@ void iolat_inflight_read(struct iolat_dev *dev, struct iolat_inflight *out)
 
 void iolat_inflight_exit(void)
 {
-	cancel_work_sync(&scan_work);
+	cancel_delayed_work_sync(&scan_work);
 }

@@ -4,7 +4,7 @@
 
 #include "device.h"
 
-/* What is in flight on @dev, from a scan at most 100 ms old if one can be had. May sleep. */
+/* What is in flight on @dev, from a scan at most 100 ms old if one can be had soon. May sleep. */
 void iolat_inflight_read(struct iolat_dev *dev, struct iolat_inflight *out);
 /* Once nothing can read any more. */
 void iolat_inflight_exit(void);

@@ -18,7 +18,7 @@
 struct walk {
 	struct iolat_dev *dev;
 	struct iolat_dev *head;
-	struct blk_mq_hw_ctx *hctx;
+	struct request_queue *q;
 	struct request **requests;
 	u64 now;
 };
@@ -41,8 +41,8 @@ static bool look_at(struct sbitmap *bitmap, unsigned int tag, void *data)
 	u64 issue_ns, start_ns;
 	enum iolat_op op;
 
-	/* Tags can be shared with other disks, and between hardware queues. */
-	if (READ_ONCE(rq->mq_hctx) != walk->hctx || !is_in_flight(rq))
+	/* Tags can be shared with other disks. */
+	if (READ_ONCE(rq->q) != walk->q || !is_in_flight(rq))
 		return true;
 	/* Read the stamps of this use, not of the one before. */
 	smp_rmb();
@@ -67,9 +67,10 @@ static bool look_at(struct sbitmap *bitmap, unsigned int tag, void *data)
 
 void iolat_scan_requests(struct iolat_dev *dev)
 {
-	struct walk walk = { .dev = dev, .head = iolat_dereference(dev->head) };
 	struct request_queue *q = dev->disk->queue;
-	struct blk_mq_tags *tags;
+	struct walk walk = { .dev = dev, .head = iolat_dereference(dev->head), .q = q };
+	struct blk_mq_tags *tags, *walked = NULL;
+	struct blk_mq_hw_ctx *hctx;
 	unsigned long i;
 
 	if (!queue_is_mq(q) || (!rcu_access_pointer(dev->live) && !walk.head))
@@ -79,10 +80,12 @@ void iolat_scan_requests(struct iolat_dev *dev)
 		return;
 
 	walk.now = ktime_get_ns();
-	queue_for_each_hw_ctx(q, walk.hctx, i) {
-		tags = walk.hctx->sched_tags ?: walk.hctx->tags;
-		if (!tags)
+	queue_for_each_hw_ctx(q, hctx, i) {
+		tags = hctx->sched_tags ?: hctx->tags;
+		/* Either each hardware queue has its own tags, or all have the same. */
+		if (!tags || tags == walked)
 			continue;
+		walked = tags;
 		walk.requests = tags->static_rqs + tags->nr_reserved_tags;
 		sbitmap_for_each_set(&tags->bitmap_tags.sb, look_at, &walk);
 		cond_resched();

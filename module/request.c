@@ -89,7 +89,10 @@ static __always_inline bool op_on_head(struct request *rq, const struct iolat_sa
 {
 	if (unlikely(*op == IOLAT_OP_FLUSH))
 		return false;
-	/* A write whose data is done looks empty too, but has a size at issue, or on 5.10 a used vector. */
+	/*
+	 * A write whose data is done looks empty too. But it has a size at issue
+	 * or, on a kernel that may keep none, has used up its vector.
+	 */
 	if (unlikely(!io->size) && !rq->bio->bi_iter.bi_idx)
 		*op = iolat_bio_op((__force u32)rq->bio->bi_opf, 0);
 	return true;

@@ -83,7 +83,6 @@ static int replace_counters(struct iolat_dev *dev)
 	dev->until_ns = dev->since_ns;
 	spin_unlock(&dev->lock);
 
-	WRITE_ONCE(dev->loses_bios, false);
 	iolat_counters_put(counters);
 	return 0;
 }

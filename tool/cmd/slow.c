@@ -27,7 +27,7 @@ int cmd_slow(struct options *options)
 	options->header_once = true;
 
 	snapshot = live_open(&live, options->operands, options->nr_operands, false);
-	live_warn(&live);
+	live_warn_all(&live, &snapshot);
 	print_ios(&view,
 		  options->stuck ? read_stuck(&live, &snapshot) : read_outliers(&live, &reader));
 	while (options->follow) {
@@ -35,7 +35,7 @@ int cmd_slow(struct options *options)
 		print_ios(&view, read_outliers(&live, &reader));
 	}
 
-	outlier_reader_free(&reader);
+	outlier_reader_finish(&reader);
 	snapshot_free(&snapshot);
 	live_close(&live);
 	return EXIT_SUCCESS;

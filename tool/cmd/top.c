@@ -37,7 +37,7 @@ int cmd_top(struct options *options)
 	view.redraw &= schedule.count == UINT64_MAX;
 
 	snapshot = live_open(&live, options->operands, options->nr_operands, false);
-	live_warn(&live);
+	live_warn_all(&live, &snapshot);
 	now = read_breakdown(&live, &snapshot, options->by);
 	origin_ns = monotonic_ns();
 

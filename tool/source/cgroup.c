@@ -93,8 +93,9 @@ void cgroup_check_controller(const char *path)
 	folder = xformat("%s%s", root, strcmp(path, "/") ? path : "");
 	/* A folder has two links, and one more for each folder in it. */
 	said = !stat(folder, &cgroup) && cgroup.st_nlink > 2 && !passes_on_io(folder);
+	/* No command to paste, as users can name cgroups. */
 	if (said)
-		note("the io controller is off below %s, so I/O there is charged to it; turn it on with 'echo +io | sudo tee %s/cgroup.subtree_control'",
+		note("the io controller is off below %s, so I/O there is charged to it; to turn it on, write +io to %s/cgroup.subtree_control",
 		     path, folder);
 	free(folder);
 }

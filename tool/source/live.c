@@ -178,3 +178,17 @@ void live_warn(const struct live *live)
 		note("%u disks could not be tracked; dmesg says why, and a reload tries again",
 		     live->module.untracked);
 }
+
+void live_warn_all(const struct live *live, const struct snapshot *snapshot)
+{
+	const char *first = NULL;
+	size_t off = 0;
+
+	live_warn(live);
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		if (!snapshot->devices[i].enabled && !off++)
+			first = snapshot->devices[i].label;
+	if (off)
+		note("tracking is off for %s%s; 'iolat enable' turns it on", first,
+		     off > 1 ? " and others" : "");
+}

@@ -42,5 +42,7 @@ _Noreturn void fail_needs_root(const char *what);
 void live_close(struct live *live);
 /* Say on stderr what the module is not counting. */
 void live_warn(const struct live *live);
+/* The same, and which devices are switched off, for views that would just lack them. */
+void live_warn_all(const struct live *live, const struct snapshot *snapshot);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <inttypes.h>
 #include <netlink/genl/ctrl.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -113,6 +114,7 @@ static void read_device(struct live *live, struct cursor *cursor, struct io_list
 		io->dropped = io->seq - cursor->read_to - 1;
 		cursor->read_to = io->seq;
 	}
+	cursor->counted_to = reply->seq;
 	replies_free(&replies);
 }
 
@@ -177,11 +179,16 @@ void wait_for_outliers(struct live *live, struct outlier_reader *reader)
 	live_resolve_again(live);
 }
 
-void outlier_reader_free(struct outlier_reader *reader)
+void outlier_reader_finish(struct outlier_reader *reader)
 {
 	for (size_t i = 0; i < reader->nr_cursors; i++) {
-		device_free(&reader->cursors[i]->device);
-		free(reader->cursors[i]);
+		struct cursor *cursor = reader->cursors[i];
+
+		if (cursor->counted_to > cursor->read_to)
+			note("%s: the last %" PRIu64 " outliers were counted but dropped",
+			     cursor->device.label, cursor->counted_to - cursor->read_to);
+		device_free(&cursor->device);
+		free(cursor);
 	}
 	free(reader->cursors);
 	nl_socket_free(reader->wake_ups);

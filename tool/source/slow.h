@@ -10,6 +10,7 @@
 struct cursor {
 	struct device device; /* its names and generation */
 	uint64_t read_to; /* the number of the last outlier that came */
+	uint64_t counted_to; /* and of the last there was */
 };
 
 struct outlier_reader {
@@ -25,7 +26,8 @@ struct outlier_reader {
 struct io_list read_outliers(struct live *live, struct outlier_reader *reader);
 /* Sleep until there may be more. */
 void wait_for_outliers(struct live *live, struct outlier_reader *reader);
-void outlier_reader_free(struct outlier_reader *reader);
+/* Say on stderr how many were dropped with no later one to tell of them. */
+void outlier_reader_finish(struct outlier_reader *reader);
 
 /* The oldest first. Says on stderr what it cannot list. */
 struct io_list read_stuck(struct live *live, const struct snapshot *snapshot);
