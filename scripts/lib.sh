@@ -29,3 +29,20 @@ lock_cache() {
 	exec {fd}>"$CACHE/$1.lock"
 	flock "$fd"
 }
+
+# run_checks LABEL FUNCTION...: run each, show the output of those that fail, and count them.
+run_checks() {
+	local label=$1 check output passed=0 failed=0
+
+	for check in "${@:2}"; do
+		if output=$("$check" 2>&1); then
+			printf 'ok   %-6s %s\n' "$label" "$check"
+			passed=$((passed + 1))
+		else
+			printf 'FAIL %-6s %s\n%s\n' "$label" "$check" "$output"
+			failed=$((failed + 1))
+		fi
+	done
+	echo "$label: $passed passed, $failed failed"
+	[ $failed = 0 ]
+}

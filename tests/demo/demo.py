@@ -31,6 +31,7 @@ show("iolat")
 show(f"iolat -w {slow.name}")
 show(f"iolat -w --bars --op read {fast.name}")
 show("iolat -l")
+show(f"iolat slow {slow.name} | head -n 6")
 show(f"cat /sys/kernel/debug/iolat/{fast.name}/percpu")
 
 print("\nA volume on a mirror, one of whose legs sits behind a 40 ms delay...", flush=True)

@@ -26,44 +26,67 @@ static struct snapshot sample(void)
 	return snapshot;
 }
 
+/* A view that writes to memory. */
+struct capture {
+	struct options options;
+	struct view view;
+	char *words;
+	char *text;
+	size_t size;
+};
+
+static struct view *start_capture(struct capture *capture, const char *flags)
+{
+	char *argv[16];
+	int argc = 0;
+
+	capture->words = xformat("iolat %s", flags);
+	while ((argv[argc] = strtok(argc ? NULL : capture->words, " ")))
+		argc++;
+	optind = 0;
+	capture->options = parse_options(argc, argv, "a test", "wrlqvHpjnTBFOPESYK");
+	capture->view = (struct view){
+		.options = &capture->options,
+		.out = open_memstream(&capture->text, &capture->size),
+	};
+	return &capture->view;
+}
+
+static void check_capture(struct capture *capture, const char *name)
+{
+	char *path = xformat("tests/tool/expected/%s.txt", name), *expected = NULL;
+	size_t room = 0;
+	FILE *file;
+
+	fclose(capture->view.out);
+	if (getenv("UPDATE")) {
+		file = fopen(path, "w");
+		fputs(capture->text, file);
+		fclose(file);
+	}
+	file = fopen(path, "r");
+	assert_true(file && getdelim(&expected, &room, '\0', file) > 0);
+	assert_string_equal(capture->text, expected);
+
+	fclose(file);
+	free(expected);
+	free(path);
+	free(capture->text);
+	free(capture->words);
+}
+
 /* @reports times over. Frees @snapshot. */
 static void check_report(const char *name, const char *flags, struct snapshot snapshot, int reports)
 {
-	char *words = xformat("iolat %s", flags), *argv[16] = { strtok(words, " ") }, *got, *want;
-	char *path = xformat("tests/tool/expected/%s.txt", name);
-	struct options options;
-	struct view view = { .options = &options, .colour = strstr(name, "colour") };
-	size_t size, room = 0;
-	int argc = 1;
-	FILE *file;
+	struct capture capture;
+	struct view *view = start_capture(&capture, flags);
 
-	while ((argv[argc] = strtok(NULL, " ")))
-		argc++;
-	optind = 0;
-	options = parse_options(argc, argv, "a report", "wrlqvHpjnTBFOPES");
-
-	view.out = open_memstream(&got, &size);
+	view->colour = strstr(name, "colour");
 	for (; reports; reports--) {
-		view_report(&view, &snapshot);
+		view_report(view, &snapshot);
 		snapshot.interval_ns = 10 * NSEC_PER_SEC;
 	}
-	fclose(view.out);
-
-	if (getenv("UPDATE")) {
-		file = fopen(path, "w");
-		fputs(got, file);
-		fclose(file);
-	}
-	want = NULL;
-	file = fopen(path, "r");
-	assert_true(file && getdelim(&want, &room, '\0', file) > 0);
-	assert_string_equal(got, want);
-
-	fclose(file);
-	free(want);
-	free(got);
-	free(path);
-	free(words);
+	check_capture(&capture, name);
 	snapshot_free(&snapshot);
 }
 
@@ -117,7 +140,7 @@ static struct snapshot tree(void)
 {
 	struct snapshot all = {}, report;
 
-	add_layer(&all, "data", 41 * NSEC_PER_MSEC, "md0");
+	add_layer(&all, "big-vg0-data", 41 * NSEC_PER_MSEC, "md0");
 	device_add_lower(add_layer(&all, "md0", 40 * NSEC_PER_MSEC, "sda"), "sdb");
 	add_layer(&all, "sda", NSEC_PER_MSEC, NULL);
 	add_layer(&all, "sdb", 39 * NSEC_PER_MSEC, NULL);
@@ -150,4 +173,56 @@ TEST(queue_reports)
 {
 	check_report("queues", "-q", with_stuck_io(), 1);
 	check_report("means_and_queues", "-lq", with_stuck_io(), 1);
+}
+
+static void check_ios(const char *name, const char *flags)
+{
+	struct io ios[] = {
+		{ "dm-3", "vg0-data", .time_ns = 1700000000123456789, .op = IOLAT_OP_WRITE,
+		  .flags = IOLAT_IO_SYNC | IOLAT_IO_FUA, .bytes = 8192, .total_ns = 612000000,
+		  .sector = 2048, .disk_ns = IO_UNKNOWN, .error = 5, .cpu = 3, .cgroup_id = 77,
+		  .cgroup = "/a \"b\"\033[2J", .dropped = 12 },
+		{ "sda", "sda", .time_ns = 1700000001000000000, .op = IOLAT_OP_FLUSH,
+		  .total_ns = 2 * NSEC_PER_SEC, .sector = IO_UNKNOWN, .disk_ns = NSEC_PER_SEC,
+		  .cgroup_id = IO_UNKNOWN },
+	};
+	struct capture capture;
+
+	setenv("TZ", "EST5", 1);
+	tzset();
+	view_ios(start_capture(&capture, flags), &(struct io_list){ ios, ARRAY_SIZE(ios) });
+	check_capture(&capture, name);
+}
+
+TEST(single_ios)
+{
+	check_ios("slow", "");
+	check_ios("slow_scripted", "-Hp");
+	check_ios("slow_json", "-j");
+	check_ios("stuck", "--stuck");
+}
+
+static void check_top(const char *name, const char *flags)
+{
+	struct snapshot interval = { .time = { 1798189200 }, .interval_ns = 2 * NSEC_PER_SEC };
+	struct device disk = { .name = "sda", .label = "sda" };
+	struct breakdown_row rows[] = {
+		{ &disk, "/system.slice/db.service", .key = 77, .bytes = 819200, .outliers = 1 },
+		{ &disk, "other", .kind = ROW_OTHER, .bytes = 512, .untimed = 1 },
+	};
+	struct capture capture;
+
+	hist_append(&rows[0].total, 20, 199);
+	hist_append(&rows[0].total, 29, 1);
+	rows[0].total.sum_ns = NSEC_PER_SEC;
+	view_top(start_capture(&capture, flags), &(struct rows){ rows, ARRAY_SIZE(rows) },
+		 &interval);
+	check_capture(&capture, name);
+	hist_free(&rows[0].total);
+}
+
+TEST(breakdowns)
+{
+	check_top("top", "");
+	check_top("top_json", "-j");
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reports with a line for each device and op: the default one and -l. Also -q. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "util.h"
 #include "view/format.h"
 #include "view/table.h"
 
 #define NAME_WIDTH 7
+/* The longest name that leaves room for full titles in 80 columns. */
+#define ROOMY_NAME_WIDTH 9
 #define COUNT_WIDTH 5
 #define TIME_WIDTH 6
 
@@ -152,9 +155,23 @@ static void add_summary_cells(struct table *table, const struct options *options
 	table_cell(table, format_count(stats->errors, exact).text);
 }
 
+static bool has_long_names(const struct view *view, const struct snapshot *report)
+{
+	bool found = view->widths[0] > ROOMY_NAME_WIDTH;
+
+	for (size_t i = 0; i < report->nr_devices; i++) {
+		char *name = view_name(view, &report->devices[i]);
+
+		found |= strlen(name) > ROOMY_NAME_WIDTH;
+		free(name);
+	}
+	return found;
+}
+
 void view_summary(struct view *view, const struct snapshot *report)
 {
 	const struct percentiles *percentiles = &view->options->percentiles;
+	bool brief = has_long_names(view, report);
 	struct table table = {};
 
 	add_common_columns(&table);
@@ -166,8 +183,8 @@ void view_summary(struct view *view, const struct snapshot *report)
 		free(title);
 	}
 	table_number_column(&table, NULL, "max", TIME_WIDTH);
-	table_number_column(&table, NULL, "outliers", 0);
-	table_number_column(&table, NULL, "errors", 0);
+	table_number_column(&table, NULL, brief ? "outl" : "outliers", 0);
+	table_number_column(&table, NULL, brief ? "errs" : "errors", 0);
 	print_lines(view, report, &table, add_summary_cells);
 }
 
@@ -181,12 +198,13 @@ static void add_means_cells(struct table *table, const struct options *options,
 
 void view_means(struct view *view, const struct snapshot *report)
 {
+	const char *const *titles = view->options->queues ? phase_names : phase_titles;
 	struct table table = {};
 
 	add_common_columns(&table);
 	table_number_column(&table, NULL, "count", COUNT_WIDTH);
 	for (int phase = 0; phase < IOLAT_NR_PHASES; phase++)
-		table_number_column(&table, NULL, phase_titles[phase], 0);
+		table_number_column(&table, NULL, titles[phase], TIME_WIDTH);
 	print_lines(view, report, &table, add_means_cells);
 }
 

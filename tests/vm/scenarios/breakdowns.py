@@ -149,7 +149,7 @@ def top_says_what_it_needs():
     disk = NullDisk()
     os.mkdir(f"{CGROUPS}/plain")
     defer(os.rmdir, f"{CGROUPS}/plain")
-    assert "echo +io" in attempt("iolat", "top", ".01", 1).stderr
+    assert f"+io to {CGROUPS}/cgroup.subtree_control" in attempt("iolat", "top", ".01", 1).stderr
     cgroup("other")
     equal(attempt("iolat", "top", ".01", 1).stderr, "")
 

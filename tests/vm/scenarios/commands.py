@@ -68,6 +68,7 @@ def settings():
     iolat("disable", b.name)
     equal((a["enabled"], b["enabled"]), (1, 0))
     assert "tracking is off" in iolat(b.name)
+    assert f"tracking is off for {b.name};" in attempt("iolat", "slow").stderr
     iolat("enable", "--all")
     equal(b["enabled"], 1)
     write("/sys/module/iolat/parameters/enabled", 0)

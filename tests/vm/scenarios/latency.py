@@ -13,7 +13,10 @@ from guest.tool import iolat, report
 @scenario(STOCK, exact_clock=True)
 def percentiles_match_fio():
     disk = NullDisk(10 * MS)
-    load = fio(disk, rw="randrw", iodepth=4, number_ios=1000, lat_percentiles=1)
+    # In a first run fio's own times include paging itself in.
+    for count in (20, 1000):
+        disk["reset"] = 1
+        load = fio(disk, rw="randrw", iodepth=4, number_ios=count, lat_percentiles=1)
     for op in ("read", "write"):
         theirs = load.jobs[0][op]["lat_ns"]
         ours = report(disk.name)[disk.name][op]

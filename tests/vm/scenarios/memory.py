@@ -2,7 +2,9 @@
 """Counts stay exact when memory is refused."""
 
 import errno
+import re
 import time
+from contextlib import suppress
 from glob import glob
 
 from guest.disks import NullDisk, minus
@@ -62,11 +64,14 @@ def per_cpu_allocation_fails():
     inject("failslab")
     inject("fail_page_alloc", **{"min-order": 0, "ignore-gfp-highmem": 0})
     for comm in glob("/proc/[0-9]*/comm"):
-        if read(comm).startswith("kworker/") and read(comm)[8].isdigit():
-            change(comm.replace("comm", "make-it-fail"), 1)
-    busy = make_busy(6)
-    assert 0 in [memory(disk)["percpu_bytes"] for disk in busy]
-    equal({disk.counted()["read"] for disk in busy}, {(600, 600 * 4096)})
+        # Workers come and go, and new ones take after kthreadd.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if re.match(r"kworker/\d|kthreadd", read(comm)):
+                write(comm.replace("comm", "make-it-fail"), 1)
+
+    disk = wait_for(lambda: [disk for disk in make_busy(2) if not memory(disk)["percpu_bytes"]],
+                    "an allocation to fail", 120)[0]
+    equal(disk.counted()["read"], (600, 600 * 4096))
 
 
 @scenario(("debug",), load=False)

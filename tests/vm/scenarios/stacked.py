@@ -29,6 +29,7 @@ def same_as_fio(*tops):
         before = [top.counted() for top in tops]
         load = fio(tops[0], *({**job, "filename": top.node} for top in tops for job in JOBS),
                    size="16M")
+        wait_for(lambda: not pending_bios(), "the table to be empty")
         for top, earlier in zip(tops, before):
             # The block layer ends a flush at once if there is no cache to flush.
             cached = read(f"{top.sys}/queue/write_cache") == "write back"
@@ -38,7 +39,6 @@ def same_as_fio(*tops):
                    "flush": (load.syncs(top) * cached, 0), "discard": (0, 0)},
                   f"{top.name} with iostats={iostats}")
             equal([top[f"{op}_untimed"] for op in OPS], [0] * 4, f"untimed on {top.name}")
-        wait_for(lambda: not pending_bios(), "the table to be empty", 5)
     for top in tops:
         top.tune(iostats=1)
 

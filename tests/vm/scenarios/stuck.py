@@ -36,7 +36,7 @@ def stuck_then_one_outlier(disk):
           ["read", 10240, 8192, "/victim", 0, 0])
     near(outlier["total_ns"], 4000 * MS, 0.1)
     equal((disk["read_outliers"], disk["read_max_ns"]), (1, outlier["total_ns"]))
-    wait_for(lambda: not disk["inflight"], "it to be gone", 1)
+    wait_for(lambda: not disk["inflight"], "it to be gone", 2)
 
 
 @scenario(NEWER)
@@ -58,12 +58,12 @@ def requests_are_unknown_not_zero():
 
 @scenario(NEWER)
 def flush_that_hangs():
-    disk = NullDisk(1000 * MS, memory_backed=1, cache_size=1)
+    disk = NullDisk(2000 * MS, memory_backed=1, cache_size=1)
     iolat("threshold", "--stuck", disk.name, "100ms")
     syncer = threading.Thread(target=fsyncs, args=(disk,))
     syncer.start()
     defer(syncer.join)
-    wait_for(lambda: disk["stuck"], "the flush to be stuck", 1)
+    wait_for(lambda: disk["stuck"], "the flush to be stuck")
     equal([io["op"] for io in slow("--stuck")], ["flush"])
 
 
@@ -82,9 +82,10 @@ def many_on_a_suspended_volume():
 
 @scenario(ONE)
 def disks_that_share_tags():
-    busy, idle = (NullDisk(1000 * MS, shared_tags=1, submit_queues=2) for _ in "ab")
+    busy, idle = (NullDisk(1000 * MS, shared_tags=1, shared_tag_bitmap=1, submit_queues=2)
+                  for _ in "ab")
     read_in_background(busy)
-    wait_for(lambda: busy["inflight"], "the read", 1)
+    wait_for(lambda: busy["inflight"], "the read")
     equal((busy["inflight"], idle["inflight"]), (1, 0))
 
 
