@@ -16,8 +16,15 @@ from host.suite import run_in_guest
 
 HERE = Path(__file__).parent
 
+# What a plain run leaves to --all, to stay within ten minutes.
+LEFT_TO_ALL = {
+    "6.1": ("breakdowns.", "multipath.", "outliers.", "stacked.", "stuck."),
+    "debug": ("counting.scsi", "counting.queue_settings", "counting.journal", "multipath.dm",
+              "multipath.nvme_controller"),
+}
 
-def plan(kernels, words):
+
+def plan(kernels, words, left_out):
     """Yield, for each guest, its label, its kernel and a generator of its results."""
     def wanted(name):
         return not words or any(word in name for word in words)
@@ -27,7 +34,8 @@ def plan(kernels, words):
     for exact_clock in (False, True):
         for kernel in kernels:
             names = [name for name, scenario in registry.declared.items() if wanted(name)
-                     and kernel in scenario.kernels and scenario.exact_clock == exact_clock]
+                     and kernel in scenario.kernels and scenario.exact_clock == exact_clock
+                     and not name.startswith(left_out.get(kernel, ()))]
             if names:
                 log_name = kernel + "-exact" * exact_clock
                 yield kernel, kernel, run_in_guest(kernel, exact_clock, names, log_name)
@@ -39,13 +47,14 @@ def plan(kernels, words):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", action="append", choices=registry.KERNELS)
-    parser.add_argument("--all", action="store_true", help="the oldest and newest kernels too")
+    parser.add_argument("--all", action="store_true", help="every scenario, on every kernel")
     parser.add_argument("words", nargs="*")
     args = parser.parse_args()
 
     # The slowest kernel is listed last, and starts first.
     kernels = registry.KERNELS if args.all else registry.USUAL
-    guests = list(plan(args.kernel or kernels[::-1], args.words))
+    left_out = {} if args.all or args.kernel or args.words else LEFT_TO_ALL
+    guests = list(plan(args.kernel or kernels[::-1], args.words, left_out))
     if not guests:
         sys.exit("no scenario matches; they are named FILE.FUNCTION, after tests/vm/scenarios")
     for kernel in dict.fromkeys(kernel for _, kernel, _ in guests):

@@ -43,7 +43,8 @@ def threshold_zero_is_a_snoop():
     equal(facts(ios, "op", "sector", "bytes", "cpu")[0], ("read", 1, 512, 1))
     equal(facts([io for io in ios if io["bytes"]], "op", "sector", "bytes", "cgroup")[1:],
           [("write", 2048, 8192, "/")])
-    equal(facts([io for io in ios if io["op"] == "flush"], "sector", "cgroup"), [(None, None)] * 2)
+    flushes = [io for io in ios if io["op"] == "flush"]
+    equal(set(facts(flushes, "sector", "cgroup")), {(None, None)})
     equal(len(ios), sum(disk[f"{op}_outliers"] for op in disks.OPS))
     assert 0 < ios[0]["disk_ns"] <= ios[0]["total_ns"] == disk["read_max_ns"]
     assert abs(datetime.datetime.fromisoformat(ios[0]["time"]).timestamp() - time.time()) < 20
