@@ -16,16 +16,7 @@ check-headers:
 	@test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
 		"install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
 
-install: install-module install-tool
-
-install-module: module
-	$(MAKE) -C $(KDIR) M=$(CURDIR) INSTALL_MOD_PATH=$(DESTDIR) INSTALL_MOD_DIR=updates \
-		DEPMOD=true modules_install
-	$(if $(DESTDIR),,depmod $$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
-		$(KDIR)/include/generated/utsrelease.h))
-
-install-tool: tool
-	install -D -m 755 build/iolat $(DESTDIR)$(PREFIX)/bin/iolat
+include deploy/install.mk
 
 # "make test ONLY=counting KERNEL=6.1" runs some guest scenarios and nothing else.
 test:
@@ -34,7 +25,10 @@ test:
 bench:
 	@scripts/bench $(KERNEL)
 
-demo lint:
+test-packages:
+	@tests/packages/run
+
+demo lint deb:
 	@scripts/$@
 
 clean:
@@ -42,5 +36,4 @@ clean:
 	rm -f module/compat/detected.h
 	find . -path ./.git -prune -o \( -name '*.o' -o -name '.*.cmd' \) -exec rm {} +
 
-.PHONY: all module check-headers install install-module install-tool
-.PHONY: test demo bench lint clean
+.PHONY: all module check-headers test test-packages demo bench lint deb clean

@@ -21,6 +21,18 @@ die() {
 	exit 1
 }
 
+as_root() {
+	if [ "$EUID" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# copy_sources FOLDER: the project's files, new ones included, and nothing built.
+copy_sources() {
+	local to
+
+	to=$(realpath "$1")
+	(cd "$TOP" && git ls-files --cached --others --exclude-standard | xargs cp --parents -t "$to")
+}
+
 # Hold a lock on the named part of the cache until the script ends.
 lock_cache() {
 	local fd

@@ -8,8 +8,7 @@
 kdir=$("$TOP/scripts/kernel" 6.1)/build
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-cd "$TOP"
-git ls-files --cached --others --exclude-standard | xargs cp --parents -t "$work"
+copy_sources "$work"
 cd "$work"
 
 plain_kbuild() {
@@ -20,6 +19,27 @@ make_install() {
 	make -j"$(nproc)" KDIR="$kdir" && make install KDIR="$kdir" DESTDIR="$work/root" PREFIX=/usr &&
 		[ "$(root/usr/bin/iolat --version)" = "iolat $(cat VERSION)" ] &&
 		[ "$(modinfo -F version root/lib/modules/*/updates/iolat.ko*)" = "$(cat VERSION)" ]
+}
+
+make_uninstall() {
+	[ "$(find root -type f | wc -l)" -gt 10 ] &&
+		make uninstall DESTDIR="$work/root" PREFIX=/usr && ! find root -type f | grep .
+}
+
+versions_agree() {
+	grep -x "PACKAGE_VERSION=\"$(cat VERSION)\"" dkms.conf &&
+		head -n 1 debian/changelog | grep -F "($(cat VERSION))"
+}
+
+options_are_in_the_man_page_and_completed() {
+	local option
+
+	grep -oP '^\t\{ "\K[a-z]+(?=", \w+_argument)' tool/options.c >options && [ -s options ] || return
+	while read -r option; do
+		grep -qE -- " -$option( |\$)" docs/iolat.1 || ! echo "no --$option in the man page" || return
+		[[ $option =~ json|output|file ]] || grep -qw -- "--$option" deploy/iolat.bash ||
+			! echo "--$option is not completed" || return
+	done <options
 }
 
 # fails_saying TEXT COMMAND...
@@ -39,4 +59,5 @@ missing_feature_is_named() {
 		make module KDIR="$kdir" KCFLAGS="-include $work/lacking.h"
 }
 
-run_checks build plain_kbuild make_install missing_headers_are_named missing_feature_is_named
+run_checks build plain_kbuild make_install make_uninstall versions_agree \
+	options_are_in_the_man_page_and_completed missing_headers_are_named missing_feature_is_named

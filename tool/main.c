@@ -20,6 +20,8 @@ static const struct command {
 	{ "slow", "[-Hjp] [--follow | --stuck] [device...]", "Hjp" OPT_FOLLOW OPT_STUCK, cmd_slow },
 	{ "top", "[-Hjp] [--by WHAT] [--sort KEY] [device...] [interval [count]]",
 	  "Hjp" OPT_BY OPT_SORT, cmd_top },
+	{ "export", "prometheus [-o FILE] [options] [device...]",
+	  "o" OPT_OP OPT_LE OPT_WITH OPT_INCLUDE OPT_EXCLUDE, cmd_export },
 	{ "threshold", "[-Hjp] [--op OP | --stuck] [device... | --all] [TIME]",
 	  "Hjp" OPT_OP OPT_STUCK OPT_ALL, cmd_threshold },
 	{ "reset", "(device... | --all)", OPT_ALL, cmd_reset },
@@ -58,6 +60,12 @@ static const char help[] =
 	"  -T u|d              a Unix time or a date before each report\n"
 	"  -h, --help          this text\n"
 	"  -V, --version       the version\n"
+	"\n"
+	"Options of export:\n"
+	"  -o FILE             replace that file atomically, with mode 0644\n"
+	"  --le TIME,...       the bounds of the buckets (10us,25us,50us up to 50s)\n"
+	"  --with WHAT,...     also disk, queue and size histograms, or cgroup counters\n"
+	"  --include REGEX     only the devices that match; --exclude leaves those out\n"
 	"\n"
 	"A device is sda, /dev/sda, a /dev/disk or /dev/mapper path, vg/lv, 8:0, a\n"
 	"partition or a mount point. A TIME has a unit: 250us, 1.5ms, 2s. An I/O slower\n"

@@ -10,17 +10,22 @@ static const struct option long_options[] = {
 	{ "all", no_argument, NULL, 'A' },
 	{ "bars", no_argument, NULL, 'B' },
 	{ "by", required_argument, NULL, 'Y' },
+	{ "exclude", required_argument, NULL, 'X' },
 	{ "fine", no_argument, NULL, 'F' },
 	{ "follow", no_argument, NULL, 'W' },
 	{ "help", no_argument, NULL, 'h' },
+	{ "include", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "le", required_argument, NULL, 'L' },
 	{ "op", required_argument, NULL, 'O' },
+	{ "output", required_argument, NULL, 'o' },
 	{ "percentiles", required_argument, NULL, 'P' },
 	{ "phase", required_argument, NULL, 'E' },
 	{ "sort", required_argument, NULL, 'S' },
 	{ "stuck", no_argument, NULL, 'K' },
 	{ "sum", no_argument, NULL, 'U' },
 	{ "version", no_argument, NULL, 'V' },
+	{ "with", required_argument, NULL, 'C' },
 	{},
 };
 
@@ -32,10 +37,17 @@ void check_value(const char *what, const char *text, const char *why)
 
 struct options default_options(void)
 {
-	return (struct options){
+	struct options options = {
 		.ops = ALL_OPS,
 		.percentiles = { { 50 * PERCENT, 99 * PERCENT, 999 * PERCENT / 10 }, 3 },
 	};
+
+	for (uint64_t ns = 10 * NSEC_PER_USEC; ns <= 10 * NSEC_PER_SEC; ns *= 10) {
+		options.le.ns[options.le.count++] = ns;
+		options.le.ns[options.le.count++] = ns * 5 / 2;
+		options.le.ns[options.le.count++] = ns * 5;
+	}
+	return options;
 }
 
 static bool *flag_of(struct options *options, int letter)
@@ -63,6 +75,8 @@ static bool *flag_of(struct options *options, int letter)
 
 static void set_value(struct options *options, int letter, const char *text)
 {
+	static const char once[] = "give it once, and join patterns with |";
+
 	switch (letter) {
 	case 'T':
 		if (strcmp(text, "u") && strcmp(text, "d"))
@@ -83,6 +97,24 @@ static void set_value(struct options *options, int letter, const char *text)
 		break;
 	case 'Y':
 		check_value("--by", text, parse_by(text, &options->by));
+		break;
+	case 'o':
+		check_value("-o", text, *text ? NULL : "it is empty");
+		options->output = text;
+		break;
+	case 'L':
+		check_value("--le", text, parse_bounds(text, &options->le));
+		break;
+	case 'C':
+		check_value("--with", text, parse_extras(text, &options->extras));
+		break;
+	case 'I':
+		check_value("--include", text, options->include ? once : NULL);
+		options->include = text;
+		break;
+	case 'X':
+		check_value("--exclude", text, options->exclude ? once : NULL);
+		options->exclude = text;
 		break;
 	case 'S':
 		options->sort_chosen = true;
@@ -105,7 +137,8 @@ struct options parse_options(int argc, char **argv, const char *command, const c
 	struct options options = default_options();
 	int letter, index = -1;
 
-	while ((letter = getopt_long(argc, argv, ":wrlqvHpjynT:hV", long_options, &index)) != -1) {
+	while ((letter = getopt_long(argc, argv, ":wrlqvHpjynT:o:hV", long_options, &index)) !=
+	       -1) {
 		bool *flag = flag_of(&options, letter);
 
 		if (letter == '?' || letter == ':')

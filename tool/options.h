@@ -9,14 +9,18 @@
 #define OPT_ALL "A"
 #define OPT_BARS "B"
 #define OPT_BY "Y"
+#define OPT_EXCLUDE "X"
 #define OPT_FINE "F"
 #define OPT_FOLLOW "W"
+#define OPT_INCLUDE "I"
+#define OPT_LE "L"
 #define OPT_OP "O"
 #define OPT_PERCENTILES "P"
 #define OPT_PHASE "E"
 #define OPT_SORT "S"
 #define OPT_STUCK "K"
 #define OPT_SUM "U"
+#define OPT_WITH "C"
 
 struct options {
 	bool histograms; /* -w */
@@ -45,6 +49,13 @@ struct options {
 	struct sort sort;
 	bool sort_chosen;
 	struct percentiles percentiles;
+	const char *output; /* -o */
+
+	/* Of an export. */
+	struct bounds le;
+	unsigned int extras;
+	const char *include;
+	const char *exclude;
 
 	/* What is left once the options are taken away. */
 	char **operands;

@@ -111,14 +111,21 @@ const char *parse_count(const char *text, uint64_t *count)
 	return NULL;
 }
 
-/* Call @parse on each item of a comma-separated list, without its spaces. */
+/*
+ * Call @parse on each item of a list. Commas part them, and so do spaces, but
+ * for one between a number and its unit.
+ */
 static const char *parse_list(const char *text, const char *(*parse)(const char *item, void *out),
 			      void *out)
 {
 	char *copy = xstrdup(text), *state = NULL;
 	const char *why = "it is empty";
 
-	for (char *item = strtok_r(copy, ", ", &state); item; item = strtok_r(NULL, ", ", &state)) {
+	for (char *c = copy; *c; c++)
+		if (*c == ' ' &&
+		    !(c > copy && isdigit((unsigned char)c[-1]) && !strchr(DIGITS " ,.pP", c[1])))
+			*c = ',';
+	for (char *item = strtok_r(copy, ",", &state); item; item = strtok_r(NULL, ",", &state)) {
 		why = parse(item, out);
 		if (why)
 			break;
@@ -165,6 +172,34 @@ const char *parse_percentiles(const char *text, struct percentiles *percentiles)
 	return parse_list(text, add_percentile, percentiles);
 }
 
+static const char *add_bound(const char *item, void *out)
+{
+	struct bounds *bounds = out;
+	size_t place = 0;
+	uint64_t ns;
+	const char *why = parse_time(item, &ns);
+
+	if (why)
+		return why;
+	if (ns >= iolat_bucket_first_ns(IOLAT_TIME_BUCKETS - 1))
+		return "times past 133s are not told apart";
+	while (place < bounds->count && bounds->ns[place] < ns)
+		place++;
+	if (place < bounds->count && bounds->ns[place] == ns)
+		return NULL;
+	if (bounds->count == MAX_BOUNDS)
+		return "there can be at most 128 bounds";
+	memmove(&bounds->ns[place + 1], &bounds->ns[place], (bounds->count++ - place) * sizeof(ns));
+	bounds->ns[place] = ns;
+	return NULL;
+}
+
+const char *parse_bounds(const char *text, struct bounds *bounds)
+{
+	bounds->count = 0;
+	return parse_list(text, add_bound, bounds);
+}
+
 static int find_word(const char *word, const char *const *words, int nr_words)
 {
 	for (int i = 0; i < nr_words; i++)
@@ -187,6 +222,22 @@ static const char *add_op(const char *item, void *ops)
 const char *parse_ops(const char *text, unsigned int *ops)
 {
 	return parse_list(text, add_op, ops);
+}
+
+static const char *add_extra(const char *item, void *extras)
+{
+	static const char *const names[] = { "disk", "queue", "size", "cgroup" };
+	int found = find_word(item, names, ARRAY_SIZE(names));
+
+	if (found < 0)
+		return "the choices are disk, queue, size and cgroup";
+	*(unsigned int *)extras |= 1U << found;
+	return NULL;
+}
+
+const char *parse_extras(const char *text, unsigned int *extras)
+{
+	return parse_list(text, add_extra, extras);
 }
 
 const char *parse_phase(const char *text, enum iolat_phase *phase)

@@ -9,6 +9,7 @@ int cmd_watch(struct options *options);
 int cmd_list(struct options *options);
 int cmd_slow(struct options *options);
 int cmd_top(struct options *options);
+int cmd_export(struct options *options);
 int cmd_threshold(struct options *options);
 int cmd_reset(struct options *options);
 int cmd_enable(struct options *options);

@@ -17,7 +17,7 @@ int cmd_list(struct options *options)
 
 	live_warn(&live);
 	for (size_t i = 0; i < snapshot.nr_devices; i++)
-		identities[i] = sysfs_identity(snapshot.devices[i].name);
+		identities[i] = sysfs_identity(snapshot.devices[i].name, true);
 	view_list(&view, &snapshot, identities);
 
 	for (size_t i = 0; i < snapshot.nr_devices; i++)

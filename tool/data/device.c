@@ -138,6 +138,11 @@ void device_add(struct device *sum, const struct device *device)
 	device_add_lower(sum, device->name);
 }
 
+bool device_keeps(const struct device *device, enum iolat_by by)
+{
+	return device->breakdowns & 1U << by;
+}
+
 bool device_is_sum(const struct device *device)
 {
 	return !device->name[0];

@@ -83,6 +83,8 @@ void device_copy(struct device *copy, const struct device *device);
 void device_add_lower(struct device *device, const char *name);
 void device_subtract(struct device *device, const struct device *earlier);
 void device_add(struct device *sum, const struct device *device);
+/* Is that breakdown on for good? */
+bool device_keeps(const struct device *device, enum iolat_by by);
 bool device_is_sum(const struct device *device);
 bool device_is_idle(const struct device *device, unsigned int ops);
 

@@ -36,6 +36,8 @@ bool hist_mean(const struct hist *hist, uint64_t *ns);
 bool hist_percentile_bucket(const struct hist *hist, uint64_t percentile, unsigned int *index);
 bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns);
 
+/* The count in the buckets that lie wholly at or below @ns. */
+uint64_t hist_count_within(const struct hist *hist, uint64_t ns);
 /* The end of the highest bucket, or @open_end_ns for the last, which has none. */
 uint64_t hist_upper_bound(const struct hist *hist, uint64_t open_end_ns);
 

@@ -4,6 +4,7 @@
 #define IOLAT_TOOL_DATA_IDENTITY_H
 
 struct identity {
+	char *type; /* such as nvme, scsi, lvm or raid1 */
 	char *model;
 	char *serial;
 	char *firmware;

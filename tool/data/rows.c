@@ -65,6 +65,45 @@ struct rows rows_delta(struct rows *before, const struct rows *now)
 	return delta;
 }
 
+static int compare_titles(const void *left, const void *right)
+{
+	const struct breakdown_row *a = left, *b = right;
+
+	return strverscmp(a->device->name, b->device->name) ?: strverscmp(a->title, b->title);
+}
+
+void rows_merge_titles(struct rows *rows)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		char *raw = rows->rows[i].title;
+
+		rows->rows[i].title = text_valid(raw);
+		free(raw);
+	}
+	if (!rows->rows)
+		return;
+
+	qsort(rows->rows, rows->count, sizeof(*rows->rows), compare_titles);
+	for (size_t i = 0; i < rows->count; i++) {
+		struct breakdown_row *row = &rows->rows[i], *sum;
+
+		if (!kept || compare_titles(&rows->rows[kept - 1], row)) {
+			rows->rows[kept++] = *row;
+			continue;
+		}
+		sum = &rows->rows[kept - 1];
+		sum->bytes += row->bytes;
+		sum->untimed += row->untimed;
+		sum->outliers += row->outliers;
+		hist_add(&sum->total, &row->total);
+		hist_free(&row->total);
+		free(row->title);
+	}
+	rows->count = kept;
+}
+
 static uint64_t log2_last_ns(unsigned int index)
 {
 	return (UINT64_C(2) << index) - 1;

@@ -35,6 +35,8 @@ extern const char *const by_names[IOLAT_NR_BY];
 void rows_free(struct rows *rows);
 /* The rows that saw I/O between two readings, with no titles yet. Reorders @before. */
 struct rows rows_delta(struct rows *before, const struct rows *now);
+/* Add up the rows of a device whose titles read the same. Reorders them. */
+void rows_merge_titles(struct rows *rows);
 void rows_sort(struct rows *rows, const struct sort *sort);
 /* The end of the log2 bucket that holds the percentile, if that is known. */
 bool row_percentile_bound(const struct breakdown_row *row, uint64_t percentile, uint64_t *ns);

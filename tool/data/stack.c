@@ -31,6 +31,15 @@ static bool *new_flags(const struct snapshot *snapshot)
 	return must(calloc(snapshot->nr_devices + 1, sizeof(bool)));
 }
 
+bool *stack_covered(const struct snapshot *snapshot)
+{
+	bool *covered = new_flags(snapshot);
+
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		mark_beneath(snapshot, &snapshot->devices[i], covered);
+	return covered;
+}
+
 static void deselect_beneath(struct snapshot *snapshot, bool only_beneath_active)
 {
 	bool *beneath = new_flags(snapshot);

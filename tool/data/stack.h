@@ -7,6 +7,8 @@
 
 /* These take a finished snapshot, in which the devices of interest are selected. */
 
+/* An allocated flag for each device: does any other lie on it? */
+bool *stack_covered(const struct snapshot *snapshot);
 /* Leave selected only those that have no selected device above them. */
 void stack_select_tops(struct snapshot *snapshot);
 /*

@@ -37,18 +37,23 @@ static void call(struct live *live, int command, enum iolat_by by, struct readin
 	live_call(live, request, on_row, reading, "this breakdown");
 }
 
+void read_device_breakdown(struct live *live, const struct device *device, enum iolat_by by,
+			   struct rows *rows)
+{
+	struct reading reading = { rows, rows->count, device };
+
+	/* One that is on for good needs no hold, and so no root. */
+	if (!device_keeps(device, by))
+		call(live, IOLAT_CMD_BREAKDOWN_HOLD, by, &reading);
+	call(live, IOLAT_CMD_BREAKDOWN_GET, by, &reading);
+}
+
 struct rows read_breakdown(struct live *live, const struct snapshot *snapshot, enum iolat_by by)
 {
 	struct rows rows = {};
 
-	for (size_t i = 0; i < snapshot->nr_devices; i++) {
-		struct reading reading = { &rows, rows.count, &snapshot->devices[i] };
-
-		/* One that is on for good needs no hold, and so no root. */
-		if (!(reading.device->breakdowns & 1U << by))
-			call(live, IOLAT_CMD_BREAKDOWN_HOLD, by, &reading);
-		call(live, IOLAT_CMD_BREAKDOWN_GET, by, &reading);
-	}
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		read_device_breakdown(live, &snapshot->devices[i], by, &rows);
 	return rows;
 }
 

@@ -8,6 +8,9 @@
 
 /* The rows of each device, whose breakdown stays on for as long as @live is open. */
 struct rows read_breakdown(struct live *live, const struct snapshot *snapshot, enum iolat_by by);
+/* Append those of one device. */
+void read_device_breakdown(struct live *live, const struct device *device, enum iolat_by by,
+			   struct rows *rows);
 /* Give each row its title. */
 void name_rows(struct rows *rows, enum iolat_by by);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <netlink/genl/genl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
@@ -9,6 +10,7 @@
 static const char malformed[] = "it is malformed";
 
 static const struct nla_policy module_policy[IOLAT_A_MODULE_MAX + 1] = {
+	[IOLAT_A_MODULE_VERSION] = { .type = NLA_STRING },
 	[IOLAT_A_MODULE_ENABLED] = { .type = NLA_U8 },
 	[IOLAT_A_MODULE_UNTRACKED] = { .type = NLA_U32 },
 };
@@ -80,6 +82,8 @@ const char *decode_module(struct nlmsghdr *reply, struct module_state *state)
 		return malformed;
 	state->enabled = get_switch(attrs[IOLAT_A_MODULE_ENABLED]);
 	state->untracked = get_u32(attrs[IOLAT_A_MODULE_UNTRACKED]);
+	if (attrs[IOLAT_A_MODULE_VERSION])
+		nla_strlcpy(state->version, attrs[IOLAT_A_MODULE_VERSION], sizeof(state->version));
 	return NULL;
 }
 
@@ -108,8 +112,9 @@ static const char *decode_hist(struct nlattr *nest, unsigned int nr_buckets, str
 	return NULL;
 }
 
-static const char *decode_stats(struct nlattr *nest, struct device *device)
+static const char *decode_stats(struct nlattr *nest, const struct device_decoder *decoder)
 {
+	struct device *device = &decoder->snapshot->devices[decoder->snapshot->nr_devices - 1];
 	struct nlattr *attrs[IOLAT_A_STATS_MAX + 1];
 	struct op_stats *stats;
 	const char *why;
@@ -131,9 +136,15 @@ static const char *decode_stats(struct nlattr *nest, struct device *device)
 	device->has_phases = attrs[IOLAT_A_STATS_DISK];
 
 	why = decode_hist(attrs[IOLAT_A_STATS_SIZE], IOLAT_SIZE_BUCKETS, &stats->size);
-	for (int phase = 0; !why && phase < IOLAT_NR_PHASES; phase++)
-		why = decode_hist(attrs[IOLAT_A_STATS_TOTAL + phase], IOLAT_TIME_BUCKETS,
-				  &stats->time[phase]);
+	for (int phase = 0; !why && phase < IOLAT_NR_PHASES; phase++) {
+		struct hist *hist = &stats->time[phase];
+
+		why = decode_hist(attrs[IOLAT_A_STATS_TOTAL + phase], IOLAT_TIME_BUCKETS, hist);
+		if (decoder->only_phase_sums && phase != IOLAT_PHASE_TOTAL) {
+			free(hist->buckets);
+			*hist = (struct hist){ .sum_ns = hist->sum_ns };
+		}
+	}
 	return why;
 }
 
@@ -184,7 +195,7 @@ const char *decode_device(struct nlmsghdr *reply, struct device_decoder *decoder
 
 	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
 		if (!why && nla_type(attr) == IOLAT_A_DEV_STATS)
-			why = decode_stats(attr, &snapshot->devices[snapshot->nr_devices - 1]);
+			why = decode_stats(attr, decoder);
 	return why;
 }
 

@@ -11,10 +11,12 @@
 struct module_state {
 	bool enabled;
 	uint32_t untracked;
+	char version[32];
 };
 
 struct device_decoder {
 	struct snapshot *snapshot;
+	bool only_phase_sums; /* keep no buckets of the disk and queue times */
 	bool more; /* the next message continues the last device */
 };
 

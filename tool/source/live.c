@@ -47,7 +47,8 @@ static bool get(struct live *live, struct nl_msg *request, reply_fn *on_reply, v
 
 static bool get_devices(struct live *live, struct snapshot *snapshot)
 {
-	struct device_decoder decoder = { .snapshot = snapshot };
+	struct device_decoder decoder = { .snapshot = snapshot,
+					  .only_phase_sums = live->only_phase_sums };
 	struct nl_msg *request;
 
 	if (!live->nr_targets || live->whole_stack)
@@ -107,31 +108,50 @@ static void add_target(struct live *live, const char *name)
 {
 	struct resolved found = resolve_name(name);
 
-	if (!found.disk)
-		fail("%s: %s", name, found.why);
-	if (found.kind == NAME_PARTITION)
+	if (found.disk && found.kind == NAME_PARTITION)
 		note("%s is a partition; using its whole disk, %s", name, found.disk);
-	if (found.kind == NAME_FILE)
+	if (found.disk && found.kind == NAME_FILE)
 		note("%s is on %s; using that whole disk", name, found.disk);
 	*APPEND(live->targets, live->nr_targets) = (struct target){ name, found };
+}
+
+void live_start(struct live *live, char **names, int nr_names, bool whole_stack)
+{
+	*live = (struct live){ .whole_stack = whole_stack };
+	link_open(&live->link);
+	for (int i = 0; i < nr_names; i++)
+		add_target(live, names[i]);
+}
+
+bool live_has_targets(const struct live *live, const struct snapshot *snapshot)
+{
+	bool all = true;
+
+	for (size_t i = 0; i < live->nr_targets; i++) {
+		const struct target *target = &live->targets[i];
+
+		if (!target->found.disk)
+			note("%s: %s", target->name, target->found.why);
+		else if (!snapshot_find(snapshot, target->found.disk))
+			note("%s is not tracked; 'iolat list' shows the devices that are",
+			     target->found.disk);
+		else
+			continue;
+		all = false;
+	}
+	return all;
 }
 
 struct snapshot live_open(struct live *live, char **names, int nr_names, bool whole_stack)
 {
 	struct snapshot snapshot;
 
-	*live = (struct live){ .whole_stack = whole_stack };
-	link_open(&live->link);
-	if (!link_find_module(&live->link))
-		fail("the iolat module is not loaded; load it with 'sudo modprobe iolat'");
-	for (int i = 0; i < nr_names; i++)
-		add_target(live, names[i]);
-
+	live_start(live, names, nr_names, whole_stack);
 	snapshot = take_snapshot(live);
-	for (size_t i = 0; i < live->nr_targets; i++)
-		if (!snapshot_find(&snapshot, live->targets[i].found.disk))
-			fail("%s is not tracked; 'iolat list' shows the devices that are",
-			     live->targets[i].found.disk);
+	if (!live->loaded)
+		fail("the iolat module is not loaded; load it with 'sudo modprobe iolat'");
+	if (!live_has_targets(live, &snapshot))
+		exit(EXIT_FAILURE);
 	return snapshot;
 }
 

@@ -17,6 +17,7 @@ struct live {
 	struct target *targets; /* none means every device */
 	size_t nr_targets;
 	bool whole_stack; /* read the devices that were not named too, unselected */
+	bool only_phase_sums; /* saves memory where disk and queue histograms go unused */
 	bool loaded;
 	struct module_state module;
 };
@@ -26,6 +27,10 @@ struct live {
  * loaded or a name is not that of a tracked device.
  */
 struct snapshot live_open(struct live *live, char **names, int nr_names, bool whole_stack);
+/* The same with no first snapshot, for a caller that goes on whatever is missing. */
+void live_start(struct live *live, char **names, int nr_names, bool whole_stack);
+/* Is each named device in the snapshot? Says on stderr which are not. */
+bool live_has_targets(const struct live *live, const struct snapshot *snapshot);
 /* Later ones. Devices, and the module itself, may come and go between them. */
 struct snapshot live_read(struct live *live);
 void live_resolve_again(struct live *live);

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <libudev.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,16 +134,47 @@ static void read_slot(const char *folder, struct identity *identity)
 	free(pattern);
 }
 
-struct identity sysfs_identity(const char *disk)
+static char *serial_from_udev(const char *folder)
+{
+	struct udev *udev = must(udev_new());
+	struct udev_device *device = udev_device_new_from_syspath(udev, folder);
+	char *serial = device ? xstrdup(udev_device_get_property_value(device, "ID_SERIAL")) : NULL;
+
+	udev_device_unref(device);
+	udev_unref(udev);
+	return serial;
+}
+
+static char *read_type(const char *folder, const char *disk)
+{
+	/* By the start of a device-mapper UUID, or else of the disk's name. */
+	static const char *const types[][2] = {
+		{ "LVM-", "lvm" },  { "CRYPT-", "crypt" }, { "mpath-", "multipath" },
+		{ "sd", "scsi" },   { "vd", "virtio" },	   { "xvd", "xen" },
+		{ "dasd", "dasd" },
+	};
+	char *uuid = sysfs_read(folder, "dm/uuid"), *type = sysfs_read(folder, "md/level");
+
+	for (size_t i = 0; i < ARRAY_SIZE(types) && !type; i++)
+		if (starts_with(uuid ?: disk, types[i][0]))
+			type = xstrdup(types[i][1]);
+	free(uuid);
+	return type ?: must(strndup(disk, strcspn(disk, "0123456789-/")));
+}
+
+struct identity sysfs_identity(const char *disk, bool may_ask)
 {
 	char *folder = sysfs_path(disk);
 	struct identity identity = {
+		.type = read_type(folder, disk),
 		.model = READ_FIRST(folder, "device/model", "device/name"),
-		.serial = READ_FIRST(folder, "device/serial", "serial") ?:
+		.serial = sysfs_read(folder, "device/serial") ?:
 				  read_from(folder, "device/vpd_pg80", VPD_HEADER_SIZE),
 		.firmware = READ_FIRST(folder, "device/firmware_rev", "device/rev", "device/fwrev"),
 	};
 
+	if (!identity.serial)
+		identity.serial = may_ask ? sysfs_read(folder, "serial") : serial_from_udev(folder);
 	read_slot(folder, &identity);
 	free(folder);
 	return identity;
@@ -150,6 +182,7 @@ struct identity sysfs_identity(const char *disk)
 
 void identity_free(struct identity *identity)
 {
+	free(identity->type);
 	free(identity->model);
 	free(identity->serial);
 	free(identity->firmware);

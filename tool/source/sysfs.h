@@ -20,8 +20,11 @@ char *sysfs_read(const char *folder, const char *file);
 void sysfs_describe(struct device *device);
 /* The name of a partition by its number, or the disk's own for 0. Never NULL. */
 char *sysfs_partition_name(const char *disk, uint64_t number);
-/* This can send a command to the disk: virtio fetches its serial number. */
-struct identity sysfs_identity(const char *disk);
+/*
+ * virtio sends the disk a command for its serial number, and waits for as long
+ * as the disk hangs. Unless it @may_ask, this takes the one that udev noted.
+ */
+struct identity sysfs_identity(const char *disk, bool may_ask);
 void identity_free(struct identity *identity);
 
 #endif

@@ -116,6 +116,11 @@ struct number format_setting(uint64_t ns, bool exact)
 	return exact ? format_integer(ns) : print_decimal(ns, unit->ns, unit->name);
 }
 
+struct number format_seconds(uint64_t ns)
+{
+	return print_decimal(ns, NSEC_PER_SEC, "");
+}
+
 struct number format_span(uint64_t ns)
 {
 	uint64_t seconds = ns / NSEC_PER_SEC, minutes = seconds / 60, hours = minutes / 60;

@@ -23,6 +23,8 @@ struct number format_time(uint64_t ns, bool exact);
 struct number format_bucket_end(uint64_t ns, bool exact);
 /* With every digit it has, as it can be typed back: 1.5ms. */
 struct number format_setting(uint64_t ns, bool exact);
+/* Exact, in seconds, with no unit: 0.0015. */
+struct number format_seconds(uint64_t ns);
 /* For spans of up to years: 3h12m. */
 struct number format_span(uint64_t ns);
 struct number format_percentile(uint64_t percentile);

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Bash completion for iolat.
+
+# Those that the module tracks now, by the kernel's name and by device-mapper's.
+_iolat_devices() {
+	local folder disk
+
+	for folder in /sys/block/*/iolat; do
+		[ -d "$folder" ] || continue
+		disk=${folder%/iolat}
+		echo "${disk##*/}"
+		cat "$disk/dm/name" 2>/dev/null
+	done
+}
+
+_iolat_options() {
+	case $1 in
+	list) echo -H -j -p ;;
+	slow) echo -H -j -p --follow --stuck ;;
+	top) echo -H -j -p --by --sort ;;
+	export) echo -o --op --le --with --include --exclude ;;
+	threshold) echo -H -j -p --op --stuck --all ;;
+	reset | enable | disable) echo --all ;;
+	*) echo -w -r -l -q -v -H -p -j -y -n -T --bars --fine --op --percentiles --phase --sort \
+		--sum --version ;;
+	esac
+	echo --help
+}
+
+# Offer the lines of standard input. Not with compgen -W, which would expand a device's name.
+_iolat_offer() {
+	local word
+
+	while IFS= read -r word; do
+		printf -v word %q "$word"
+		[[ $word != "$1"* ]] || COMPREPLY+=("$word")
+	done
+}
+
+_iolat() {
+	local word=$2 before=$3 command=${COMP_WORDS[1]} words
+
+	COMPREPLY=()
+	if [ "$before" = = ]; then
+		before=${COMP_WORDS[COMP_CWORD - 2]}
+	fi
+	case $before in
+	--op) words="read write flush discard" ;;
+	--phase) words="total disk queue" ;;
+	--sort) words="name iops bw mean p50 p99 p99.9 max outliers errors" ;;
+	--by) words="cgroup partition class offset" ;;
+	--with) words="disk queue size cgroup" ;;
+	-T) words="u d" ;;
+	export) words=prometheus ;;
+	--le | --percentiles | --include | --exclude) return ;;
+	-o | --output)
+		compopt -o default
+		return
+		;;
+	*)
+		case $word in
+		-*) words=$(_iolat_options "$command") ;;
+		/* | .*) compopt -o default ;;
+		*)
+			[ "$COMP_CWORD" != 1 ] ||
+				words="list slow top export threshold reset enable disable"
+			_iolat_offer "$word" < <(_iolat_devices)
+			;;
+		esac
+		;;
+	esac
+	mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -F _iolat iolat

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iolat export prometheus */
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/commands.h"
+#include "output.h"
+#include "source/breakdown.h"
+#include "source/sysfs.h"
+#include "util.h"
+#include "view/prometheus.h"
+
+#define TEXTFILE_MODE 0644
+
+static bool matches(const regex_t *pattern, const struct device *device)
+{
+	return !regexec(pattern, device->name, 0, NULL, 0) ||
+	       !regexec(pattern, device->label, 0, NULL, 0);
+}
+
+/* Keep the devices that match, or those that do not. */
+static void filter(struct snapshot *snapshot, const char *text, bool keep)
+{
+	regex_t pattern;
+	char why[128];
+	int error;
+
+	if (!text)
+		return;
+	error = regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB);
+	if (error) {
+		regerror(error, &pattern, why, sizeof(why));
+		check_value(keep ? "--include" : "--exclude", text, why);
+	}
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		snapshot->devices[i].selected &= matches(&pattern, &snapshot->devices[i]) == keep;
+	regfree(&pattern);
+}
+
+/* A breakdown that is held only while this runs would have nothing in it. */
+static struct rows read_cgroups(struct live *live, const struct snapshot *snapshot)
+{
+	struct rows rows = {};
+	bool any = false;
+
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		const struct device *device = &snapshot->devices[i];
+
+		if (device->selected && device->tracking && device_keeps(device, IOLAT_BY_CGROUP)) {
+			read_device_breakdown(live, device, IOLAT_BY_CGROUP, &rows);
+			any = true;
+		}
+	}
+	if (live->loaded && !any)
+		note("no device keeps a breakdown by cgroup; write 1 to /sys/block/DISK/iolat/by_cgroup");
+	if (any)
+		name_rows(&rows, IOLAT_BY_CGROUP);
+	rows_merge_titles(&rows);
+	return rows;
+}
+
+static void write_metrics(struct live *live, const struct snapshot *snapshot,
+			  const struct options *options)
+{
+	struct identity *identities = must(calloc(snapshot->nr_devices + 1, sizeof(*identities)));
+	struct rows cgroups = {};
+	struct metrics metrics = { live->loaded ? live->module.version : NULL,
+				   live->module.untracked, snapshot, identities, &cgroups };
+	FILE *out;
+
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		if (snapshot->devices[i].selected)
+			identities[i] = sysfs_identity(snapshot->devices[i].name, false);
+	if (options->extras & EXTRA_CGROUP)
+		cgroups = read_cgroups(live, snapshot);
+
+	out = output_open(options->output, TEXTFILE_MODE);
+	view_prometheus(out, &metrics, options);
+	output_close(out);
+
+	rows_free(&cgroups);
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		identity_free(&identities[i]);
+	free(identities);
+}
+
+/* Whatever is missing, the file is written, or the last one would pass for fresh. */
+int cmd_export(struct options *options)
+{
+	struct snapshot snapshot;
+	struct live live;
+	bool complete;
+
+	if (!options->nr_operands || strcmp(options->operands[0], "prometheus"))
+		usage_error("name the format, as in 'iolat export prometheus'");
+
+	live_start(&live, options->operands + 1, options->nr_operands - 1, true);
+	live.only_phase_sums = !(options->extras & (EXTRA_DISK | EXTRA_QUEUE));
+	snapshot = live_read(&live);
+	filter(&snapshot, options->include, true);
+	filter(&snapshot, options->exclude, false);
+	write_metrics(&live, &snapshot, options);
+	complete = !live.loaded || live_has_targets(&live, &snapshot);
+
+	snapshot_free(&snapshot);
+	live_close(&live);
+	return complete ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writing a file so that readers see the old one or the new one, whole. */
+#ifndef IOLAT_TOOL_OUTPUT_H
+#define IOLAT_TOOL_OUTPUT_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+/* Standard output if @path is NULL or "-". Only one can be open at a time. */
+FILE *output_open(const char *path, mode_t mode);
+/* Put it in place. On a failure, or an exit before this, the old file stays. */
+void output_close(FILE *out);
+
+#endif
