@@ -1,6 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "test.h"
 
+TEST(a_bound_never_holds_a_slower_sample)
+{
+	for (int round = 0; round < 100 * ROUNDS; round++) {
+		uint64_t ns = random_ns(39), last = iolat_bucket_last_ns(iolat_time_bucket(ns));
+		struct hist hist = {};
+
+		add_time(&hist, ns, 1);
+		if (ns)
+			assert_int_equal(hist_count_within(&hist, ns - 1), 0);
+		assert_int_equal(hist_count_within(&hist, last),
+				 iolat_time_bucket(ns) < IOLAT_TIME_BUCKETS - 1);
+		hist_free(&hist);
+	}
+}
+
 TEST(a_time_lies_in_its_narrow_bucket)
 {
 	for (int round = 0; round < 1000 * ROUNDS; round++) {

@@ -95,3 +95,16 @@ TEST(lists_of_percentiles_and_ops)
 	assert_int_equal(ops, OP_BIT(IOLAT_OP_READ) | OP_BIT(IOLAT_OP_DISCARD));
 	assert_non_null(parse_ops("read,trim", &ops));
 }
+
+TEST(bounds_are_sorted_and_need_units)
+{
+	struct bounds bounds;
+
+	assert_null(parse_bounds("1s, 250 us 10ms,1000ms,", &bounds));
+	assert_int_equal(bounds.count, 3);
+	assert_memory_equal(bounds.ns, ((uint64_t[]){ 250000, 10000000, 1000000000 }), 24);
+	assert_non_null(strstr(parse_bounds("0.001,0.01", &bounds), "ambiguous"));
+	assert_non_null(strstr(parse_bounds("1,5ms", &bounds), "ambiguous"));
+	assert_non_null(parse_bounds("1h", &bounds));
+	assert_non_null(parse_bounds("", &bounds));
+}

@@ -11,11 +11,12 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--kernel", default="6.12")
 parser.add_argument("--exact-clock", action="store_true", help="count instructions as ns")
 parser.add_argument("--possible-cpus", type=int, default=2)
+parser.add_argument("--patience", type=int, default=300, help="seconds it may be silent for")
 parser.add_argument("command")
 args = parser.parse_args()
 
 script("build-module", args.kernel)
 guest = Guest(args.kernel, f"boot-{args.kernel}", args.exact_clock, args.possible_cpus)
-for line in guest.run(args.command):
+for line in guest.run(args.command, args.patience):
     print(line, flush=True)
 sys.exit("\n".join(guest.problems) or 0)

@@ -19,7 +19,7 @@ def member(**settings):
 
 
 def dmsetup(*args):
-    return run("dmsetup", "--noudevsync", *args)
+    return run("dmsetup", "--noudevsync", "--manglename", "none", *args)
 
 
 class Mapped(Disk):

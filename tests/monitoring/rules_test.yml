@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+# Each alert fires for the one case that deserves it, beside cases that do not.
+rule_files: [../../deploy/prometheus/iolat.rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'iolat_stuck{instance="h", device="hung"}', values: 0 3 3}
+      - {series: 'iolat_oldest_seconds{instance="h", device="hung"}', values: 0 20 80}
+      - {series: 'iolat_stuck{instance="h", device="brief"}', values: 0 1 0}
+      - {series: 'iolat_oldest_seconds{instance="h", device="brief"}', values: 0 2 0}
+      - {series: 'iolat_outliers_total{instance="h", device="bad", op="read"}', values: 0+60x30}
+      - {series: 'iolat_outliers_total{instance="h", device="rare", op="read"}', values: 0+1x30}
+    alert_rule_test:
+      - alertname: IolatStuckIO
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: h, device: hung}
+            exp_annotations: {summary: hung on h has 3 stuck I/Os}
+      - alertname: IolatOutliers
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: h, device: bad, op: read}
+            exp_annotations: {summary: bad on h keeps passing its read threshold}
+
+  - interval: 1m
+    input_series:
+      - {series: 'iolat_device_info{instance="h", device="bad", top="true"}', values: 1x30}
+      - {series: 'iolat_device_info{instance="h", device="good", top="true"}', values: 1x30}
+      - {series: 'iolat_device_info{instance="h", device="below", top="false"}', values: 1x30}
+      - {series: 'iolat_latency_seconds_count{instance="h", device="bad", op="read"}', values: 0+10000x30}
+      - {series: 'iolat_latency_seconds_count{instance="h", device="good", op="read"}', values: 0+10000x30}
+      - {series: 'iolat_latency_seconds_count{instance="h", device="below", op="read"}', values: 0+10000x30}
+      - {series: 'iolat_latency_seconds_bucket{instance="h", device="bad", op="read", le="0.01"}', values: 0+9980x30}
+      - {series: 'iolat_latency_seconds_bucket{instance="h", device="good", op="read", le="0.01"}', values: 0+9995x30}
+      - {series: 'iolat_latency_seconds_bucket{instance="h", device="below", op="read", le="0.01"}', values: 0+9980x30}
+    alert_rule_test:
+      - alertname: IolatReadObjectiveMissed
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: h, device: bad, op: read}
+            exp_annotations: {summary: Only 99.8% of reads on bad on h take at most 10 ms}
+
+  # sdb is slower than sda. sdc is as slow, but of another model, and so is the sda of another host.
+  - interval: 1m
+    input_series:
+      - {series: 'iolat_device_info{instance="h", device="sda", model="A", type="scsi", top="false", leaf="true"}', values: 1x30}
+      - {series: 'iolat_device_info{instance="h", device="sdb", model="A", type="scsi", top="false", leaf="true"}', values: 1x30}
+      - {series: 'iolat_device_info{instance="h", device="sdc", model="B", type="scsi", top="false", leaf="true"}', values: 1x30}
+      - {series: 'iolat_device_info{instance="i", device="sda", model="A", type="scsi", top="false", leaf="true"}', values: 1x30}
+      - {series: 'iolat_latency_seconds_count{instance="h", device="sda", op="write"}', values: 0+1000x30}
+      - {series: 'iolat_latency_seconds_count{instance="h", device="sdb", op="write"}', values: 0+1000x30}
+      - {series: 'iolat_latency_seconds_count{instance="h", device="sdc", op="write"}', values: 0+1000x30}
+      - {series: 'iolat_latency_seconds_count{instance="i", device="sda", op="write"}', values: 0+1000x30}
+      - {series: 'iolat_latency_seconds_sum{instance="h", device="sda", op="write"}', values: 0+1x30}
+      - {series: 'iolat_latency_seconds_sum{instance="h", device="sdb", op="write"}', values: 0+20x30}
+      - {series: 'iolat_latency_seconds_sum{instance="h", device="sdc", op="write"}', values: 0+20x30}
+      - {series: 'iolat_latency_seconds_sum{instance="i", device="sda", op="write"}', values: 0+20x30}
+    alert_rule_test:
+      - alertname: IolatSlowerThanPeers
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: h, device: sdb, op: write, model: A, type: scsi, top: "false"}
+            exp_annotations: {summary: A write takes far longer on sdb on h than on disks like it}
+
+  - interval: 1m
+    input_series:
+      - {series: 'iolat_up{instance="gone"}', values: 0x30}
+      - {series: 'iolat_up{instance="h"}', values: 1x30}
+      - {series: 'iolat_enabled{instance="h", device="sda"}', values: 0x30}
+      - {series: 'iolat_enabled{instance="h", device="sdb"}', values: 1x30}
+      - {series: 'iolat_enabled{instance="h", device="loop0"}', values: 0x30}
+      - {series: 'iolat_device_info{instance="h", device="loop0", type="loop"}', values: 1x30}
+      - {series: 'node_textfile_mtime_seconds{instance="h", file="/a/iolat.prom"}', values: 0+60x30}
+      - {series: 'node_textfile_mtime_seconds{instance="h", file="/a/apt.prom"}', values: 0x30}
+      - {series: 'node_textfile_mtime_seconds{instance="old", file="/a/iolat.prom"}', values: 0x30}
+    alert_rule_test:
+      - alertname: IolatTrackingOff
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: gone}
+            exp_annotations: {summary: I/O on gone is not all being counted}
+          - exp_labels: {severity: warning, instance: h, device: sda}
+            exp_annotations: {summary: I/O on h is not all being counted}
+      - alertname: IolatFileStale
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: old, file: /a/iolat.prom}
+            exp_annotations: {summary: The iolat metrics of old are no longer being updated}

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One host of the fleet, in a guest. Prints its textfile and diskstats after each burst of I/O."""
+
+import json
+import sys
+
+from guest.disks import NullDisk
+from guest.load import reads, writes
+from guest.stacks import linear
+from guest.system import cgroup, inside, load_iolat, read
+from guest.tool import iolat
+
+load_iolat()
+disk = NullDisk(int(sys.argv[1]))
+volume = linear(disk, sys.argv[2])
+volume["by_cgroup"] = 1
+volume["read_threshold_ns"] = 0
+with inside(cgroup(sys.argv[2])):
+    for _ in range(3):
+        reads(volume, int(sys.argv[3]))
+        writes(volume, 10)
+        print(json.dumps({"textfile": iolat("export", "prometheus", "--with=disk,queue,size,cgroup"),
+                          "diskstats": read("/proc/diskstats") + "\n"}))
