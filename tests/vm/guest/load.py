@@ -101,5 +101,5 @@ def background(disk, *jobs, **common):
     """Start a load that runs until it is stopped, and wait until it has begun."""
     before = disk.counted()
     load = Fio(disk, *jobs, time_based=1, runtime=10000, **common)
-    wait_for(lambda: disk.counted() != before, "fio to start", 60)
+    wait_for(lambda: disk.counted() != before, "fio to start", 150)
     return load

@@ -14,8 +14,11 @@ numbers = itertools.count()
 
 
 def member(**settings):
-    """A disk that keeps its data and has a write cache."""
-    return NullDisk(size=40, memory_backed=1, discard=1, cache_size=1, **settings)
+    """
+    A disk that keeps its data and has a write cache. The cache never fills, as
+    null_blk can spin forever when a write and a flush both make room in it.
+    """
+    return NullDisk(size=40, memory_backed=1, discard=1, cache_size=64, **settings)
 
 
 def dmsetup(*args):

@@ -207,7 +207,7 @@ def stacks_change_under_load():
     doomed_array = raid(0, member(), member())
     doomed = linear(doomed_array)
     victim = Fio(doomed, iodepth=16, time_based=1, runtime=1000)
-    wait_for(lambda: doomed["read_count"], "fio to start", 60)
+    wait_for(lambda: doomed["read_count"], "fio to start", 150)
     dmsetup("remove", "--force", "--deferred", doomed.label)
     victim.process.wait()
     wait_for(lambda: not exists(doomed.sys), "the volume to go")

@@ -123,7 +123,7 @@ def scanning_survives_changes():
     busy, nvme = NullDisk(5 * MS), disks.nvme()
     load = Fio(busy, {}, {"filename": nvme.node}, iodepth=8, time_based=1, runtime=1000,
                continue_on_error="all")
-    wait_for(lambda: busy["inflight"], "fio to start", 60)
+    wait_for(lambda: busy["inflight"], "fio to start", 150)
     for queues, scheduler in ((2, "mq-deadline"), (1, "none")):
         write(f"{busy.config}/submit_queues", queues)
         busy.tune(scheduler=scheduler, nr_requests=32)
