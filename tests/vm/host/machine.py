@@ -86,7 +86,8 @@ class Guest:
 
     def qemu(self, work):
         kernel_dir = Path(script("kernel", self.kernel))
-        append = ("console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 "
+        # With norandmaps, QEMU translates a program once and not at every start.
+        append = ("console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 norandmaps "
                   f"tsc=reliable no_timer_check 8250.nr_uarts=2 KERNEL={self.kernel}")
         if self.exact_clock:
             cpus = ["-smp", "1", "-icount", "shift=0,sleep=off"]

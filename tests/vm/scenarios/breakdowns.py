@@ -109,7 +109,7 @@ def partitions():
 
 @scenario(STOCK)
 def classes_and_offsets():
-    disk = NullDisk(memory_backed=1, cache_size=1)
+    disk = NullDisk(memory_backed=1, cache_size=512)
     top = Top(disk, "offset")
     reads(disk, 3, offset=255 << 20)
     writes(disk, 2, offset=3 << 20)

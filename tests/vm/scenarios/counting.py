@@ -60,7 +60,7 @@ def loop():
 
 @scenario()
 def null_blk():
-    mixed_load(NullDisk(memory_backed=1, discard=1, cache_size=4))
+    mixed_load(NullDisk(memory_backed=1, discard=1, cache_size=512))
 
 
 @scenario(STOCK)

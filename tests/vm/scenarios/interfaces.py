@@ -20,7 +20,7 @@ CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
 
 
 def busy_disk(count=300):
-    disk = NullDisk(memory_backed=1, discard=1, cache_size=4)
+    disk = NullDisk(memory_backed=1, discard=1, cache_size=512)
     disk["write_threshold_ns"] = 0
     for make in (reads, writes, fsyncs, discards):
         make(disk, count)

@@ -58,7 +58,7 @@ def requests_are_unknown_not_zero():
 
 @scenario(NEWER)
 def flush_that_hangs():
-    disk = NullDisk(2000 * MS, memory_backed=1, cache_size=1)
+    disk = NullDisk(2000 * MS, memory_backed=1, cache_size=512)
     iolat("threshold", "--stuck", disk.name, "100ms")
     syncer = threading.Thread(target=fsyncs, args=(disk,))
     syncer.start()
@@ -91,7 +91,7 @@ def disks_that_share_tags():
 
 @scenario(("6.1", "6.12"), exact_clock=True)
 def healthy_stack_never_shows_one():
-    members = [NullDisk(20 * MS, memory_backed=1, cache_size=1) for _ in range(2)]
+    members = [NullDisk(20 * MS, memory_backed=1, cache_size=512) for _ in range(2)]
     array = stacks.raid(0, *members, metadata=False)
     # On 6.1 its bios are then passed down, and have no completion event.
     array.tune(iostats=0)
