@@ -15,15 +15,21 @@ _iolat_devices() {
 }
 
 _iolat_options() {
+	local replay="-f --from --to"
+
 	case $1 in
-	list) echo -H -j -p ;;
-	slow) echo -H -j -p --follow --stuck ;;
-	top) echo -H -j -p --by --sort ;;
-	export) echo -o --op --le --with --include --exclude ;;
+	list) echo -H -j -p "$replay" ;;
+	slow) echo -H -j -p --follow --stuck "$replay" ;;
+	top) echo -H -j -p --by --sort "$replay" ;;
+	export) echo -o --op --le --with --include --exclude "$replay" ;;
+	record) echo -o --keep ;;
+	heatmap) echo -o -p -v --axis --by --min --max --op --phase --scale --shade "$replay" ;;
+	report) echo -o "$replay" ;;
+	diff) echo -H -j -p --op --percentiles --phase --sum "$replay" ;;
 	threshold) echo -H -j -p --op --stuck --all ;;
 	reset | enable | disable) echo --all ;;
 	*) echo -w -r -l -q -v -H -p -j -y -n -T --bars --fine --op --percentiles --phase --sort \
-		--sum --version ;;
+		--sum --version "$replay" ;;
 	esac
 	echo --help
 }
@@ -39,7 +45,7 @@ _iolat_offer() {
 }
 
 _iolat() {
-	local word=$2 before=$3 command=${COMP_WORDS[1]} words
+	local word=$2 before=$3 command=${COMP_WORDS[1]} words=
 
 	COMPREPLY=()
 	if [ "$before" = = ]; then
@@ -49,12 +55,17 @@ _iolat() {
 	--op) words="read write flush discard" ;;
 	--phase) words="total disk queue" ;;
 	--sort) words="name iops bw mean p50 p99 p99.9 max outliers errors" ;;
-	--by) words="cgroup partition class offset" ;;
+	--by)
+		words="cgroup partition class offset"
+		[ "$command" != heatmap ] || words="device op host"
+		;;
+	--axis) words="latency size offset utilization" ;;
+	--scale | --shade) words="log linear" ;;
 	--with) words="disk queue size cgroup" ;;
 	-T) words="u d" ;;
 	export) words=prometheus ;;
-	--le | --percentiles | --include | --exclude) return ;;
-	-o | --output)
+	--le | --percentiles | --include | --exclude | --from | --to | --keep | --min | --max) return ;;
+	-o | --output | -f | --file | diff)
 		compopt -o default
 		return
 		;;
@@ -64,7 +75,8 @@ _iolat() {
 		/* | .*) compopt -o default ;;
 		*)
 			[ "$COMP_CWORD" != 1 ] ||
-				words="list slow top export threshold reset enable disable"
+				words="list slow top export record heatmap report diff threshold reset
+					enable disable"
 			_iolat_offer "$word" < <(_iolat_devices)
 			;;
 		esac

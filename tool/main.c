@@ -14,14 +14,24 @@ static const struct command {
 	int (*run)(struct options *options);
 } commands[] = {
 	{ NULL, "[-w | -r | -lq] [options] [device...] [interval [count]]",
-	  "wrlqvHpjynT" OPT_BARS OPT_FINE OPT_OP OPT_PERCENTILES OPT_PHASE OPT_SORT OPT_SUM,
+	  "wrlqvHpjynT" OPT_BARS OPT_FINE OPT_OP OPT_PERCENTILES OPT_PHASE OPT_SORT OPT_SUM
+		  OPT_REPLAY,
 	  cmd_watch },
-	{ "list", "[-Hjp] [device...]", "Hjp", cmd_list },
-	{ "slow", "[-Hjp] [--follow | --stuck] [device...]", "Hjp" OPT_FOLLOW OPT_STUCK, cmd_slow },
+	{ "list", "[-Hjp] [device...]", "Hjp" OPT_REPLAY, cmd_list },
+	{ "slow", "[-Hjp] [--follow | --stuck] [device...]", "Hjp" OPT_FOLLOW OPT_STUCK OPT_REPLAY,
+	  cmd_slow },
 	{ "top", "[-Hjp] [--by WHAT] [--sort KEY] [device...] [interval [count]]",
-	  "Hjp" OPT_BY OPT_SORT, cmd_top },
+	  "Hjp" OPT_BY OPT_SORT OPT_REPLAY, cmd_top },
 	{ "export", "prometheus [-o FILE] [options] [device...]",
-	  "o" OPT_OP OPT_LE OPT_WITH OPT_INCLUDE OPT_EXCLUDE, cmd_export },
+	  "o" OPT_OP OPT_LE OPT_WITH OPT_INCLUDE OPT_EXCLUDE OPT_REPLAY, cmd_export },
+	{ "record", "-o FILE [--keep TIME] [device...] [interval [count]]", "o" OPT_KEEP,
+	  cmd_record },
+	{ "heatmap", "[-o FILE.svg] [options] [device...] [interval [count]]",
+	  "opv" OPT_AXIS OPT_HUE_BY OPT_LIMITS OPT_OP OPT_PHASE OPT_SCALE OPT_SHADE OPT_REPLAY,
+	  cmd_heatmap },
+	{ "report", "-o FILE.html [device...]", "o" OPT_REPLAY, cmd_report },
+	{ "diff", "[options] BEFORE AFTER [device...]",
+	  "Hjp" OPT_OP OPT_PERCENTILES OPT_PHASE OPT_SUM OPT_REPLAY, cmd_diff },
 	{ "threshold", "[-Hjp] [--op OP | --stuck] [device... | --all] [TIME]",
 	  "Hjp" OPT_OP OPT_STUCK OPT_ALL, cmd_threshold },
 	{ "reset", "(device... | --all)", OPT_ALL, cmd_reset },
@@ -61,6 +71,20 @@ static const char help[] =
 	"  -h, --help          this text\n"
 	"  -V, --version       the version\n"
 	"\n"
+	"Whatever reads data also reads recordings, with no module and no root:\n"
+	"  -f FILE             a recording; several are merged (/var/lib/iolat/iolat.db)\n"
+	"  --from, --to WHEN   03:00, '2026-12-25 03:00', ISO 8601, or -2h\n"
+	"\n"
+	"'record --keep 7d' merges what is older into coarser intervals. 'diff' takes two\n"
+	"recordings, or two ranges such as 02:00..03:00.\n"
+	"\n"
+	"Options of heatmap:\n"
+	"  --axis AXIS         latency, size, offset or utilization\n"
+	"  --by WHAT           a hue for each device, op or host\n"
+	"  --scale, --shade    log or linear: the axis, and the shading of counts\n"
+	"  --min, --max TIME   the limits of the axis; the rest goes to overflow rows\n"
+	"  -v                  the disks at the bottom of each stack, not its top\n"
+	"\n"
 	"Options of export:\n"
 	"  -o FILE             replace that file atomically, with mode 0644\n"
 	"  --le TIME,...       the bounds of the buckets (10us,25us,50us up to 50s)\n"
@@ -78,6 +102,7 @@ static const char help[] =
 	"  iolat -v vg0/data                   which layer or member is slow\n"
 	"  iolat -w --bars --op read sda       the shape of one disk's reads\n"
 	"  iolat -jy --sum /dev/sd? 10 1       ten seconds of several disks, as JSON\n"
+	"  iolat report --from 3am -o 3am.html what happened in the night, as a page\n"
 	"  sudo iolat slow --follow            each outlier, with its sector and cgroup\n"
 	"  sudo iolat threshold nvme0n1 2ms    count I/O slower than 2 ms as outliers\n";
 

@@ -8,22 +8,31 @@
 /* The letters are those of the OPT_ names. */
 static const struct option long_options[] = {
 	{ "all", no_argument, NULL, 'A' },
+	{ "axis", required_argument, NULL, 'a' },
 	{ "bars", no_argument, NULL, 'B' },
 	{ "by", required_argument, NULL, 'Y' },
 	{ "exclude", required_argument, NULL, 'X' },
+	{ "file", required_argument, NULL, 'f' },
 	{ "fine", no_argument, NULL, 'F' },
 	{ "follow", no_argument, NULL, 'W' },
+	{ "from", required_argument, NULL, 'D' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "include", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "keep", required_argument, NULL, 'k' },
 	{ "le", required_argument, NULL, 'L' },
+	{ "max", required_argument, NULL, 'M' },
+	{ "min", required_argument, NULL, 'm' },
 	{ "op", required_argument, NULL, 'O' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "percentiles", required_argument, NULL, 'P' },
 	{ "phase", required_argument, NULL, 'E' },
+	{ "scale", required_argument, NULL, 'x' },
+	{ "shade", required_argument, NULL, 's' },
 	{ "sort", required_argument, NULL, 'S' },
 	{ "stuck", no_argument, NULL, 'K' },
 	{ "sum", no_argument, NULL, 'U' },
+	{ "to", required_argument, NULL, 'Z' },
 	{ "version", no_argument, NULL, 'V' },
 	{ "with", required_argument, NULL, 'C' },
 	{},
@@ -50,6 +59,21 @@ struct options default_options(void)
 	return options;
 }
 
+bool wants_replay(const struct options *options)
+{
+	return options->nr_files || options->from || options->to;
+}
+
+void check_output(const struct options *options, const char *suffix)
+{
+	const char *dot = options->output ? strrchr(options->output, '.') : NULL;
+
+	if (options->output && strcmp(options->output, "-") &&
+	    !starts_with(options->output, "/dev/") &&
+	    strncasecmp(dot ?: "", suffix, strlen(".htm")))
+		usage_error("-o takes a name that ends in %s, or - for standard output", suffix);
+}
+
 static bool *flag_of(struct options *options, int letter)
 {
 	const struct {
@@ -71,6 +95,36 @@ static bool *flag_of(struct options *options, int letter)
 		if (flags[i].letter == letter)
 			return flags[i].flag;
 	return NULL;
+}
+
+static void set_heat_value(struct heat_plan *plan, int letter, const char *text)
+{
+	enum axis_scale shade = SCALE_LOG;
+
+	switch (letter) {
+	case 'a':
+		check_value("--axis", text, parse_axis(text, &plan->axis));
+		break;
+	case 'G':
+		check_value("--by", text, parse_hue_by(text, &plan->by));
+		break;
+	case 'x':
+		check_value("--scale", text, parse_scale(text, &plan->scale));
+		break;
+	case 's':
+		check_value("--shade", text, parse_scale(text, &shade));
+		plan->linear_shade = shade == SCALE_LINEAR;
+		break;
+	case 'm':
+		check_value("--min", text, parse_time(text, &plan->min));
+		break;
+	case 'M':
+		check_value("--max", text,
+			    parse_time(text, &plan->max) ?:
+				    plan->max		 ? NULL :
+							   "it is 0");
+		break;
+	}
 }
 
 static void set_value(struct options *options, int letter, const char *text)
@@ -120,6 +174,25 @@ static void set_value(struct options *options, int letter, const char *text)
 		options->sort_chosen = true;
 		check_value("--sort", text, parse_sort(text, &options->sort));
 		break;
+	case 'f':
+		if (options->nr_files == MAX_FILES)
+			usage_error("at most %d recordings can be merged", MAX_FILES);
+		options->files[options->nr_files++] = text;
+		break;
+	case 'D':
+		options->from = text;
+		break;
+	case 'Z':
+		options->to = text;
+		break;
+	case 'k':
+		check_value("--keep", text,
+			    parse_time(text, &options->keep_ns) ?:
+				    options->keep_ns		? NULL :
+						       "leave it out to keep every detail");
+		break;
+	default:
+		set_heat_value(&options->heat, letter, text);
 	}
 }
 
@@ -137,7 +210,7 @@ struct options parse_options(int argc, char **argv, const char *command, const c
 	struct options options = default_options();
 	int letter, index = -1;
 
-	while ((letter = getopt_long(argc, argv, ":wrlqvHpjynT:o:hV", long_options, &index)) !=
+	while ((letter = getopt_long(argc, argv, ":wrlqvHpjynT:o:f:hV", long_options, &index)) !=
 	       -1) {
 		bool *flag = flag_of(&options, letter);
 
@@ -149,6 +222,8 @@ struct options parse_options(int argc, char **argv, const char *command, const c
 			usage_error("--%s does not go with %s", long_options[index].name, command);
 		}
 
+		if (letter == 'Y' && strchr(accepted, 'G'))
+			letter = 'G';
 		if (flag)
 			*flag = true;
 		else

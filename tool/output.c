@@ -56,6 +56,14 @@ FILE *output_open(const char *path, mode_t mode)
 	return out;
 }
 
+mode_t output_usual_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
 void output_close(FILE *out)
 {
 	if (out == stdout)

@@ -8,6 +8,8 @@
 
 /* Standard output if @path is NULL or "-". Only one can be open at a time. */
 FILE *output_open(const char *path, mode_t mode);
+/* What the umask leaves of 0666. */
+mode_t output_usual_mode(void);
 /* Put it in place. On a failure, or an exit before this, the old file stays. */
 void output_close(FILE *out);
 

@@ -9,7 +9,6 @@
 
 #define DIGITS "0123456789"
 #define MAX_DIGITS 20
-#define NSEC_PER_DAY (86400 * NSEC_PER_SEC)
 
 static const struct {
 	const char *name;
@@ -25,10 +24,17 @@ static const struct {
 	{ "msec", NSEC_PER_MSEC },
 	{ "s", NSEC_PER_SEC },
 	{ "sec", NSEC_PER_SEC },
-	{ "m", 60 * NSEC_PER_SEC },
-	{ "min", 60 * NSEC_PER_SEC },
-	{ "h", 3600 * NSEC_PER_SEC },
+	{ "m", NSEC_PER_MINUTE },
+	{ "min", NSEC_PER_MINUTE },
+	{ "minute", NSEC_PER_MINUTE },
+	{ "minutes", NSEC_PER_MINUTE },
+	{ "h", NSEC_PER_HOUR },
+	{ "hour", NSEC_PER_HOUR },
+	{ "hours", NSEC_PER_HOUR },
 	{ "d", NSEC_PER_DAY },
+	{ "day", NSEC_PER_DAY },
+	{ "days", NSEC_PER_DAY },
+	{ "w", 7 * NSEC_PER_DAY },
 };
 
 /* The first @len characters of @text, times @scale, with no floating point. */
@@ -87,12 +93,17 @@ static const char *parse_duration(const char *text, uint64_t bare_ns, uint64_t *
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
 		if (!strcasecmp(unit, units[i].name))
 			return parse_decimal(number, len, units[i].ns, ns);
-	return "the unit must be ns, us, ms, s, m, h or d";
+	return "the unit must be ns, us, ms, s, m, h, d or w";
 }
 
 const char *parse_time(const char *text, uint64_t *ns)
 {
 	return parse_duration(text, 0, ns);
+}
+
+const char *parse_seconds(const char *text, uint64_t *ns)
+{
+	return parse_decimal(text, strlen(text), NSEC_PER_SEC, ns);
 }
 
 const char *parse_interval(const char *text, uint64_t *ns)
@@ -257,6 +268,37 @@ const char *parse_by(const char *text, enum iolat_by *by)
 	if (found < 0)
 		return "the breakdowns are cgroup, partition, class and offset";
 	*by = found;
+	return NULL;
+}
+
+const char *parse_hue_by(const char *text, enum hue_by *by)
+{
+	static const char *const names[NR_HUE_BY] = { "none", "device", "op", "host" };
+	int found = find_word(text, names, NR_HUE_BY);
+
+	if (found < 0)
+		return "hues go by device, op or host";
+	*by = found;
+	return NULL;
+}
+
+const char *parse_axis(const char *text, enum axis_kind *axis)
+{
+	int found = find_word(text, axis_names, NR_AXES);
+
+	if (!strcasecmp(text, "util") || !strcasecmp(text, "utilisation"))
+		found = AXIS_UTILIZATION;
+	if (found < 0)
+		return "the axes are latency, size, offset and utilization";
+	*axis = found;
+	return NULL;
+}
+
+const char *parse_scale(const char *text, enum axis_scale *scale)
+{
+	if (strcasecmp(text, "log") && strcasecmp(text, "linear"))
+		return "it is log or linear";
+	*scale = strcasecmp(text, "log") ? SCALE_LINEAR : SCALE_LOG;
 	return NULL;
 }
 

@@ -3,7 +3,7 @@
 #ifndef IOLAT_TOOL_PARSE_H
 #define IOLAT_TOOL_PARSE_H
 
-#include "data/rows.h"
+#include "data/heat.h"
 
 #define MAX_PERCENTILES 16
 
@@ -27,6 +27,7 @@ enum { EXTRA_DISK = 1, EXTRA_QUEUE = 2, EXTRA_SIZE = 4, EXTRA_CGROUP = 8 };
 bool looks_like_time(const char *text);
 
 const char *parse_time(const char *text, uint64_t *ns);
+const char *parse_seconds(const char *text, uint64_t *ns);
 const char *parse_interval(const char *text, uint64_t *ns);
 const char *parse_count(const char *text, uint64_t *count);
 const char *parse_percentiles(const char *text, struct percentiles *percentiles);
@@ -35,6 +36,9 @@ const char *parse_extras(const char *text, unsigned int *extras);
 const char *parse_ops(const char *text, unsigned int *ops);
 const char *parse_phase(const char *text, enum iolat_phase *phase);
 const char *parse_by(const char *text, enum iolat_by *by);
+const char *parse_hue_by(const char *text, enum hue_by *by);
+const char *parse_axis(const char *text, enum axis_kind *axis);
+const char *parse_scale(const char *text, enum axis_scale *scale);
 const char *parse_sort(const char *text, struct sort *sort);
 
 #endif

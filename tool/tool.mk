@@ -5,8 +5,9 @@ TOOL_PACKAGES := libnl-genl-3.0 json-c libudev sqlite3
 TOOL_SOURCES := $(wildcard tool/*.c tool/*/*.c)
 TOOL_FLAGS = -std=gnu11 -D_GNU_SOURCE -DIOLAT_VERSION='"$(file <VERSION)"' -Itool -Iuapi \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(TOOL_PACKAGES))) \
-	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wno-unused-parameter
-TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lm -pthread
+	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wno-unused-parameter \
+	-Wno-missing-field-initializers
+TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lm -lresolv -pthread
 
 tool: build/iolat
 
@@ -22,11 +23,28 @@ build/obj/%.o: %.c VERSION tool/tool.mk | check-libraries
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# The report's page, with its style and its scripts in place of the lines that name them.
+build/page.html: $(wildcard tool/page/*.html tool/page/*.css tool/page/*.js)
+	@mkdir -p $(@D)
+	awk -F'"' '/^<(link rel="stylesheet" href|script src)=/ { \
+		tag = /^<link/ ? "style" : "script"; file = "tool/page/" $$(NF - 1); print "<" tag ">"; \
+		while ((getline line <file) > 0) print line; print "</" tag ">"; next } 1' \
+		tool/page/page.html >$@
+
+build/obj/tool/view/page.o build/sanitized/tool/view/page.o: build/page.html
+
+build/generate: build/obj/tests/recordings/generate.o \
+		$(filter-out %/main.o,$(TOOL_SOURCES:%.c=build/obj/%.o))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+
 SANITIZE := -g -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_SOURCES := $(wildcard tests/tool/*.c) $(filter-out tool/main.c,$(TOOL_SOURCES))
 
 build/unit-tests: $(UNIT_SOURCES:%.c=build/sanitized/%.o)
 	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS) -lcmocka
+
+build/sanitized/iolat: $(TOOL_SOURCES:%.c=build/sanitized/%.o)
+	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
 
 build/sanitized/%.o: %.c VERSION tool/tool.mk | check-libraries
 	@mkdir -p $(@D)
@@ -35,6 +53,6 @@ build/sanitized/%.o: %.c VERSION tool/tool.mk | check-libraries
 print-tool-flags:
 	@echo $(TOOL_FLAGS)
 
--include $(TOOL_SOURCES:%.c=build/obj/%.d) $(UNIT_SOURCES:%.c=build/sanitized/%.d)
+-include $(wildcard $(addsuffix /*.d,$(addprefix build/*/,tool tool/* tests/*)))
 
 .PHONY: tool check-libraries print-tool-flags

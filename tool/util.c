@@ -150,7 +150,12 @@ uint64_t monotonic_ns(void)
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return ns_of(&now);
+}
+
+uint64_t ns_of(const struct timespec *time)
+{
+	return time->tv_sec * NSEC_PER_SEC + time->tv_nsec;
 }
 
 struct timespec timespec_of(uint64_t ns)

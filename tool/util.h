@@ -16,6 +16,12 @@
 #define NSEC_PER_MSEC UINT64_C(1000000)
 #define NSEC_PER_SEC UINT64_C(1000000000)
 
+#define NSEC_PER_MINUTE (60 * NSEC_PER_SEC)
+#define NSEC_PER_HOUR (60 * NSEC_PER_MINUTE)
+#define NSEC_PER_DAY (24 * NSEC_PER_HOUR)
+/* The end of 2199. No time on the wall clock is later, so adding a span cannot overflow. */
+#define LAST_TIME_NS (7258118400 * NSEC_PER_SEC)
+
 #define EXIT_USAGE 2
 
 /* One line on stderr, safe for a terminal whatever the arguments hold. */
@@ -41,6 +47,7 @@ size_t text_width(const char *printable);
 bool starts_with(const char *text, const char *prefix);
 uint64_t monotonic_ns(void);
 struct timespec timespec_of(uint64_t ns);
+uint64_t ns_of(const struct timespec *time);
 void flush_output(void);
 
 #endif

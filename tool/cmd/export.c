@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cmd/commands.h"
+#include "cmd/playback.h"
 #include "output.h"
 #include "source/breakdown.h"
 #include "source/sysfs.h"
@@ -54,20 +55,51 @@ static struct rows read_cgroups(struct live *live, const struct snapshot *snapsh
 	}
 	if (live->loaded && !any)
 		note("no device keeps a breakdown by cgroup; write 1 to /sys/block/DISK/iolat/by_cgroup");
-	if (any)
-		name_rows(&rows, IOLAT_BY_CGROUP);
+	name_rows(&rows);
 	rows_merge_titles(&rows);
 	return rows;
 }
 
-static void write_metrics(struct live *live, const struct snapshot *snapshot,
-			  const struct options *options)
+static void filter_both_ways(struct snapshot *snapshot, const struct options *options)
+{
+	filter(snapshot, options->include, true);
+	filter(snapshot, options->exclude, false);
+}
+
+static void write_metrics(const struct metrics *metrics, const struct options *options)
+{
+	FILE *out = output_open(options->output, TEXTFILE_MODE);
+
+	view_prometheus(out, metrics, options);
+	output_close(out);
+}
+
+static void export_recorded(struct view *view, const struct replay *replay,
+			    const struct window *window, struct snapshot *snapshot)
+{
+	struct identity *identities = recorded_identities(replay, snapshot);
+	struct rows cgroups = {};
+
+	filter_both_ways(snapshot, view->options);
+	if (view->options->extras & EXTRA_CGROUP)
+		cgroups = window_rows(window, snapshot, IOLAT_BY_CGROUP);
+	/* Its counts stand, whether or not it was on throughout. */
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		snapshot->devices[i].tracking = true;
+	write_metrics(&(struct metrics){ replay->library.recordings->module, 0, snapshot,
+					 identities, &cgroups },
+		      view->options);
+	rows_free(&cgroups);
+	free(identities);
+}
+
+static void export_live(struct live *live, const struct snapshot *snapshot,
+			const struct options *options)
 {
 	struct identity *identities = must(calloc(snapshot->nr_devices + 1, sizeof(*identities)));
 	struct rows cgroups = {};
 	struct metrics metrics = { live->loaded ? live->module.version : NULL,
 				   live->module.untracked, snapshot, identities, &cgroups };
-	FILE *out;
 
 	for (size_t i = 0; i < snapshot->nr_devices; i++)
 		if (snapshot->devices[i].selected)
@@ -75,9 +107,7 @@ static void write_metrics(struct live *live, const struct snapshot *snapshot,
 	if (options->extras & EXTRA_CGROUP)
 		cgroups = read_cgroups(live, snapshot);
 
-	out = output_open(options->output, TEXTFILE_MODE);
-	view_prometheus(out, &metrics, options);
-	output_close(out);
+	write_metrics(&metrics, options);
 
 	rows_free(&cgroups);
 	for (size_t i = 0; i < snapshot->nr_devices; i++)
@@ -88,6 +118,7 @@ static void write_metrics(struct live *live, const struct snapshot *snapshot,
 /* Whatever is missing, the file is written, or the last one would pass for fresh. */
 int cmd_export(struct options *options)
 {
+	struct view view = view_for_stdout(options);
 	struct snapshot snapshot;
 	struct live live;
 	bool complete;
@@ -95,12 +126,16 @@ int cmd_export(struct options *options)
 	if (!options->nr_operands || strcmp(options->operands[0], "prometheus"))
 		usage_error("name the format, as in 'iolat export prometheus'");
 
-	live_start(&live, options->operands + 1, options->nr_operands - 1, true);
+	options->operands++;
+	options->nr_operands--;
+	if (wants_replay(options))
+		return play(&view, ONCE, export_recorded);
+
+	live_start(&live, options->operands, options->nr_operands, true);
 	live.only_phase_sums = !(options->extras & (EXTRA_DISK | EXTRA_QUEUE));
 	snapshot = live_read(&live);
-	filter(&snapshot, options->include, true);
-	filter(&snapshot, options->exclude, false);
-	write_metrics(&live, &snapshot, options);
+	filter_both_ways(&snapshot, options);
+	export_live(&live, &snapshot, options);
 	complete = !live.loaded || live_has_targets(&live, &snapshot);
 
 	snapshot_free(&snapshot);

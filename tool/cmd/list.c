@@ -3,14 +3,26 @@
 #include <stdlib.h>
 
 #include "cmd/commands.h"
+#include "cmd/playback.h"
 #include "source/live.h"
 #include "source/sysfs.h"
 #include "util.h"
 #include "view/view.h"
 
-int cmd_list(struct options *options)
+static void list_recorded(struct view *view, const struct replay *replay,
+			  const struct window *window, struct snapshot *snapshot)
 {
-	struct view view = view_for_stdout(options);
+	struct identity *identities;
+
+	snapshot_drop_unselected(snapshot);
+	identities = recorded_identities(replay, snapshot);
+	view_list(view, snapshot, identities);
+	free(identities);
+}
+
+static int list_live(struct view *view)
+{
+	const struct options *options = view->options;
 	struct live live;
 	struct snapshot snapshot = live_open(&live, options->operands, options->nr_operands, false);
 	struct identity *identities = must(calloc(snapshot.nr_devices + 1, sizeof(*identities)));
@@ -18,7 +30,7 @@ int cmd_list(struct options *options)
 	live_warn(&live);
 	for (size_t i = 0; i < snapshot.nr_devices; i++)
 		identities[i] = sysfs_identity(snapshot.devices[i].name, true);
-	view_list(&view, &snapshot, identities);
+	view_list(view, &snapshot, identities);
 
 	for (size_t i = 0; i < snapshot.nr_devices; i++)
 		identity_free(&identities[i]);
@@ -26,4 +38,11 @@ int cmd_list(struct options *options)
 	snapshot_free(&snapshot);
 	live_close(&live);
 	return EXIT_SUCCESS;
+}
+
+int cmd_list(struct options *options)
+{
+	struct view view = view_for_stdout(options);
+
+	return wants_replay(options) ? play(&view, ONCE, list_recorded) : list_live(&view);
 }

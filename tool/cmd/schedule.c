@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
+#include <signal.h>
 
 #include "cmd/schedule.h"
 #include "util.h"
@@ -24,12 +24,33 @@ struct schedule take_schedule(struct options *options)
 	return schedule;
 }
 
-/* Ticks stay on one grid. Those missed while stopped are skipped, not bunched. */
-void sleep_until_tick(uint64_t origin_ns, uint64_t interval_ns)
-{
-	uint64_t ticks = (monotonic_ns() - origin_ns) / interval_ns + 1;
-	struct timespec due = timespec_of(origin_ns + ticks * interval_ns);
+static sigset_t stop_signals;
 
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
-		;
+/* They stay blocked, in every thread, and are taken only between ticks. */
+void catch_stop_signals(void)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	struct sigaction action;
+
+	/* Under nohup, a hang-up is not meant to stop anything. */
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (signals[i] != SIGHUP ||
+		    (!sigaction(SIGHUP, NULL, &action) && action.sa_handler != SIG_IGN))
+			sigaddset(&stop_signals, signals[i]);
+	sigprocmask(SIG_BLOCK, &stop_signals, NULL);
+}
+
+/* Ticks stay on one grid. Those missed while stopped are skipped, not bunched. */
+bool sleep_until_tick(uint64_t origin_ns, uint64_t interval_ns)
+{
+	uint64_t now_ns = monotonic_ns();
+	uint64_t due_ns = origin_ns + ((now_ns - origin_ns) / interval_ns + 1) * interval_ns;
+
+	for (; now_ns < due_ns; now_ns = monotonic_ns()) {
+		struct timespec left = timespec_of(due_ns - now_ns);
+
+		if (sigtimedwait(&stop_signals, NULL, &left) > 0)
+			return false;
+	}
+	return true;
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat slow */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "cmd/commands.h"
+#include "cmd/playback.h"
 #include "source/slow.h"
 #include "util.h"
 #include "view/view.h"
@@ -15,6 +17,37 @@ static void print_ios(struct view *view, struct io_list list)
 	io_list_free(&list);
 }
 
+struct tally {
+	struct view *view;
+	uint64_t told; /* shown, or shown to be dropped */
+	uint64_t counted;
+};
+
+static void print_some(struct io_list *list, void *data)
+{
+	struct tally *tally = data;
+
+	for (size_t i = 0; i < list->count; i++)
+		tally->told += 1 + list->ios[i].dropped;
+	if (list->count || !tally->counted)
+		view_ios(tally->view, list);
+}
+
+static void print_recorded(struct view *view, const struct replay *replay,
+			   const struct window *window, struct snapshot *snapshot)
+{
+	struct tally tally = { view };
+
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		for_each_op(op, snapshot->devices[i].selected ? ALL_OPS : 0)
+			tally.counted += snapshot->devices[i].op[op].outliers;
+	replay_ios(replay, print_some, &tally);
+	if (tally.counted > tally.told)
+		note("%" PRIu64
+		     " more outliers were counted; they were recorded without root, or are past --keep",
+		     tally.counted - tally.told);
+}
+
 int cmd_slow(struct options *options)
 {
 	struct view view = view_for_stdout(options);
@@ -25,6 +58,12 @@ int cmd_slow(struct options *options)
 	if (options->follow && options->stuck)
 		usage_error("choose one of --follow and --stuck");
 	options->header_once = true;
+	if (wants_replay(options) && (options->follow || options->stuck))
+		usage_error(
+			"%s needs a running module; for a recording, -q shows how much was stuck",
+			options->follow ? "--follow" : "--stuck");
+	if (wants_replay(options))
+		return play(&view, ONCE, print_recorded);
 
 	snapshot = live_open(&live, options->operands, options->nr_operands, false);
 	live_warn_all(&live, &snapshot);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cmd/commands.h"
-#include "cmd/schedule.h"
+#include "cmd/playback.h"
 #include "source/breakdown.h"
 #include "util.h"
 #include "view/view.h"
@@ -13,11 +13,26 @@ static void print_top(struct view *view, struct rows *before, const struct rows 
 {
 	struct rows delta = rows_delta(before, now);
 
-	name_rows(&delta, view->options->by);
+	name_rows(&delta);
 	rows_sort(&delta, &view->options->sort);
 	view_top(view, &delta, interval);
 	flush_output();
 	rows_free(&delta);
+}
+
+static void print_recorded(struct view *view, const struct replay *replay,
+			   const struct window *window, struct snapshot *snapshot)
+{
+	enum iolat_by by = view->options->by;
+	struct rows rows = window_rows(window, snapshot, by);
+
+	if (!rows.count && !view->printed)
+		note("no rows were recorded; they are while /sys/block/DISK/iolat/by_%s is 1",
+		     by_names[by]);
+	rows_sort(&rows, &view->options->sort);
+	view_top(view, &rows, snapshot);
+	view->printed = true;
+	rows_free(&rows);
 }
 
 int cmd_top(struct options *options)
@@ -33,6 +48,8 @@ int cmd_top(struct options *options)
 		usage_error("a breakdown has no errors to sort by");
 	if (!options->sort_chosen)
 		options->sort.key = SORT_IOPS;
+	if (wants_replay(options))
+		return play(&view, schedule, print_recorded);
 	/* A run with a count is one that the user wants to keep on the screen. */
 	view.redraw &= schedule.count == UINT64_MAX;
 

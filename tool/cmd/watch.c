@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cmd/commands.h"
-#include "cmd/schedule.h"
+#include "cmd/playback.h"
 #include "data/report.h"
 #include "source/live.h"
 #include "util.h"
@@ -21,34 +21,31 @@ static void check_options(const struct options *options, const struct schedule *
 		usage_error("-y needs an interval, as in 'iolat -y 1'");
 }
 
-static void print_report(struct view *view, const struct snapshot *before,
-			 const struct snapshot *now)
+static void print_arranged(struct view *view, struct snapshot *all)
 {
 	const struct options *options = view->options;
 	unsigned int activity = options->ops | STUCK_BIT | (options->queues ? INFLIGHT_BIT : 0);
 	struct report_plan plan = { activity, options->sort, options->sum, options->tree };
-	struct snapshot delta = snapshot_delta(before, now);
-	struct snapshot report = report_arrange(&delta, &plan);
+	struct snapshot report = report_arrange(all, &plan);
 
 	view_report(view, &report);
 	flush_output();
 	snapshot_free(&report);
+}
+
+static void print_report(struct view *view, const struct snapshot *before,
+			 const struct snapshot *now)
+{
+	struct snapshot delta = snapshot_delta(before, now);
+
+	print_arranged(view, &delta);
 	snapshot_free(&delta);
 }
 
-static struct snapshot read_next(struct live *live, const struct snapshot *before)
+static void print_recorded(struct view *view, const struct replay *replay,
+			   const struct window *window, struct snapshot *snapshot)
 {
-	struct live was = *live;
-	struct snapshot now = live_read(live);
-
-	if (live->loaded != was.loaded || live->module.enabled != was.module.enabled ||
-	    live->module.untracked != was.module.untracked)
-		live_warn(live);
-	for (size_t i = 0; live->loaded && i < before->nr_devices; i++)
-		if (before->devices[i].selected && !snapshot_find(&now, before->devices[i].name))
-			note("%s is gone, and with it its I/O of the last interval",
-			     before->devices[i].label);
-	return now;
+	print_arranged(view, snapshot);
 }
 
 int cmd_watch(struct options *options)
@@ -60,6 +57,8 @@ int cmd_watch(struct options *options)
 	struct live live;
 
 	check_options(options, &schedule);
+	if (wants_replay(options))
+		return play(&view, schedule, print_recorded);
 	if (!schedule.interval_ns)
 		schedule.count = 1;
 	now = live_open(&live, options->operands, options->nr_operands,
@@ -74,7 +73,7 @@ int cmd_watch(struct options *options)
 	for (; schedule.count; schedule.count--) {
 		sleep_until_tick(origin_ns, schedule.interval_ns);
 		before = now;
-		now = read_next(&live, &before);
+		now = live_read_and_warn(&live, &before);
 		print_report(&view, &before, &now);
 		snapshot_free(&before);
 	}

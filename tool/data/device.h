@@ -41,6 +41,7 @@ struct inflight {
 struct device {
 	char *name; /* the kernel's; empty for a sum */
 	char *label; /* the one users know: the same, or a device-mapper name */
+	const char *host; /* of a recording; not owned */
 	char *wwid; /* or NULL */
 	char *head; /* for an NVMe path, the name of its namespace; else NULL */
 	char **lower; /* the names of the devices directly beneath it, or of a sum's members */

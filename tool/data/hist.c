@@ -30,32 +30,71 @@ void hist_fold(const struct hist *hist, uint64_t *counts)
 		counts[iolat_bucket_log2(hist->buckets[i].index)] += hist->buckets[i].count;
 }
 
-static void hist_set(struct hist *hist, const uint64_t *counts, uint64_t sum_ns)
+/* To the capacity that APPEND() takes for granted. */
+void hist_reserve(struct hist *hist, size_t nr_buckets)
 {
-	hist_free(hist);
-	for (unsigned int i = 0; i < IOLAT_TIME_BUCKETS; i++)
-		hist_append(hist, i, counts[i]);
-	hist->sum_ns = sum_ns;
+	if (nr_buckets > hist->nr_buckets)
+		hist->buckets = must(reallocarray(hist->buckets,
+						  (size_t)2 << iolat_log2((nr_buckets - 1) | 1),
+						  sizeof(*hist->buckets)));
 }
 
+static size_t union_size(const struct hist *a, const struct hist *b)
+{
+	size_t i = 0, j = 0, both = 0;
+
+	while (i < a->nr_buckets && j < b->nr_buckets) {
+		unsigned int x = a->buckets[i].index, y = b->buckets[j].index;
+
+		both += x == y;
+		i += x <= y;
+		j += y <= x;
+	}
+	return a->nr_buckets + b->nr_buckets - both;
+}
+
+/* Merged in place, from the top down. */
 void hist_add(struct hist *hist, const struct hist *other)
 {
-	uint64_t counts[IOLAT_TIME_BUCKETS] = {};
+	size_t mine = hist->nr_buckets, theirs = other->nr_buckets, out = union_size(hist, other);
 
-	hist_expand(hist, counts);
-	hist_expand(other, counts);
-	hist_set(hist, counts, hist->sum_ns + other->sum_ns);
+	hist_reserve(hist, out);
+	hist->nr_buckets = out;
+	while (theirs) {
+		struct iolat_bucket bucket = other->buckets[theirs - 1];
+
+		if (mine && hist->buckets[mine - 1].index > bucket.index) {
+			bucket = hist->buckets[--mine];
+		} else {
+			theirs--;
+			if (mine && hist->buckets[mine - 1].index == bucket.index)
+				bucket.count += hist->buckets[--mine].count;
+		}
+		hist->buckets[--out] = bucket;
+	}
+	hist->count += other->count;
+	hist->sum_ns += other->sum_ns;
+}
+
+void hist_count(struct hist *hist, unsigned int index, uint64_t count)
+{
+	struct iolat_bucket bucket = { index, count };
+
+	hist_add(hist, &(struct hist){ &bucket, !!count, count });
 }
 
 /* Within a generation nothing shrinks. A sum that wrapped still subtracts right. */
 void hist_subtract(struct hist *hist, const struct hist *earlier)
 {
-	uint64_t counts[IOLAT_TIME_BUCKETS] = {};
+	uint64_t counts[IOLAT_TIME_BUCKETS] = {}, sum_ns = hist->sum_ns - earlier->sum_ns;
 
 	hist_expand(hist, counts);
 	for (size_t i = 0; i < earlier->nr_buckets; i++)
 		counts[earlier->buckets[i].index] -= earlier->buckets[i].count;
-	hist_set(hist, counts, hist->sum_ns - earlier->sum_ns);
+	hist_free(hist);
+	for (unsigned int i = 0; i < IOLAT_TIME_BUCKETS; i++)
+		hist_append(hist, i, counts[i]);
+	hist->sum_ns = sum_ns;
 }
 
 bool hist_mean(const struct hist *hist, uint64_t *ns)

@@ -24,6 +24,9 @@ struct hist {
 void hist_free(struct hist *hist);
 /* @index must be above all those appended before. */
 void hist_append(struct hist *hist, unsigned int index, uint64_t count);
+void hist_reserve(struct hist *hist, size_t nr_buckets);
+/* Add to any bucket. */
+void hist_count(struct hist *hist, unsigned int index, uint64_t count);
 void hist_add(struct hist *hist, const struct hist *other);
 void hist_subtract(struct hist *hist, const struct hist *earlier);
 

@@ -12,4 +12,6 @@ struct identity {
 	char *slot;
 };
 
+void identity_free(struct identity *identity);
+
 #endif

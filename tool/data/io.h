@@ -37,4 +37,8 @@ struct io_list {
 	size_t count;
 };
 
+void io_list_free(struct io_list *list);
+/* The slowest first. */
+void io_list_sort_by_total(struct io_list *list);
+
 #endif

@@ -41,7 +41,9 @@ static void add_branch(struct snapshot *report, const struct snapshot *all, stru
 
 struct snapshot report_arrange(struct snapshot *all, const struct report_plan *plan)
 {
-	struct snapshot report = { .time = all->time, .interval_ns = all->interval_ns };
+	struct snapshot report = { .time = all->time,
+				   .interval_ns = all->interval_ns,
+				   .recorded_from_ns = all->recorded_from_ns };
 	struct branch tops = {};
 
 	if (plan->sum)

@@ -22,6 +22,17 @@ void rows_free(struct rows *rows)
 	*rows = (struct rows){};
 }
 
+struct breakdown_row *rows_append_copy(struct rows *rows, const struct breakdown_row *row)
+{
+	struct breakdown_row *copy = APPEND(rows->rows, rows->count);
+
+	*copy = *row;
+	copy->title = xstrdup(row->title);
+	copy->total = (struct hist){};
+	hist_add(&copy->total, &row->total);
+	return copy;
+}
+
 static int compare_keys(const void *left, const void *right)
 {
 	const struct breakdown_row *a = left, *b = right;
@@ -68,8 +79,10 @@ struct rows rows_delta(struct rows *before, const struct rows *now)
 static int compare_titles(const void *left, const void *right)
 {
 	const struct breakdown_row *a = left, *b = right;
+	int order = COMPARE(a->device, b->device) ?: COMPARE(a->by, b->by);
 
-	return strverscmp(a->device->name, b->device->name) ?: strverscmp(a->title, b->title);
+	order = order ?: COMPARE(a->sectors, b->sectors);
+	return order ?: strverscmp(a->title, b->title);
 }
 
 void rows_merge_titles(struct rows *rows)

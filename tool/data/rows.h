@@ -15,6 +15,7 @@ struct breakdown_row {
 	const struct device *device; /* not owned */
 	char *title;
 	uint64_t generation; /* of its table, so it also tells the device */
+	enum iolat_by by;
 	enum row_kind kind;
 	uint64_t key;
 	uint64_t sectors;
@@ -33,9 +34,10 @@ struct rows {
 extern const char *const by_names[IOLAT_NR_BY];
 
 void rows_free(struct rows *rows);
+struct breakdown_row *rows_append_copy(struct rows *rows, const struct breakdown_row *row);
 /* The rows that saw I/O between two readings, with no titles yet. Reorders @before. */
 struct rows rows_delta(struct rows *before, const struct rows *now);
-/* Add up the rows of a device whose titles read the same. Reorders them. */
+/* Add up the rows of a device and breakdown whose titles read the same. Reorders them. */
 void rows_merge_titles(struct rows *rows);
 void rows_sort(struct rows *rows, const struct sort *sort);
 /* The end of the log2 bucket that holds the percentile, if that is known. */

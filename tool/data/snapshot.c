@@ -45,6 +45,19 @@ void snapshot_finish(struct snapshot *snapshot)
 	snapshot->nr_devices = kept;
 }
 
+void snapshot_drop_unselected(struct snapshot *snapshot)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		if (snapshot->devices[i].selected)
+			snapshot->devices[kept++] = snapshot->devices[i];
+		else
+			device_free(&snapshot->devices[i]);
+	}
+	snapshot->nr_devices = kept;
+}
+
 struct device *snapshot_find(const struct snapshot *snapshot, const char *name)
 {
 	if (!snapshot->devices)

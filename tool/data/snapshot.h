@@ -12,6 +12,7 @@ struct snapshot {
 	uint64_t begin_ns; /* monotonic, around the reading */
 	uint64_t end_ns;
 	uint64_t interval_ns; /* 0 if the counters are cumulative */
+	uint64_t recorded_from_ns; /* wall clock, at the start; 0 unless it is of a recording */
 	struct device *devices;
 	size_t nr_devices;
 };
@@ -19,6 +20,7 @@ struct snapshot {
 void snapshot_free(struct snapshot *snapshot);
 /* Sort by name. Of two devices with one name, the older one is dropped. */
 void snapshot_finish(struct snapshot *snapshot);
+void snapshot_drop_unselected(struct snapshot *snapshot);
 /* For a finished snapshot. */
 struct device *snapshot_find(const struct snapshot *snapshot, const char *name);
 /* Is device @i one that a tree has shown before? */

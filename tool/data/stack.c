@@ -70,18 +70,37 @@ static size_t count_active(const struct snapshot *snapshot)
 	return count;
 }
 
-void stack_sum(struct snapshot *snapshot)
+size_t stack_select_layer(struct snapshot *snapshot, bool bottom)
 {
-	struct device sum = { .selected = true, .has_phases = true, .inflight.known = true };
 	size_t active = count_active(snapshot);
+	bool *beneath = new_flags(snapshot);
 
-	deselect_beneath(snapshot, true);
-	sum.left_out = active - count_active(snapshot);
+	for (size_t i = 0; bottom && i < snapshot->nr_devices; i++)
+		if (snapshot->devices[i].selected)
+			mark_beneath(snapshot, &snapshot->devices[i], beneath);
+	if (!bottom)
+		deselect_beneath(snapshot, true);
 
 	for (size_t i = 0; i < snapshot->nr_devices; i++) {
 		struct device *device = &snapshot->devices[i];
 
-		if (device->selected && (device->named || !device_is_idle(device, ANYTHING)))
+		if (bottom)
+			device->selected = (device->selected || beneath[i]) && !device->nr_lower;
+		device->selected &= device->named || !device_is_idle(device, ANYTHING);
+	}
+	free(beneath);
+	return bottom ? 0 : active - count_active(snapshot);
+}
+
+void stack_sum(struct snapshot *snapshot)
+{
+	struct device sum = { .selected = true, .has_phases = true, .inflight.known = true };
+
+	sum.left_out = stack_select_layer(snapshot, false);
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		struct device *device = &snapshot->devices[i];
+
+		if (device->selected)
 			device_add(&sum, device);
 		device->selected = false;
 	}

@@ -12,6 +12,12 @@ bool *stack_covered(const struct snapshot *snapshot);
 /* Leave selected only those that have no selected device above them. */
 void stack_select_tops(struct snapshot *snapshot);
 /*
+ * Leave selected only active or named devices, of one layer: that of a sum, or with
+ * @bottom the disks that are, or are beneath, the selected ones. Returns how many
+ * active devices that leaves out.
+ */
+size_t stack_select_layer(struct snapshot *snapshot, bool bottom);
+/*
  * Add a device named "sum" of the selected ones, and select it alone. One that
  * lies beneath another that is active would count the same I/O, so it is left out.
  */

@@ -12,6 +12,6 @@ struct rows read_breakdown(struct live *live, const struct snapshot *snapshot, e
 void read_device_breakdown(struct live *live, const struct device *device, enum iolat_by by,
 			   struct rows *rows);
 /* Give each row its title. */
-void name_rows(struct rows *rows, enum iolat_by by);
+void name_rows(struct rows *rows);
 
 #endif

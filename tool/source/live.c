@@ -177,6 +177,21 @@ struct snapshot live_read(struct live *live)
 	return take_snapshot(live);
 }
 
+struct snapshot live_read_and_warn(struct live *live, const struct snapshot *before)
+{
+	struct live was = *live;
+	struct snapshot now = live_read(live);
+
+	if (live->loaded != was.loaded || live->module.enabled != was.module.enabled ||
+	    live->module.untracked != was.module.untracked)
+		live_warn(live);
+	for (size_t i = 0; live->loaded && i < before->nr_devices; i++)
+		if (before->devices[i].selected && !snapshot_find(&now, before->devices[i].name))
+			note("%s is gone, and with it its I/O of the last interval",
+			     before->devices[i].label);
+	return now;
+}
+
 void live_close(struct live *live)
 {
 	for (size_t i = 0; i < live->nr_targets; i++)

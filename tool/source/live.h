@@ -33,6 +33,8 @@ void live_start(struct live *live, char **names, int nr_names, bool whole_stack)
 bool live_has_targets(const struct live *live, const struct snapshot *snapshot);
 /* Later ones. Devices, and the module itself, may come and go between them. */
 struct snapshot live_read(struct live *live);
+/* The same, saying on stderr what has gone or been switched off. */
+struct snapshot live_read_and_warn(struct live *live, const struct snapshot *before);
 void live_resolve_again(struct live *live);
 bool live_selects(const struct live *live, const char *disk);
 /*

@@ -81,8 +81,7 @@ static struct resolved from_path(const char *path)
 	return found;
 }
 
-/* LVM calls vg/lv "vg-lv", and doubles the dashes that the two names hold. */
-static char *mapper_name(const char *name)
+char *mapper_name(const char *name)
 {
 	char *mapped = must(malloc(2 * strlen(name) + 1)), *out = mapped;
 	bool is_lv = strchr(name, '/');

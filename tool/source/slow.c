@@ -21,13 +21,6 @@ struct replies {
 	size_t count;
 };
 
-void io_list_free(struct io_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		free(list->ios[i].cgroup);
-	free(list->ios);
-}
-
 static void on_ios(struct nlmsghdr *message, void *data)
 {
 	struct replies *replies = data;
@@ -50,6 +43,16 @@ static void replies_free(struct replies *replies)
 		free(replies->replies[i].list.ios);
 	}
 	free(replies->replies);
+}
+
+bool may_see_ios(struct live *live)
+{
+	struct nl_msg *request = link_request(&live->link, IOLAT_CMD_OUTLIER_GET, NLM_F_DUMP);
+	struct replies replies = {};
+	int error = link_call(&live->link, request, on_ios, &replies);
+
+	replies_free(&replies);
+	return error != EPERM;
 }
 
 static struct io *add_io(struct io_list *list, const struct io *io, const struct device *device)
@@ -194,11 +197,6 @@ void outlier_reader_finish(struct outlier_reader *reader)
 	nl_socket_free(reader->wake_ups);
 }
 
-static int compare_ages(const void *left, const void *right)
-{
-	return COMPARE(((const struct io *)right)->total_ns, ((const struct io *)left)->total_ns);
-}
-
 static void add_stuck(struct io_list *list, const struct io_reply *reply,
 		      const struct device *device)
 {
@@ -225,7 +223,6 @@ struct io_list read_stuck(struct live *live, const struct snapshot *snapshot)
 			add_stuck(&list, replies.replies, device);
 		replies_free(&replies);
 	}
-	if (list.ios)
-		qsort(list.ios, list.count, sizeof(*list.ios), compare_ages);
+	io_list_sort_by_total(&list);
 	return list;
 }

@@ -20,6 +20,8 @@ struct outlier_reader {
 	int family; /* that @wake_ups listens to */
 };
 
+bool may_see_ios(struct live *live);
+
 /* These exit if the caller is not privileged. Free the lists with io_list_free(). */
 
 /* The outliers of the live's devices that have not been read yet, oldest first. */
@@ -31,6 +33,5 @@ void outlier_reader_finish(struct outlier_reader *reader);
 
 /* The oldest first. Says on stderr what it cannot list. */
 struct io_list read_stuck(struct live *live, const struct snapshot *snapshot);
-void io_list_free(struct io_list *list);
 
 #endif

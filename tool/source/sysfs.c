@@ -13,6 +13,7 @@
 #include "util.h"
 
 #define VPD_HEADER_SIZE 4
+#define STAT_IO_TICKS 10
 
 char *sysfs_path(const char *disk)
 {
@@ -180,12 +181,14 @@ struct identity sysfs_identity(const char *disk, bool may_ask)
 	return identity;
 }
 
-void identity_free(struct identity *identity)
+uint32_t sysfs_busy_ms(const char *disk)
 {
-	free(identity->type);
-	free(identity->model);
-	free(identity->serial);
-	free(identity->firmware);
-	free(identity->enclosure);
-	free(identity->slot);
+	char *folder = sysfs_path(disk), *line = sysfs_read(folder, "stat"), *next = line;
+	uint32_t value = 0;
+
+	for (int field = 0; next && field < STAT_IO_TICKS; field++)
+		value = strtoull(next, &next, 10);
+	free(line);
+	free(folder);
+	return value;
 }

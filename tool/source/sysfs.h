@@ -25,6 +25,7 @@ char *sysfs_partition_name(const char *disk, uint64_t number);
  * as the disk hangs. Unless it @may_ask, this takes the one that udev noted.
  */
 struct identity sysfs_identity(const char *disk, bool may_ask);
-void identity_free(struct identity *identity);
+/* For how long it has had I/O in flight, by the kernel's account. It wraps. */
+uint32_t sysfs_busy_ms(const char *disk);
 
 #endif

@@ -134,7 +134,31 @@ struct number format_span(uint64_t ns)
 	return format_time(ns, false);
 }
 
+struct number format_step(uint64_t ns)
+{
+	static const struct time_unit units[] = {
+		{ "d", NSEC_PER_DAY },
+		{ "h", NSEC_PER_HOUR },
+		{ "m", NSEC_PER_MINUTE },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!(ns % units[i].ns))
+			return print_decimal(ns / units[i].ns, 1, units[i].name);
+	return format_setting(ns, false);
+}
+
+struct number format_percent(uint64_t percent)
+{
+	return print("%" PRIu64 "%%", percent);
+}
+
 struct number format_percentile(uint64_t percentile)
 {
 	return print_decimal(percentile, PERCENT, "");
+}
+
+struct number format_percentile_title(uint64_t percentile)
+{
+	return print("p%s", format_percentile(percentile).text);
 }

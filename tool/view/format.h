@@ -27,6 +27,10 @@ struct number format_setting(uint64_t ns, bool exact);
 struct number format_seconds(uint64_t ns);
 /* For spans of up to years: 3h12m. */
 struct number format_span(uint64_t ns);
+/* A round span in its largest unit: 5m. */
+struct number format_step(uint64_t ns);
+struct number format_percent(uint64_t percent);
 struct number format_percentile(uint64_t percentile);
+struct number format_percentile_title(uint64_t percentile);
 
 #endif

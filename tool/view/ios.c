@@ -25,12 +25,11 @@ static void add_number(struct json_object *object, const char *key, uint64_t val
 	json_add_if_known(object, key, value != IO_UNKNOWN, value);
 }
 
-static void print_json(const struct io *io, FILE *out)
+struct json_object *json_of_io(const struct io *io)
 {
-	struct timespec time = timespec_of(io->time_ns);
 	struct json_object *object = must(json_object_new_object()), *names;
 
-	json_add_time(object, &time);
+	json_add_time(object, "time", io->time_ns);
 	json_add_text(object, "device", io->disk);
 	json_add_text(object, "name", io->label);
 	json_add_text(object, "op", op_names[io->op]);
@@ -47,7 +46,7 @@ static void print_json(const struct io *io, FILE *out)
 	json_add_text(object, "cgroup", io->cgroup);
 	add_number(object, "cgroup_id", io->cgroup_id);
 	add_number(object, "dropped", io->dropped);
-	json_print(object, out);
+	return object;
 }
 
 /* Local time. The date is left out of today's, unless a script reads it. */
@@ -149,11 +148,11 @@ void view_ios(struct view *view, const struct io_list *list)
 
 	if (options->json) {
 		for (size_t i = 0; i < list->count; i++)
-			print_json(&list->ios[i], view->out);
+			json_print(json_of_io(&list->ios[i]), view->out);
 		return;
 	}
 
-	if (list->count || options->follow)
+	if (list->count || options->follow || view->header_printed)
 		print_table(view, list);
 	else if (!options->scripted)
 		fputs(options->stuck ?

@@ -57,6 +57,8 @@ json_object *json_add_device(json_object *devices, const struct device *device)
 
 	json_add_text(object, "name", device->label);
 	json_add_text(object, "device", device_is_sum(device) ? NULL : device->name);
+	if (device->host)
+		json_add_text(object, "host", device->host);
 	json_add_text(object, "wwid", device->wwid);
 	json_add_if_known(object, "generation", !device_is_sum(device), device->generation);
 	json_add_bool(object, "enabled", device->enabled);
@@ -67,11 +69,16 @@ json_object *json_add_device(json_object *devices, const struct device *device)
 	return object;
 }
 
-void json_print(json_object *object, FILE *out)
+const char *json_text(json_object *object)
 {
 	const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
 
-	fprintf(out, "%s\n", (char *)must((char *)json_object_to_json_string_ext(object, flags)));
+	return must((char *)json_object_to_json_string_ext(object, flags));
+}
+
+void json_print(json_object *object, FILE *out)
+{
+	fprintf(out, "%s\n", json_text(object));
 	json_object_put(object);
 }
 
@@ -145,15 +152,28 @@ static void add_op(json_object *parent, const struct device *device, enum iolat_
 	add_sizes(object, &stats->size);
 }
 
-void json_add_time(json_object *object, const struct timespec *time)
+void json_add_time(json_object *object, const char *key, uint64_t ns)
 {
+	struct timespec time = timespec_of(ns);
 	char seconds[32], *text;
 	struct tm utc;
 
-	strftime(seconds, sizeof(seconds), "%FT%T", gmtime_r(&time->tv_sec, &utc));
-	text = xformat("%s.%03ldZ", seconds, time->tv_nsec / (long)NSEC_PER_MSEC);
-	json_add_text(object, "time", text);
+	strftime(seconds, sizeof(seconds), "%FT%T", gmtime_r(&time.tv_sec, &utc));
+	text = xformat("%s.%03ldZ", seconds, time.tv_nsec / (long)NSEC_PER_MSEC);
+	json_add_text(object, key, text);
 	free(text);
+}
+
+void json_add_range(json_object *object, const struct snapshot *report)
+{
+	uint64_t longest = 0;
+
+	for (size_t i = 0; i < report->nr_devices; i++)
+		longest = MAX(longest, report->devices[i].span_ns);
+	json_add_time(object, "time", ns_of(&report->time));
+	if (report->recorded_from_ns)
+		json_add_time(object, "from", report->recorded_from_ns);
+	json_add_number(object, "interval_ns", report->interval_ns ?: longest);
 }
 
 static void add_inflight(json_object *object, const struct inflight *inflight)
@@ -167,12 +187,8 @@ static void add_inflight(json_object *object, const struct inflight *inflight)
 void view_json(struct view *view, const struct snapshot *report)
 {
 	json_object *root = must(json_object_new_object()), *devices;
-	uint64_t longest = 0;
 
-	for (size_t i = 0; i < report->nr_devices; i++)
-		longest = MAX(longest, report->devices[i].span_ns);
-	json_add_time(root, &report->time);
-	json_add_number(root, "interval_ns", report->interval_ns ?: longest);
+	json_add_range(root, report);
 	json_add_bool(root, "cumulative", !report->interval_ns);
 
 	devices = json_add(root, "devices", json_object_new_array());

@@ -176,12 +176,10 @@ void view_summary(struct view *view, const struct snapshot *report)
 
 	add_common_columns(&table);
 	table_number_column(&table, NULL, "mean", TIME_WIDTH);
-	for (size_t i = 0; i < percentiles->count; i++) {
-		char *title = xformat("p%s", format_percentile(percentiles->value[i]).text);
-
-		table_number_column(&table, NULL, title, TIME_WIDTH);
-		free(title);
-	}
+	for (size_t i = 0; i < percentiles->count; i++)
+		table_number_column(&table, NULL,
+				    format_percentile_title(percentiles->value[i]).text,
+				    TIME_WIDTH);
 	table_number_column(&table, NULL, "max", TIME_WIDTH);
 	table_number_column(&table, NULL, brief ? "outl" : "outliers", 0);
 	table_number_column(&table, NULL, brief ? "errs" : "errors", 0);

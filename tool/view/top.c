@@ -42,8 +42,7 @@ static void print_json(struct view *view, const struct rows *rows, const struct 
 {
 	struct json_object *root = must(json_object_new_object()), *array;
 
-	json_add_time(root, &interval->time);
-	json_add_number(root, "interval_ns", interval->interval_ns);
+	json_add_range(root, interval);
 	json_add_text(root, "by", by_names[view->options->by]);
 	array = json_add(root, "rows", json_object_new_array());
 	for (size_t i = 0; i < rows->count; i++)
@@ -90,7 +89,9 @@ void view_top(struct view *view, const struct rows *rows, const struct snapshot 
 		return;
 	}
 
-	if (!options->scripted)
+	if (!options->scripted && interval->recorded_from_ns)
+		view_range(view, view->printed ? "\nI/O from" : "I/O from", interval);
+	else if (!options->scripted)
 		fprintf(view->out, "%sI/O by %s over the last %s\n",
 			view->redraw  ? CLEAR_SCREEN :
 			view->printed ? "\n" :

@@ -6,9 +6,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "data/window.h"
 #include "util.h"
 #include "view/format.h"
 #include "view/view.h"
+#include "when.h"
 
 const char *const phase_titles[IOLAT_NR_PHASES] = {
 	[IOLAT_PHASE_TOTAL] = "total_wait",
@@ -63,6 +65,33 @@ static void print_span(const struct view *view, const struct snapshot *report)
 			format_span(shortest).text, format_span(longest).text);
 }
 
+void view_range(const struct view *view, const char *lead, const struct snapshot *report)
+{
+	uint64_t from_ns = report->recorded_from_ns, to_ns = ns_of(&report->time);
+	struct number from = format_moment(from_ns), to = format_moment(to_ns);
+	const size_t date = strlen("2026-12-25 ");
+
+	fprintf(view->out, "%s %s to %s %s (%s", lead, from.text,
+		to.text + (strncmp(from.text, to.text, date) ? 0 : date),
+		format_when("%Z", to_ns).text, format_span(report->interval_ns).text);
+	if (has_gap(from_ns, to_ns, report->interval_ns))
+		fprintf(view->out, ", and %s not recorded",
+			format_span(to_ns - from_ns - report->interval_ns).text);
+	fputs(")\n", view->out);
+}
+
+void view_gap(struct view *view, uint64_t from_ns, uint64_t to_ns)
+{
+	char *text = xformat("nothing was recorded from %s to %s", format_moment(from_ns).text,
+			     format_moment(to_ns).text);
+
+	if (view->options->scripted || view->options->json)
+		note("%s", text);
+	else
+		fprintf(view->out, "\nGap: %s\n", text);
+	free(text);
+}
+
 void view_remark(const struct view *view, const char *label, char *text)
 {
 	char *name = text_printable(label);
@@ -87,7 +116,12 @@ static void print_remarks(const struct view *view, const struct device *device)
 					    " times as long as on the members beside it",
 					    op_names[op], device->op[op].slower_than_peers));
 	}
-	if (device->inflight.stuck)
+	if (device->inflight.stuck && wants_replay(view->options))
+		view_remark(view, device->label,
+			    xformat("up to %u stuck at once, the oldest for %s",
+				    device->inflight.stuck,
+				    format_span(device->inflight.oldest_ns).text));
+	else if (device->inflight.stuck)
 		view_remark(view, device->label,
 			    xformat("%u stuck, the oldest for %s; see 'iolat slow --stuck'",
 				    device->inflight.stuck,
@@ -103,6 +137,13 @@ static void print_remarks(const struct view *view, const struct device *device)
 		view_remark(view, device->label,
 			    xformat("%" PRIu64 " untimed, counted but in no latency figure",
 				    untimed));
+	if (wants_replay(view->options)) {
+		if (device->restarted || !device->tracking)
+			view_remark(
+				view, device->label,
+				xstrdup("it was new, reset or switched off, so some I/O may not be counted"));
+		return;
+	}
 	if (device->restarted)
 		view_remark(view, device->label,
 			    xformat("counters started anew, and cover %s of this interval",
@@ -152,6 +193,10 @@ void view_report(struct view *view, const struct snapshot *report)
 		fputc('\n', view->out);
 	view->printed = true;
 	print_timestamp(view, report->time.tv_sec);
+
+	if (report->recorded_from_ns && !options->scripted && !options->header_once &&
+	    !options->timestamp)
+		view_range(view, "From", report);
 
 	if (!report->nr_devices) {
 		if (!options->scripted)

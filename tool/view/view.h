@@ -35,8 +35,13 @@ void view_thresholds(struct view *view, const struct snapshot *snapshot);
 void view_ios(struct view *view, const struct io_list *list);
 /* Of @interval, only the time and the length are used. */
 void view_top(struct view *view, const struct rows *rows, const struct snapshot *interval);
+void view_diff(struct view *view, const struct snapshot *before, const struct snapshot *after);
+/* Say that nothing was recorded between two reports. */
+void view_gap(struct view *view, uint64_t from_ns, uint64_t to_ns);
 
 /* The parts of view_report(). */
+/* A line that begins with @lead, and says what a report from a recording covers. */
+void view_range(const struct view *view, const char *lead, const struct snapshot *report);
 char *view_name(const struct view *view, const struct device *device);
 /* A line about a device. Scripts get it on stderr, away from the fields. Frees @text. */
 void view_remark(const struct view *view, const char *label, char *text);

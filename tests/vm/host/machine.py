@@ -106,8 +106,11 @@ class Guest:
             *share("cache", kernel_dir.parents[1]), *share("out", work / "out", writable=True),
             *disks()]
 
-    def run(self, command, patience=300):
-        """Yield the lines that a shell command prints. Afterwards, see self.problems."""
+    def run(self, command, patience=300, keep=None):
+        """
+        Yield the lines that a shell command prints. Afterwards, see self.problems. What it
+        leaves in /out is copied to the folder keep.
+        """
         self.console.parent.mkdir(parents=True, exist_ok=True)
         self.console.write_text("")
         status = None
@@ -120,6 +123,9 @@ class Guest:
                     status = int(line.split()[1])
                 else:
                     yield line
+            if keep:
+                (work / "out/command").unlink()
+                shutil.copytree(work / "out", keep, dirs_exist_ok=True)
 
         console = self.console.read_text(errors="replace").splitlines()
         self.problems = [f"splat: {line}" for line in console if SPLAT.search(line)][:3]

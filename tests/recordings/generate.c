@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes up a recording, through the tool's own writer, and prints the I/Os in it.
+ *
+ * Each disk does about 7,000 reads and 3,000 writes a second, with log-normal times.
+ * Reads have a second, slow mode. The last disk is 6 times slower than the others,
+ * the first becomes 3 times slower halfway, and three quarters of the way through
+ * one read of the second takes 2 s.
+ */
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "store/writer.h"
+#include "util.h"
+
+#define USAGE \
+	"generate FILE SECONDS DISKS [-h HOST] [-s START] [-k KEEP] [-n NAME] [-r (reverse the names)] [-x SLOWDOWN]"
+#define BATCHES_PER_COMMIT 600
+#define STALL_NS (2 * NSEC_PER_SEC)
+
+static struct {
+	const char *host, *name;
+	uint64_t start, keep, seconds;
+	int disks;
+	bool reverse;
+	double slowdown;
+} plan = { "db1", NULL, 1798156800, .slowdown = 1 };
+
+static uint64_t total_ios;
+
+/* The expected count in each bucket. */
+struct shape {
+	double mean[IOLAT_TIME_BUCKETS];
+};
+
+static void add_mode(struct shape *shape, double ios, double median_ns, double sigma)
+{
+	for (int i = 1; i < IOLAT_TIME_BUCKETS; i++)
+		shape->mean[i] +=
+			ios / 2 *
+			(erf(log(iolat_bucket_first_ns(i + 1) / median_ns) / sigma / M_SQRT2) -
+			 erf(log(iolat_bucket_first_ns(i) / median_ns) / sigma / M_SQRT2));
+}
+
+/* Close to Poisson, and quick. */
+static uint64_t draw(double mean)
+{
+	static uint64_t state = 1;
+	double uniform;
+
+	state = state * 6364136223846793005 + 1442695040888963407;
+	uniform = (state >> 11) / 0x1p53;
+	return mean < 1 ? uniform < mean : MAX(mean + 0.5 + (uniform - 0.5) * sqrt(12 * mean), 0);
+}
+
+static void fill_hist(struct hist *hist, const struct shape *shape)
+{
+	for (int i = 0; i < IOLAT_TIME_BUCKETS; i++) {
+		uint64_t count = shape->mean[i] > 1e-4 ? draw(shape->mean[i]) : 0;
+
+		if (count) {
+			hist_append(hist, i, count);
+			hist->sum_ns += count * iolat_bucket_first_ns(i);
+		}
+	}
+}
+
+enum { USUAL, STEPPED, SLOW_DISK, NR_SPEEDS };
+static struct shape shapes[NR_SPEEDS][2][IOLAT_NR_PHASES];
+
+static void make_shapes(void)
+{
+	static const double factors[NR_SPEEDS] = { 1, 3, 6 }, shares[] = { 1, 0.9, 0.1 };
+
+	for (int speed = 0; speed < NR_SPEEDS; speed++) {
+		for (int phase = 0; phase < IOLAT_NR_PHASES; phase++) {
+			double scale = plan.slowdown * factors[speed] * shares[phase];
+
+			add_mode(&shapes[speed][0][phase], 6500, 100000 * scale, 0.35);
+			add_mode(&shapes[speed][0][phase], 500, 1500000 * scale, 0.3);
+			add_mode(&shapes[speed][1][phase], 3000, 300000 * scale, 0.45);
+		}
+	}
+}
+
+static void fill_sample(struct sample *sample, uint64_t second)
+{
+	int disk = sample->disk->index;
+	int speed = disk == plan.disks - 1		? SLOW_DISK :
+		    !disk && second >= plan.seconds / 2 ? STEPPED :
+							  USUAL;
+
+	sample->busy_ns = (300 + 300 * speed) * NSEC_PER_MSEC;
+	sample->inflight = (struct inflight){ true, false, draw(4), 0, draw(100000) };
+	for (int op = 0; op < 2; op++) {
+		struct op_stats *stats = &sample->op[op];
+
+		for (int phase = 0; phase < IOLAT_NR_PHASES; phase++)
+			fill_hist(&stats->time[phase], &shapes[speed][op][phase]);
+		hist_append(&stats->size, 3 + 2 * op, stats->time[0].count);
+		stats->bytes = stats->time[0].count << (12 + 2 * op);
+		total_ios += stats->time[0].count;
+	}
+}
+
+static struct io stall(struct sample *sample, uint64_t ns)
+{
+	struct op_stats *stats = &sample->op[IOLAT_OP_READ];
+
+	hist_count(&stats->time[0], iolat_time_bucket(STALL_NS), 1);
+	hist_count(&stats->size, 3, 1);
+	stats->time[0].sum_ns += STALL_NS;
+	stats->bytes += 4096;
+	stats->outliers++;
+	total_ios++;
+	return (struct io){ .time_ns = ns,
+			    .bytes = 4096,
+			    .total_ns = STALL_NS,
+			    .sector = 2048,
+			    .disk_ns = STALL_NS,
+			    .cgroup_id = 7,
+			    .cgroup = (char *)(plan.name ?: "/db") };
+}
+
+static struct batch make_batch(const struct catalog *catalog, uint64_t second)
+{
+	uint64_t start_ns = (plan.start + second) * NSEC_PER_SEC;
+	struct window window = { start_ns, start_ns + NSEC_PER_SEC, NSEC_PER_SEC };
+	bool stalls = second == plan.seconds * 3 / 4;
+	struct batch batch;
+	struct io io;
+
+	for (size_t i = 0; i < catalog->count; i++)
+		fill_sample(window_sample(&window, catalog->disks[i]), second);
+	if (stalls)
+		io = stall(&window.samples[1], start_ns + NSEC_PER_SEC / 2);
+	batch = batch_of(&window, catalog, second ? catalog->count : 0);
+	batch.origin =
+		(struct origin){ plan.reverse ? "boot 2" : plan.host, "6.12", IOLAT_VERSION };
+	if (stalls)
+		batch_add_io(&batch, catalog->disks[1], &io);
+	window_free(&window);
+	return batch;
+}
+
+static void make_disks(struct catalog *catalog)
+{
+	for (int i = 0; i < plan.disks; i++) {
+		struct disk *disk = catalog_add(catalog);
+
+		disk->host = xstrdup(plan.host);
+		disk->identity =
+			(struct identity){ xstrdup("nvme"), xstrdup(plan.name ?: "Model A") };
+		disk->device.name = xformat("nvme%dn1", plan.reverse ? plan.disks - 1 - i : i);
+		disk->device.label = xstrdup(plan.name && i == 1 ? plan.name : disk->device.name);
+		disk->device.wwid = xformat("eui.%s.%d", plan.host, i);
+		disk->device.has_phases = true;
+		disk->device.inflight.threshold_ns = NSEC_PER_SEC;
+		for_each_op(op, ALL_OPS)
+			disk->device.op[op].threshold_ns = 500 * NSEC_PER_MSEC;
+	}
+}
+
+static void read_plan(int argc, char **argv)
+{
+	for (int letter; (letter = getopt(argc, argv, "h:s:k:n:rx:")) != -1;) {
+		if (letter == 'h')
+			plan.host = optarg;
+		else if (letter == 's')
+			plan.start = atoll(optarg);
+		else if (letter == 'k')
+			plan.keep = atoll(optarg);
+		else if (letter == 'n')
+			plan.name = optarg;
+		else if (letter == 'x')
+			plan.slowdown = atof(optarg);
+		else
+			plan.reverse = true;
+	}
+	if (argc - optind != 3 || atoi(argv[optind + 2]) < 2)
+		fail("usage: " USAGE);
+	plan.seconds = atoll(argv[optind + 1]);
+	plan.disks = atoi(argv[optind + 2]);
+}
+
+int main(int argc, char **argv)
+{
+	static struct batch batches[BATCHES_PER_COMMIT];
+	struct catalog catalog = {};
+	struct writer writer;
+	size_t count = 0;
+
+	read_plan(argc, argv);
+	make_shapes();
+	make_disks(&catalog);
+	writer_open(&writer, argv[optind], plan.keep * NSEC_PER_SEC);
+	for (uint64_t second = 0; second < plan.seconds; second++) {
+		batches[count++] = make_batch(&catalog, second);
+		if (count == BATCHES_PER_COMMIT || second == plan.seconds - 1) {
+			writer_commit(&writer, batches, count);
+			count = 0;
+		}
+	}
+	writer_close(&writer);
+	catalog_free(&catalog);
+	printf("%" PRIu64 "\n", total_ios);
+	return 0;
+}

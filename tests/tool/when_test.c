@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "test.h"
+#include "when.h"
+
+/* 2026-12-25 09:00 in central Europe. */
+#define NOW (UINT64_C(1798185600) * NSEC_PER_SEC)
+
+static const char *parse(const char *text, uint64_t after_ns, uint64_t *ns)
+{
+	const char *why;
+
+	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+	tzset();
+	why = parse_when(text, &(struct clock){ NOW, NOW, after_ns }, ns);
+	unsetenv("TZ");
+	tzset();
+	return why;
+}
+
+static void check(const char *text, uint64_t after_ns, double hours_ago)
+{
+	uint64_t ns;
+
+	assert_string_equal(parse(text, after_ns, &ns) ? text : "", "");
+	assert_int_equal(ns, NOW - (int64_t)(hours_ago * NSEC_PER_HOUR));
+}
+
+TEST(moments_as_people_type_them)
+{
+	static const char *const three[] = {
+		"03:00",
+		"3:00",
+		" 03:00:00\r",
+		"3am",
+		"3 a.m.",
+		"3:00 AM",
+		"today 03:00",
+		"2026-12-25 03:00",
+		"2026/12/25 3:00",
+		"2026-12-25T03:00",
+		"2026-12-25t02:00:00.000Z",
+		"2026-12-25T07:30:00+05:30",
+		"2026-12-24 21:00 -0500",
+		"20261225T020000Z",
+		"02:00 UTC",
+		"-6h",
+		"- 6 h",
+		"now-360m",
+		"6 hours ago",
+		"@1798164000",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(three); i++)
+		check(three[i], 0, 6);
+	check("now", 0, 0);
+	check("2026-12-25", 0, 9);
+	check("12am", 0, 9);
+	check("yesterday 9pm", 0, 12);
+	check("2026-07-01 09:00", 0, 177 * 24 + 1);
+}
+
+TEST(a_time_of_day_is_the_latest_or_follows_the_start)
+{
+	check("23:00", 0, 10);
+	check("01:00", NOW - 10 * NSEC_PER_HOUR, 8);
+	check("+30m", NOW - 10 * NSEC_PER_HOUR, 9.5);
+}
+
+TEST(bad_moments_name_their_cause)
+{
+	static const char *const cases[][2] = {
+		{ "01/02/2026", "ambiguous" },
+		{ "25.12.2026", "ambiguous" },
+		{ "-2", "ambiguous" },
+		{ "2026-02-30", "no such date" },
+		{ "2026-10-25 02:30", "twice" },
+		{ "2026-03-29 02:30", "skipped" },
+		{ "1969-01-01", "year" },
+		{ "9999-01-01", "year" },
+		{ "+1h", "--from" },
+		{ "3", "write it like" },
+		{ "25:00", "write it like" },
+		{ "13pm", "write it like" },
+		{ "03:00 CET", "write it like" },
+		{ "", "write it like" },
+		{ "2026-12-25T", "write it like" },
+		{ "-99999w", "too large" },
+	};
+	uint64_t ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_string_equal(
+			strstr(parse(cases[i][0], 0, &ns) ?: "", cases[i][1]) ? "" : cases[i][0],
+			"");
+}

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "cmd/playback.h"
+#include "util.h"
+
+int play(struct view *view, struct schedule schedule, play_fn *report)
+{
+	struct replay replay;
+	struct window window;
+	uint64_t end_ns = 0;
+	struct walk walk;
+
+	view->redraw = false;
+	replay_open(&replay, view->options);
+	walk = replay_walk_reports(&replay, schedule.interval_ns);
+	for (; schedule.count && walk_next(&walk, &window); schedule.count--) {
+		struct snapshot snapshot = window_snapshot(&window, &replay.library.catalog);
+
+		if (end_ns && window.start_ns > end_ns)
+			view_gap(view, end_ns, window.start_ns);
+		end_ns = window.end_ns;
+		report(view, &replay, &window, &snapshot);
+		flush_output();
+		snapshot_free(&snapshot);
+		window_free(&window);
+	}
+	walk_free(&walk);
+	replay_close(&replay);
+	return EXIT_SUCCESS;
+}
+
+struct identity *recorded_identities(const struct replay *replay, const struct snapshot *snapshot)
+{
+	struct identity *identities = must(calloc(snapshot->nr_devices + 1, sizeof(*identities)));
+	const struct catalog *catalog = &replay->library.catalog;
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct device *device =
+			snapshot_find(snapshot, catalog->disks[i]->device.name);
+
+		if (device)
+			identities[device - snapshot->devices] = catalog->disks[i]->identity;
+	}
+	return identities;
+}

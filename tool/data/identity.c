@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "data/identity.h"
+
+void identity_free(struct identity *identity)
+{
+	free(identity->type);
+	free(identity->model);
+	free(identity->serial);
+	free(identity->firmware);
+	free(identity->enclosure);
+	free(identity->slot);
+}

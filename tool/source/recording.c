@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "source/recording.h"
+#include "util.h"
+
+/* The columns of the table of devices. */
+enum {
+	COLUMN_ID,
+	COLUMN_MAJOR,
+	COLUMN_MINOR,
+	COLUMN_HAS_PHASES,
+	COLUMN_SHARES_WWID,
+	COLUMN_THRESHOLDS,
+	COLUMN_STUCK_THRESHOLD = COLUMN_THRESHOLDS + IOLAT_NR_OPS,
+	COLUMN_HOST,
+	COLUMN_BOOT,
+	COLUMN_KERNEL,
+	COLUMN_MODULE,
+	COLUMN_NAME,
+	COLUMN_LABEL,
+	COLUMN_WWID,
+	COLUMN_LOWER,
+	COLUMN_IDENTITY,
+};
+
+/* Finds a disk by a text. */
+struct key {
+	char *text;
+	struct disk *disk;
+};
+
+static int compare_keys(const void *left, const void *right)
+{
+	return strcmp(((const struct key *)left)->text, ((const struct key *)right)->text);
+}
+
+static void free_key(void *key)
+{
+	free(((struct key *)key)->text);
+	free(key);
+}
+
+/* Takes @text. A new key has no disk. */
+static struct disk **look_up(void **tree, char *text)
+{
+	struct key *key = must(calloc(1, sizeof(*key))), *found;
+
+	key->text = text;
+	found = *(struct key **)must(tsearch(key, tree, compare_keys));
+	if (found != key)
+		free_key(key);
+	return &found->disk;
+}
+
+static char *required_text(const struct recording *recording, sqlite3_stmt *row, int column)
+{
+	char *text = column_text(row, column);
+
+	if (!text || (column == COLUMN_NAME && !*text))
+		db_damaged(&recording->db);
+	return text;
+}
+
+static void open_recording(struct recording *recording, const char *path)
+{
+	const struct db *db = &recording->db;
+	sqlite3_stmt *latest;
+
+	db_open_to_read(&recording->db, path);
+	recording->end_ns = db_level_end(db, 0);
+	recording->start_ns = recording->end_ns;
+	for (unsigned int level = 0; level < NR_LEVELS; level++) {
+		uint64_t ns = db_run(db, "SELECT min(start_ns) FROM interval WHERE level = ?",
+				     VALUES(level));
+
+		if (ns && ns < recording->start_ns)
+			recording->start_ns = ns;
+	}
+	if (!recording->end_ns)
+		fail("%s has no intervals yet", path);
+	if (recording->end_ns > LAST_TIME_NS)
+		db_damaged(db);
+
+	latest = db_query(db, "SELECT * FROM device ORDER BY id DESC", NO_VALUES);
+	if (!db_step(db, latest))
+		fail("%s has no devices", path);
+	recording->host = required_text(recording, latest, COLUMN_HOST);
+	recording->module = required_text(recording, latest, COLUMN_MODULE);
+	sqlite3_finalize(latest);
+}
+
+/* A later row replaces what the earlier ones said. Its lower devices have its own names. */
+static void describe(struct disk *disk, const struct device_row *entry, sqlite3_stmt *row)
+{
+	struct identity *id = &disk->identity;
+	char **facts[] = { &id->type,	  &id->model,	  &id->serial,
+			   &id->firmware, &id->enclosure, &id->slot };
+	char *lower = column_text(row, COLUMN_LOWER), *rest = lower, *name;
+
+	device_free(&disk->device);
+	disk->device = (struct device){
+		.name = xstrdup(entry->name),
+		.label = xstrdup(entry->label),
+		.wwid = column_text(row, COLUMN_WWID),
+		.devt = makedev(column_number(row, COLUMN_MAJOR), column_number(row, COLUMN_MINOR)),
+		.enabled = true,
+		.tracking = true,
+		.selected = true,
+		.has_phases = column_number(row, COLUMN_HAS_PHASES),
+		.inflight.threshold_ns = column_number(row, COLUMN_STUCK_THRESHOLD),
+	};
+	disk->shares_wwid = column_number(row, COLUMN_SHARES_WWID);
+	for_each_op(op, ALL_OPS)
+		disk->device.op[op].threshold_ns = entry->threshold_ns[op];
+	while ((name = strsep(&rest, " ")))
+		device_add_lower(&disk->device, name);
+	free(lower);
+
+	identity_free(id);
+	for (int i = 0; i < (int)ARRAY_SIZE(facts); i++)
+		*facts[i] = column_text(row, COLUMN_IDENTITY + i);
+}
+
+/* Names move at a reboot, so the WWID tells which disk it is, unless others have it too. */
+static void read_entries(struct library *library, struct recording *recording, void **disks)
+{
+	sqlite3_stmt *row = db_query(&recording->db, "SELECT * FROM device ORDER BY id", NO_VALUES);
+
+	while (db_step(&recording->db, row)) {
+		struct device_row *entry = APPEND(recording->entries, recording->nr_entries);
+		char *wwid = column_text(row, COLUMN_WWID);
+		bool by_wwid = wwid && !column_number(row, COLUMN_SHARES_WWID);
+		struct disk **disk;
+
+		entry->id = column_number(row, COLUMN_ID);
+		entry->name = required_text(recording, row, COLUMN_NAME);
+		entry->label = required_text(recording, row, COLUMN_LABEL);
+		entry->boot = column_text(row, COLUMN_BOOT) ?: xstrdup("");
+		for_each_op(op, ALL_OPS)
+			entry->threshold_ns[op] = column_number(row, COLUMN_THRESHOLDS + (int)op);
+
+		disk = look_up(disks, xformat("%s\n%s\n%s", recording->host, wwid ?: "",
+					      by_wwid ? "" : entry->label));
+		if (!*disk) {
+			*disk = catalog_add(&library->catalog);
+			(*disk)->host = xstrdup(recording->host);
+			(*disk)->host_index = recording->host_index;
+		}
+		entry->disk = *disk;
+		describe(*disk, entry, row);
+		free(wwid);
+	}
+	sqlite3_finalize(row);
+}
+
+static bool share_a_boot(const struct recording *a, const struct recording *b)
+{
+	sqlite3_stmt *boots = db_query(&a->db, "SELECT DISTINCT boot FROM device", NO_VALUES);
+	bool shared = false;
+
+	while (!shared && db_step(&a->db, boots)) {
+		sqlite3_stmt *find =
+			db_query(&b->db, "SELECT 1 FROM device WHERE boot = ?", NO_VALUES);
+
+		sqlite3_bind_value(find, 1, sqlite3_column_value(boots, 0));
+		shared = db_finish(&b->db, find);
+	}
+	sqlite3_finalize(boots);
+	return shared;
+}
+
+/* Two that ran at once under one name are two hosts, or hold the same I/O. */
+static void find_host(struct library *library, size_t index)
+{
+	struct recording *recording = &library->recordings[index];
+
+	recording->host_index = index;
+	for (size_t i = index; i--;) {
+		const struct recording *other = &library->recordings[i];
+		char *renamed;
+
+		if (strcmp(other->host, recording->host))
+			continue;
+		if (other->end_ns <= recording->start_ns) {
+			recording->host_index = other->host_index;
+			return;
+		}
+		if (share_a_boot(other, recording))
+			fail("%s and %s cover the same time on %s, so I/O could count twice; give one",
+			     other->db.path, recording->db.path, other->host);
+		renamed = xformat("%s~%zu", recording->host, index + 1);
+		free(recording->host);
+		recording->host = renamed;
+	}
+	library->several_hosts |= index > 0;
+}
+
+/* The disk that had a name last keeps it, and others become sda~2 and so on. */
+static void claim_name(const struct library *library, void **taken, struct disk *disk, char **name)
+{
+	char *plain = library->several_hosts ? xformat("%s:%s", disk->host, *name) : xstrdup(*name);
+	struct disk **owner;
+
+	free(*name);
+	*name = xstrdup(plain);
+	for (int n = 2; *(owner = look_up(taken, xstrdup(*name))); n++) {
+		free(*name);
+		*name = xformat("%s~%d", plain, n);
+	}
+	*owner = disk;
+	free(plain);
+}
+
+static void rename_lower(const struct recording *recording, const struct device_row *entry)
+{
+	struct device *device = &entry->disk->device;
+
+	for (size_t n = 0; n < device->nr_lower; n++) {
+		for (size_t i = recording->nr_entries; i--;) {
+			const struct device_row *lower = &recording->entries[i];
+
+			if (strcmp(lower->name, device->lower[n]) ||
+			    strcmp(lower->boot, entry->boot))
+				continue;
+			free(device->lower[n]);
+			device->lower[n] = xstrdup(lower->disk->device.name);
+			break;
+		}
+	}
+}
+
+/* By the last entry of each disk, the latest first: its own names, and then those beneath it. */
+static void name_disks(struct library *library)
+{
+	unsigned char *passes = must(calloc(library->catalog.count + 1, 1));
+	void *names = NULL, *labels = NULL;
+
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t r = library->count; r--;) {
+			const struct recording *recording = &library->recordings[r];
+
+			for (size_t i = recording->nr_entries; i--;) {
+				struct disk *disk = recording->entries[i].disk;
+
+				if (passes[disk->index] > pass)
+					continue;
+				passes[disk->index]++;
+				if (pass) {
+					rename_lower(recording, &recording->entries[i]);
+					continue;
+				}
+				claim_name(library, &names, disk, &disk->device.name);
+				claim_name(library, &labels, disk, &disk->device.label);
+			}
+		}
+	}
+	tdestroy(names, free_key);
+	tdestroy(labels, free_key);
+	free(passes);
+}
+
+static bool is_repeat(const char *const *paths, size_t index)
+{
+	struct stat file, other;
+
+	for (size_t i = 0; i < index && !stat(paths[index], &file); i++)
+		if (!stat(paths[i], &other) && other.st_dev == file.st_dev &&
+		    other.st_ino == file.st_ino)
+			return true;
+	return false;
+}
+
+static int compare_ends(const void *left, const void *right)
+{
+	const struct recording *a = left, *b = right;
+
+	return COMPARE(a->end_ns, b->end_ns);
+}
+
+void library_open(struct library *library, const char *const *paths, size_t count)
+{
+	void *disks = NULL;
+
+	*library = (struct library){ must(calloc(count, sizeof(struct recording))) };
+	for (size_t i = 0; i < count; i++)
+		if (!is_repeat(paths, i))
+			open_recording(&library->recordings[library->count++], paths[i]);
+	qsort(library->recordings, library->count, sizeof(struct recording), compare_ends);
+
+	for (size_t i = 0; i < library->count; i++) {
+		find_host(library, i);
+		read_entries(library, &library->recordings[i], &disks);
+	}
+	tdestroy(disks, free_key);
+	name_disks(library);
+}
+
+static int compare_id(const void *id, const void *entry)
+{
+	return COMPARE(*(const uint64_t *)id, ((const struct device_row *)entry)->id);
+}
+
+const struct device_row *recording_entry(const struct recording *recording, uint64_t id)
+{
+	const struct device_row *entry =
+		bsearch(&id, recording->entries, recording->nr_entries, sizeof(*entry), compare_id);
+
+	if (!entry)
+		db_damaged(&recording->db);
+	return entry;
+}
+
+void library_close(struct library *library)
+{
+	for (size_t r = 0; r < library->count; r++) {
+		struct recording *recording = &library->recordings[r];
+
+		for (size_t i = 0; i < recording->nr_entries; i++) {
+			free(recording->entries[i].name);
+			free(recording->entries[i].label);
+			free(recording->entries[i].boot);
+		}
+		free(recording->entries);
+		free(recording->host);
+		free(recording->module);
+		db_close(&recording->db);
+	}
+	free(library->recordings);
+	catalog_free(&library->catalog);
+}

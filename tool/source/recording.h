@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Recordings, and which of their device rows are the same disk. */
+#ifndef IOLAT_SOURCE_RECORDING_H
+#define IOLAT_SOURCE_RECORDING_H
+
+#include "store/db.h"
+
+struct device_row {
+	uint64_t id;
+	struct disk *disk;
+	char *name;
+	char *label;
+	char *boot;
+	uint64_t threshold_ns[IOLAT_NR_OPS];
+};
+
+struct recording {
+	struct db db;
+	char *host;
+	char *module;
+	size_t host_index; /* the first recording of the same host */
+	uint64_t start_ns;
+	uint64_t end_ns;
+	struct device_row *entries; /* by id */
+	size_t nr_entries;
+};
+
+struct library {
+	struct recording *recordings; /* by their ends */
+	size_t count;
+	bool several_hosts; /* so names begin with the host's */
+	struct catalog catalog;
+};
+
+/* Exits if one cannot be read, or two hold the same I/O. Every disk starts out selected. */
+void library_open(struct library *library, const char *const *paths, size_t count);
+/* Choose the disks of that name, if there are any. */
+bool library_choose(struct library *library, const char *name);
+/* Choose those with the WWID of one that is chosen in @other. */
+void library_choose_like(struct library *library, const struct library *other);
+void library_select_chosen(struct library *library);
+void library_close(struct library *library);
+const struct device_row *recording_entry(const struct recording *recording, uint64_t id);
+
+#endif

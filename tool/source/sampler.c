@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
+
+#include "source/breakdown.h"
+#include "source/sampler.h"
+#include "source/slow.h"
+#include "source/sysfs.h"
+#include "util.h"
+
+/* Within this, the wall clock has drifted and not been set. */
+#define CLOCK_SLACK_NS NSEC_PER_SEC
+
+static int compare_descriptions(const void *left, const void *right)
+{
+	const struct disk *x = left, *y = right;
+	const struct device *a = &x->device, *b = &y->device;
+	int order = strcmp(a->name, b->name) ?: strcmp(a->label, b->label);
+
+	order = order ?: strcmp(a->wwid ?: "", b->wwid ?: "");
+	order = order ?: COMPARE(x->shares_wwid, y->shares_wwid);
+	order = order ?: COMPARE(a->devt, b->devt);
+	order = order ?: COMPARE(a->has_phases, b->has_phases);
+	order = order ?: COMPARE(a->inflight.threshold_ns, b->inflight.threshold_ns);
+	for_each_op(op, ALL_OPS)
+		order = order ?: COMPARE(a->op[op].threshold_ns, b->op[op].threshold_ns);
+	order = order ?: COMPARE(a->nr_lower, b->nr_lower);
+	for (size_t i = 0; !order && i < a->nr_lower; i++)
+		order = strcmp(a->lower[i], b->lower[i]);
+	return order;
+}
+
+/* An NVMe namespace keeps its WWID to itself, so that it is known by it with any paths. */
+static bool shares_wwid(const struct snapshot *snapshot, const struct device *device)
+{
+	for (size_t i = 0; device->wwid && i < snapshot->nr_devices; i++) {
+		const struct device *other = &snapshot->devices[i];
+
+		if (other != device && other->wwid && !other->head &&
+		    !strcmp(other->wwid, device->wwid))
+			return true;
+	}
+	return device->head;
+}
+
+static const struct disk *disk_of(struct sampler *sampler, const struct device *device)
+{
+	struct disk wanted = { .device = *device,
+			       .shares_wwid = shares_wwid(&sampler->snapshot, device) };
+	struct disk **found = tfind(&wanted, &sampler->known, compare_descriptions), *disk;
+	struct utsname system;
+
+	if (found)
+		return *found;
+
+	uname(&system);
+	disk = catalog_add(&sampler->catalog);
+	disk->host = xstrdup(system.nodename);
+	disk->shares_wwid = wanted.shares_wwid;
+	disk->identity = sysfs_identity(device->name, false);
+	device_copy(&disk->device, device);
+	for_each_op(op, ALL_OPS)
+		op_free(&disk->device.op[op]);
+	must(tsearch(disk, &sampler->known, compare_descriptions));
+	return disk;
+}
+
+static void read_rows(struct sampler *sampler, const struct device *device)
+{
+	for (enum iolat_by by = 0; by < IOLAT_NR_BY; by++)
+		if ((device_keeps(device, by) || sampler->hold & 1U << by) &&
+		    (by != IOLAT_BY_CGROUP || sampler->privileged))
+			read_device_breakdown(sampler->live, device, by, &sampler->rows);
+}
+
+static void take_reading(struct sampler *sampler, struct snapshot snapshot)
+{
+	sampler->snapshot = snapshot;
+	sampler->disks = must(calloc(snapshot.nr_devices + 1, sizeof(*sampler->disks)));
+	sampler->busy_ms = must(calloc(snapshot.nr_devices + 1, sizeof(*sampler->busy_ms)));
+	sampler->rows = (struct rows){};
+	sampler->was_counting = sampler->live->loaded && sampler->live->module.enabled;
+
+	for (size_t i = 0; i < snapshot.nr_devices; i++) {
+		const struct device *device = &snapshot.devices[i];
+
+		sampler->disks[i] = disk_of(sampler, device);
+		sampler->busy_ms[i] = sysfs_busy_ms(device->name);
+		if (device->tracking)
+			read_rows(sampler, device);
+	}
+}
+
+static void free_reading(struct sampler *sampler)
+{
+	snapshot_free(&sampler->snapshot);
+	free(sampler->disks);
+	free(sampler->busy_ms);
+	rows_free(&sampler->rows);
+}
+
+void sampler_start(struct sampler *sampler, struct live *live, struct snapshot first,
+		   unsigned int hold)
+{
+	*sampler = (struct sampler){ .live = live, .hold = hold, .privileged = may_see_ios(live) };
+	take_reading(sampler, first);
+}
+
+/* Windows never overlap. If the clock was set back, they are squeezed until it has caught up. */
+static void place_window(struct sampler *sampler, const struct sampler *before,
+			 struct window *window)
+{
+	uint64_t now_ns = ns_of(&sampler->snapshot.time);
+
+	window->span_ns = MAX(sampler->snapshot.end_ns - before->snapshot.end_ns, 1);
+	window->start_ns = MAX(ns_of(&before->snapshot.time), sampler->end_ns);
+	if (now_ns > window->start_ns + window->span_ns + CLOCK_SLACK_NS)
+		window->start_ns = now_ns - window->span_ns;
+	window->end_ns = MAX(now_ns, window->start_ns + (window->span_ns + 1) / 2);
+	sampler->end_ns = window->end_ns;
+
+	if (window->end_ns > now_ns + CLOCK_SLACK_NS && !sampler->said_clock) {
+		note("the clock is behind what was already sampled; times are late until it catches up");
+		sampler->said_clock = true;
+	}
+}
+
+static uint64_t busy_ns(const struct sampler *sampler, const struct sampler *before, size_t i,
+			uint64_t span_ns)
+{
+	const struct device *earlier =
+		snapshot_find(&before->snapshot, sampler->snapshot.devices[i].name);
+	uint32_t ms;
+
+	if (!earlier)
+		return 0;
+	/* The kernel's counter has 32 bits. One that began again seems to have gone far. */
+	ms = sampler->busy_ms[i] - before->busy_ms[earlier - before->snapshot.devices];
+	return ms > INT32_MAX ? 0 : MIN(ms * NSEC_PER_MSEC, span_ns);
+}
+
+static void add_samples(const struct sampler *sampler, const struct sampler *before,
+			struct window *window)
+{
+	struct snapshot delta = snapshot_delta(&before->snapshot, &sampler->snapshot);
+
+	for (size_t i = 0; i < delta.nr_devices; i++) {
+		struct device *device = &delta.devices[i];
+		struct sample *sample;
+
+		/* One that is off, and has I/O from before that, must not pass for idle. */
+		if (device_is_idle(device->tracking ? device : &sampler->snapshot.devices[i],
+				   ALL_OPS | STUCK_BIT | INFLIGHT_BIT))
+			continue;
+
+		sample = window_sample(window, sampler->disks[i]);
+		sample->span_ns = window->span_ns;
+		sample->busy_ns = busy_ns(sampler, before, i, window->span_ns);
+		sample->off = !device->tracking;
+		sample->restarted = device->restarted;
+		sample->inflight = device->inflight;
+		memcpy(sample->op, device->op, sizeof(device->op));
+		memset(device->op, 0, sizeof(device->op));
+	}
+	snapshot_free(&delta);
+}
+
+static void add_rows(const struct sampler *sampler, struct sampler *before, struct window *window)
+{
+	struct rows delta = rows_delta(&before->rows, &sampler->rows);
+
+	name_rows(&delta);
+	for (size_t i = 0; i < delta.count; i++) {
+		struct sample *sample =
+			window_sample(window, sampler_disk(sampler, delta.rows[i].device->name));
+
+		sample->span_ns = window->span_ns;
+		rows_append_copy(&sample->rows, &delta.rows[i])->device = NULL;
+	}
+	rows_free(&delta);
+}
+
+bool sampler_next(struct sampler *sampler, struct window *window)
+{
+	struct sampler before = *sampler;
+	bool counted;
+
+	take_reading(sampler, live_read_and_warn(sampler->live, &before.snapshot));
+	counted = sampler->live->loaded && (sampler->was_counting || before.was_counting);
+	*window = (struct window){};
+	if (counted) {
+		place_window(sampler, &before, window);
+		add_samples(sampler, &before, window);
+		add_rows(sampler, &before, window);
+	}
+	free_reading(&before);
+	return counted;
+}
+
+const struct disk *sampler_disk(const struct sampler *sampler, const char *name)
+{
+	const struct device *device = snapshot_find(&sampler->snapshot, name);
+
+	return device ? sampler->disks[device - sampler->snapshot.devices] : NULL;
+}
+
+static void keep(void *disk)
+{
+}
+
+void sampler_free(struct sampler *sampler)
+{
+	free_reading(sampler);
+	tdestroy(sampler->known, keep);
+	catalog_free(&sampler->catalog);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Windows of the running kernel, one after another. */
+#ifndef IOLAT_SOURCE_SAMPLER_H
+#define IOLAT_SOURCE_SAMPLER_H
+
+#include "data/window.h"
+#include "source/live.h"
+
+struct sampler {
+	struct live *live;
+	struct catalog catalog; /* a device that changes in any way is a new disk */
+	unsigned int hold; /* a bit for each breakdown to switch on */
+	bool privileged;
+	uint64_t end_ns; /* no window starts before this */
+
+	/* The last reading. The arrays go by its devices. */
+	struct snapshot snapshot;
+	const struct disk **disks;
+	uint32_t *busy_ms;
+	struct rows rows;
+
+	void *known; /* a tree of the disks */
+	bool was_counting;
+	bool said_clock;
+};
+
+/* @first is the snapshot from live_open(), and becomes the sampler's. */
+void sampler_start(struct sampler *sampler, struct live *live, struct snapshot first,
+		   unsigned int hold);
+/* What happened since the last call. False if nothing was counted, which is a gap. */
+bool sampler_next(struct sampler *sampler, struct window *window);
+/* Of the last reading; or NULL. */
+const struct disk *sampler_disk(const struct sampler *sampler, const char *name);
+void sampler_free(struct sampler *sampler);
+
+#endif

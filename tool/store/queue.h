@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A thread that writes, so that sampling goes on while the disk is stalled. */
+#ifndef IOLAT_STORE_QUEUE_H
+#define IOLAT_STORE_QUEUE_H
+
+#include <pthread.h>
+
+#include "store/writer.h"
+
+struct queue {
+	struct writer *writer;
+	pthread_t thread;
+	pthread_mutex_t lock; /* for all below, and never held while writing */
+	pthread_cond_t closed;
+	struct batch *batches;
+	size_t count;
+	size_t bytes; /* of those, and of the ones being written */
+	bool closing;
+};
+
+/* The writer is the thread's until queue_finish(). */
+void queue_start(struct queue *queue, struct writer *writer);
+bool queue_is_full(struct queue *queue);
+void queue_put(struct queue *queue, const struct batch *batch);
+/* Wait until everything is written. */
+void queue_finish(struct queue *queue);
+
+#endif

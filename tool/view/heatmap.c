@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The words and colours of heat maps. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "util.h"
+#include "view/format.h"
+#include "view/heatmap.h"
+
+double heat_peak(const struct heat *heat, uint64_t step_ns)
+{
+	struct heat_cells cells;
+	double peak = 0;
+
+	for (size_t i = 0; i < heat->nr_columns; i++) {
+		heat_cells(heat, &heat->columns[i], step_ns, &cells);
+		for (unsigned int row = 0; row < heat->axis.nr_rows; row++)
+			peak = MAX(peak, cells.density[row]);
+	}
+	return peak;
+}
+
+struct number heat_label(const struct heat *heat, uint64_t value)
+{
+	struct number exact = format_setting(value, false), rounded = format_time(value, false);
+
+	if (heat->plan.axis == AXIS_UTILIZATION)
+		return format_percent(value);
+	if (heat->plan.axis != AXIS_LATENCY || !value)
+		return format_count(value, false);
+	return text_width(exact.text) <= text_width(rounded.text) ? exact : rounded;
+}
+
+char *heat_title(const struct heat *heat)
+{
+	static const char *const phases[IOLAT_NR_PHASES] = { "Latency", "Disk time", "Queue time" };
+	static const char *const ops[IOLAT_NR_OPS] = { "reads", "writes", "flushes", "discards" };
+	const char *joint = " of ";
+	char *title, *longer;
+
+	if (heat->plan.axis == AXIS_UTILIZATION)
+		return xstrdup("Utilization");
+	if (heat->plan.axis == AXIS_OFFSET)
+		return xstrdup("Offset of I/O");
+	title = xstrdup(heat->plan.axis == AXIS_SIZE ? "Size" : phases[heat->phase]);
+	for_each_op(op, heat->ops) {
+		longer =
+			xformat("%s%s%s", title, joint, heat->ops == ALL_OPS ? "all I/O" : ops[op]);
+		free(title);
+		title = longer;
+		joint = " and ";
+		if (heat->ops == ALL_OPS)
+			break;
+	}
+	return title;
+}
+
+const char *heat_unit(const struct heat *heat)
+{
+	return heat->plan.axis == AXIS_UTILIZATION ? "disks" : "I/Os";
+}
+
+/* The first seven can be told apart with any common kind of colour blindness. */
+uint32_t heat_hue_colour(const struct heat *heat, size_t hue)
+{
+	static const uint32_t colours[MAX_HUES] = {
+		0xd55e00, 0x0072b2, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9,
+		0x332288, 0x882255, 0x999933, 0x117733, 0xaa4499, 0x777777,
+	};
+
+	/* Reads are blue. */
+	return colours[heat->plan.by == HUE_OP && hue < 2 ? !hue : hue];
+}

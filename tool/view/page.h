@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The incident report: one HTML file that holds its data, its script and its style. */
+#ifndef IOLAT_VIEW_PAGE_H
+#define IOLAT_VIEW_PAGE_H
+
+#include <stdio.h>
+
+#include "data/findings.h"
+#include "data/io.h"
+
+/* A window, packed for the page. */
+struct page_column {
+	uint64_t start_ns;
+	struct json_object *json;
+	size_t bytes;
+	struct finding spike; /* if its disk is not NULL */
+};
+
+struct page {
+	const struct catalog *catalog;
+	const struct snapshot *whole; /* its selected devices get lanes */
+	const struct snapshot *layer; /* and these are drawn together */
+	uint64_t step_ns;
+	struct page_column *columns;
+	size_t nr_columns;
+	struct findings findings;
+	struct io_list outliers; /* the slowest */
+};
+
+struct page_column page_pack(const struct page *page, const struct window *window);
+void page_column_free(struct page_column *column);
+/* The columns must be in order. */
+void view_page(FILE *out, const struct page *page);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Times on the wall clock, as people type them and as they are shown. */
+#ifndef IOLAT_WHEN_H
+#define IOLAT_WHEN_H
+
+#include "view/format.h"
+
+struct clock {
+	uint64_t now_ns; /* for -2h, today and yesterday */
+	uint64_t latest_ns; /* 03:00 is the last such time up to here, */
+	uint64_t after_ns; /* or, unless this is 0, the first after here. +10m counts from it too */
+};
+
+/* Returns NULL, or what is wrong. */
+const char *parse_when(const char *text, const struct clock *clock, uint64_t *ns);
+/* In local time. @format is strftime()'s. */
+struct number format_when(const char *format, uint64_t ns);
+/* The seconds that local time is ahead of UTC. */
+long utc_offset(uint64_t ns);
+/* To the nearest second, with the date. */
+struct number format_moment(uint64_t ns);
+
+#endif
