@@ -53,7 +53,7 @@ def ranges():
 @check
 def every_report_works():
     hours()
-    for flags, words in (("-w", "total_wait"), ("-w --bars", "#"), ("-r", "4K"), ("-l", "disk_wait"),
+    for flags, words in (("-w", "total_wait"), ("-w --bars", "@@@"), ("-r", "4K"), ("-l", "disk_wait"),
                          ("-q", "inflight"), ("-v --sum", "  nvme2n1"), ("list", "eui.db1.0"),
                          ("export prometheus", 'iolat_outliers_total{device="nvme1n1",op="read"} 1')):
         assert words in iolat(*flags.split(), "-f", "hours.db"), flags
