@@ -179,5 +179,5 @@ def cgroups():
             reads(disk, count)
     equal({labels["cgroup"]: value for _, labels, value
            in export("--with", "cgroup").find("iolat_cgroup_ios_total")},
-          {'/a "b"': 3, "/\\xff": 9})
+          {'/a "b"': 3, "/\\xff": 9, "none": 0, "other": 0})
     fails(1, "needs root", "export", "prometheus", "--with", "cgroup", **NOBODY)
