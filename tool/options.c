@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <getopt.h>
 #include <string.h>
 
@@ -209,6 +210,12 @@ struct options parse_options(int argc, char **argv, const char *command, const c
 {
 	struct options options = default_options();
 	int letter, index = -1;
+
+	/* A range such as -2h..-1h is no option. Space before a time does no harm. */
+	for (int i = 1; i < argc; i++)
+		if (argv[i][0] == '-' && isdigit((unsigned char)argv[i][1]) &&
+		    strstr(argv[i], ".."))
+			argv[i] = xformat(" %s", argv[i]);
 
 	while ((letter = getopt_long(argc, argv, ":wrlqvHpjynT:o:f:hV", long_options, &index)) !=
 	       -1) {

@@ -121,7 +121,13 @@ static bool take_time(struct typed *t)
 static void take_zone(struct typed *t)
 {
 	t->has_zone = take_word(t, "UTC") || take_word(t, "GMT") || take_word(t, "Z");
-	if (take_format(t, "%z")) {
+	tzset();
+	for (long summer = 0; summer < 2 && !t->has_zone; summer++) {
+		t->has_zone = isalpha((unsigned char)*tzname[summer]) &&
+			      take_word(t, tzname[summer]);
+		t->zone_seconds = t->has_zone ? 3600 * summer - timezone : 0;
+	}
+	if (!t->zone_seconds && take_format(t, "%z")) {
 		t->has_zone = true;
 		t->zone_seconds = t->tm.tm_gmtoff;
 	}
@@ -199,6 +205,8 @@ static const char *parse_absolute(const char *text, const struct clock *clock, u
 	take_date(&t, clock->now_ns);
 	if (!take_time(&t) || !(t.has_date || t.has_time))
 		return unknown;
+	if (!t.has_date && *t.rest == '-')
+		return "that could be a range or an offset; give the two ends with --from and --to";
 	take_zone(&t);
 	if (*t.rest)
 		return unknown;

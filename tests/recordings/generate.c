@@ -24,11 +24,11 @@
 
 static struct {
 	const char *host, *name;
-	uint64_t start, keep, seconds;
+	uint64_t start_ns, keep, seconds;
 	int disks;
 	bool reverse;
 	double slowdown;
-} plan = { "db1", NULL, 1798156800, .slowdown = 1 };
+} plan = { "db1", NULL, 1798156800 * NSEC_PER_SEC, .slowdown = 1 };
 
 static uint64_t total_ios;
 
@@ -128,7 +128,7 @@ static struct io stall(struct sample *sample, uint64_t ns)
 
 static struct batch make_batch(const struct catalog *catalog, uint64_t second)
 {
-	uint64_t start_ns = (plan.start + second) * NSEC_PER_SEC;
+	uint64_t start_ns = plan.start_ns + second * NSEC_PER_SEC;
 	struct window window = { start_ns, start_ns + NSEC_PER_SEC, NSEC_PER_SEC };
 	bool stalls = second == plan.seconds * 3 / 4;
 	struct batch batch;
@@ -171,7 +171,7 @@ static void read_plan(int argc, char **argv)
 		if (letter == 'h')
 			plan.host = optarg;
 		else if (letter == 's')
-			plan.start = atoll(optarg);
+			plan.start_ns = llround(atof(optarg) * 1000) * NSEC_PER_MSEC;
 		else if (letter == 'k')
 			plan.keep = atoll(optarg);
 		else if (letter == 'n')

@@ -9,7 +9,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 from browser import chromium
-from common import MARKUP, WORK, counts, hours, incident, iolat, reports
+from common import MARKUP, START, WORK, counts, generate, hours, incident, iolat, reports
 from host.checks import check
 
 LEFT, RIGHT = 64, 12
@@ -53,8 +53,8 @@ class Page:
 
 
 @contextmanager
-def opened(recording):
-    iolat("report", "-f", recording, "-o", "report.html")
+def opened(*files):
+    iolat("report", "-f", *files, "-o", "report.html")
     with chromium() as driver:
         driver.get((WORK / "report.html").as_uri())
         yield Page(driver)
@@ -119,6 +119,14 @@ def findings_timeline_and_markup():
         light = page.find("body").value_of_css_property("background-color")
         page.find("#theme").click()
         assert page.find("body").value_of_css_property("background-color") != light
+
+
+@check
+def files_of_different_detail_count_once():
+    total = (generate("aged.db", 9000, 2, "-h", "aged", "-k", 60)
+             + generate("fresh.db", 3600, 2, "-h", "fresh", "-s", START + 2400))
+    with opened("aged.db", "-f", "fresh.db") as page:
+        assert page.count() == total
 
 
 @check

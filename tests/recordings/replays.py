@@ -4,6 +4,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -47,6 +48,7 @@ def ranges():
     assert not reports("slow", "-f", "hours.db", "--to", "01:30")
     fails(1, "runs from 2026-12-25 00:00:00", "-f", "hours.db", "--from", "2027-01-01")
     fails(2, "would end at", "-f", "hours.db", "--from", "2026-12-25", "--to", "2026-12-24")
+    fails(1, "nothing was recorded", "-f", "hours.db", "--from", "05:00")
     fails(1, "sdz is not in the recording", "-f", "hours.db", "sdz")
 
 
@@ -75,6 +77,7 @@ def keep_bounds_the_file_and_keeps_the_counts():
     assert 300 <= spans.count(1) <= 360
     report, = reports("-f", "kept.db", "--from", "01:10", "--to", "01:15")
     assert (report["from"][11:16], report["time"][11:16]) == ("01:00", "02:00")
+    fails(1, "overlap", "diff", "-f", "kept.db", "01:00..01:10", "01:10..01:20")
     assert "3 more outliers" in attempt("slow", "-f", "kept.db").stderr
 
 
@@ -104,6 +107,35 @@ def hosts_merge():
 
 
 @check
+def hosts_that_tick_at_different_moments_keep_their_intervals():
+    total = sum(generate(f"{host}.db", 100, 2, "-h", host, "-s", START + i / 3)
+                for i, host in enumerate("xyz"))
+    files = ("-f", "x.db", "-f", "y.db", "-f", "z.db")
+    assert len(reports(*files, "10")) in (10, 11) and len(reports(*files, "1")) in (100, 101)
+    assert counts(*files, "--sum", "1") == {"sum": total}
+
+
+def edit(name, *statements):
+    with closing(sqlite3.connect(WORK / name, isolation_level=None)) as db:
+        for sql in statements:
+            db.execute(sql)
+
+
+@check
+def a_stack_that_changes_keeps_its_history():
+    """nvme0n1 lies on two paths to one disk, and later on one."""
+    generate("stack.db", 60, 3)
+    before = counts("-f", "stack.db")
+    edit("stack.db", "UPDATE device SET lower = 'nvme1n1 nvme2n1' WHERE id = 1",
+         "UPDATE device SET wwid = 'one', shares_wwid = 1 WHERE id > 1",
+         "CREATE TEMP TABLE later AS SELECT * FROM device WHERE id < 3",
+         "UPDATE later SET id = id + 3, shares_wwid = 0, lower = substr(lower, 1, 7)",
+         "INSERT INTO device SELECT * FROM later")
+    assert counts("-f", "stack.db") == before
+    assert counts("-f", "stack.db", "--sum") == {"sum": before["nvme0n1"]}
+
+
+@check
 def bad_files_are_named():
     generate("good.db", 30, 2)
     good = (WORK / "good.db").read_bytes()
@@ -118,8 +150,7 @@ def bad_files_are_named():
                      ("UPDATE interval SET end_ns = 1 WHERE start_ns % 7 = 0", "damaged"),
                      ("DELETE FROM device WHERE id = 1", "damaged")):
         (WORK / "bad.db").write_bytes(good)
-        with closing(sqlite3.connect(WORK / "bad.db", isolation_level=None)) as db:
-            db.execute(sql)
+        edit("bad.db", sql)
         fails(1, why, "-f", "bad.db")
     fails(1, "No such file", "-f", "none.db")
     fails(1, "not a regular file", "-f", ".")
@@ -141,4 +172,6 @@ def diff_gives_each_change():
     lines = iolat("diff", "-Hp", "-f", "before.db", "..00:00:30", "00:00:30..", "nvme0n1")
     change, = (line.split("\t")[5] for line in lines.splitlines() if "write\tp50" in line)
     assert 185 < float(change) < 215
+    generate("recent.db", 60, 2, "-s", int(time.time()) - 7230)
+    assert "p50" in iolat("diff", "-f", "recent.db", "-3h..-2h", "-2h..now")
     assert "nvme0n1 > nvme2n1" in iolat("diff", "before.db", "after.db")

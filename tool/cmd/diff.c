@@ -61,6 +61,11 @@ int cmd_diff(struct options *options)
 			"name two recordings, or two ranges as in 'iolat diff 02:00..03:00 03:00..04:00'");
 	for (int i = 0; i < 2; i++)
 		open_side(&sides[i], options, options->operands[i]);
+	if ((sides[0].replay.widened || sides[1].replay.widened) &&
+	    sides[0].options.files[0] == sides[1].options.files[0] &&
+	    sides[0].replay.start_ns < sides[1].replay.end_ns &&
+	    sides[1].replay.start_ns < sides[0].replay.end_ns)
+		fail("the two ranges then overlap; choose ones that are farther apart");
 	/* A device that was replaced or renamed has its name on one side only. */
 	for (int i = 2; i < options->nr_operands; i++) {
 		bool before = library_choose(&sides[0].replay.library, options->operands[i]);

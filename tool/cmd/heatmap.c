@@ -124,7 +124,7 @@ static void draw_recording(struct job *job)
 	} else {
 		step_ns = replay_step_ns(&replay,
 					 job->options->output ? SVG_COLUMNS : WATERFALL_LINES);
-		walk = replay_walk_columns(&replay, 0, UINT64_MAX, step_ns);
+		walk = replay_walk_columns(&replay, step_ns);
 	}
 	for (; job->schedule.count && walk_next(&walk, &window); job->schedule.count--) {
 		heat_add(&job->heat, &window, &job->layer);
@@ -229,8 +229,8 @@ int cmd_heatmap(struct options *options)
 	else
 		draw_live(&job);
 
-	if (job.heat.left_out)
-		note("%" PRIu64 " I/Os have no %s, and are not drawn%s", job.heat.left_out,
+	if (job.heat.left_out > 0)
+		note("%" PRId64 " I/Os have no %s, and are not drawn%s", job.heat.left_out,
 		     options->heat.axis ? axis_names[options->heat.axis] : "such time",
 		     options->heat.axis == AXIS_OFFSET && wants_replay(options) ?
 			     "; offsets are recorded where by_offset is 1" :

@@ -81,12 +81,11 @@ static bool *choose_detail(struct job *job, size_t column, struct walk walk, siz
 	return near;
 }
 
-/* Add part of a column: its spikes in the finest detail there is, and what lies between as one. */
-static void refine(struct job *job, size_t column, uint64_t from_ns, uint64_t to_ns,
-		   uint64_t step_ns)
+/* Add the last window of @outer: its spikes in the finest detail there is, and what lies between as one. */
+static void refine(struct job *job, size_t column, const struct walk *outer, uint64_t step_ns)
 {
 	uint64_t next_step_ns = finer_step_ns(job, step_ns);
-	struct walk walk = replay_walk_columns(&job->replay, from_ns, to_ns, step_ns);
+	struct walk walk = walk_into(outer, step_ns);
 	bool *near = choose_detail(job, column, walk, next_step_ns ? 0 : CONTEXT);
 	struct window window, quiet = {};
 
@@ -96,8 +95,7 @@ static void refine(struct job *job, size_t column, uint64_t from_ns, uint64_t to
 		} else {
 			add_detail(job, column, &quiet);
 			if (next_step_ns)
-				refine(job, column, walk.window_from_ns, walk.window_to_ns,
-				       next_step_ns);
+				refine(job, column, &walk, next_step_ns);
 			else
 				add_detail(job, column, &window);
 		}
@@ -138,9 +136,9 @@ static int compare_columns(const void *left, const void *right)
 
 static void add_columns(struct job *job)
 {
-	struct walk walk = replay_walk_columns(&job->replay, 0, UINT64_MAX, job->page.step_ns),
-		    again = walk;
-	uint64_t finer_ns = finer_step_ns(job, job->page.step_ns), ranges[MAX_SPIKES][2];
+	struct walk walk = replay_walk_columns(&job->replay, job->page.step_ns);
+	struct walk again = walk, spikes[MAX_SPIKES];
+	uint64_t finer_ns = finer_step_ns(job, job->page.step_ns);
 	size_t ranked[MAX_SPIKES + 1], nr_ranked;
 	struct window window;
 
@@ -156,20 +154,17 @@ static void add_columns(struct job *job)
 
 		while (rank < nr_ranked && ranked[rank] != column)
 			rank++;
-		if (rank == nr_ranked) {
+		if (rank == nr_ranked)
 			add_column(job, SIZE_MAX, &window);
-		} else if (finer_ns) {
-			ranges[rank][0] = again.window_from_ns;
-			ranges[rank][1] = again.window_to_ns;
-		} else {
+		else if (finer_ns)
+			spikes[rank] = again;
+		else
 			add_column(job, column, &window);
-		}
 		window_free(&window);
 	}
-	walk_free(&walk);
-
 	for (size_t rank = 0; finer_ns && rank < nr_ranked; rank++)
-		refine(job, ranked[rank], ranges[rank][0], ranges[rank][1], finer_ns);
+		refine(job, ranked[rank], &spikes[rank], finer_ns);
+	walk_free(&walk);
 	qsort(job->page.columns, job->page.nr_columns, sizeof(*job->page.columns), compare_columns);
 }
 

@@ -106,7 +106,7 @@ static void add_ops(struct heat *heat, struct heat_column *column, const struct 
 		const struct hist *hist = heat->plan.axis == AXIS_SIZE ? &stats->size : time;
 		uint64_t worst_ns = hist_upper_bound(time, stats->max_ns);
 
-		heat->left_out += op_completions(stats) - MIN(hist->count, op_completions(stats));
+		heat->left_out += (int64_t)(op_completions(stats) - hist->count);
 		if (!hist->count)
 			continue;
 		hist_add(&column->hues[hue_of(heat, sample->disk, op)], hist);
@@ -155,7 +155,7 @@ static void add_offsets(struct heat *heat, struct heat_column *column, const str
 	}
 	for_each_op(op, ALL_OPS)
 		completions += op_completions(&sample->op[op]);
-	heat->left_out += completions - MIN(placed, completions);
+	heat->left_out += (int64_t)(completions - placed);
 }
 
 static void add_utilization(struct heat *heat, struct heat_column *column,

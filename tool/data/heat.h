@@ -42,7 +42,8 @@ struct heat {
 	size_t nr_columns;
 	uint64_t threshold_ns; /* the lowest among what is drawn, or NO_THRESHOLD */
 	bool thresholds_differ;
-	uint64_t left_out; /* I/Os that have no place on this axis */
+	/* I/Os with no place on this axis. One can reach its counters in two intervals. */
+	int64_t left_out;
 };
 
 /* What is drawn of one column. */

@@ -26,6 +26,7 @@ enum {
 	COLUMN_WWID,
 	COLUMN_LOWER,
 	COLUMN_IDENTITY,
+	COLUMN_EVER_SHARED = COLUMN_IDENTITY + 6,
 };
 
 /* Finds a disk by a text. */
@@ -94,13 +95,12 @@ static void open_recording(struct recording *recording, const char *path)
 	sqlite3_finalize(latest);
 }
 
-/* A later row replaces what the earlier ones said. Its lower devices have its own names. */
+/* A later row replaces what the earlier ones said. */
 static void describe(struct disk *disk, const struct device_row *entry, sqlite3_stmt *row)
 {
 	struct identity *id = &disk->identity;
 	char **facts[] = { &id->type,	  &id->model,	  &id->serial,
 			   &id->firmware, &id->enclosure, &id->slot };
-	char *lower = column_text(row, COLUMN_LOWER), *rest = lower, *name;
 
 	device_free(&disk->device);
 	disk->device = (struct device){
@@ -114,12 +114,9 @@ static void describe(struct disk *disk, const struct device_row *entry, sqlite3_
 		.has_phases = column_number(row, COLUMN_HAS_PHASES),
 		.inflight.threshold_ns = column_number(row, COLUMN_STUCK_THRESHOLD),
 	};
-	disk->shares_wwid = column_number(row, COLUMN_SHARES_WWID);
+	disk->shares_wwid = column_number(row, COLUMN_EVER_SHARED);
 	for_each_op(op, ALL_OPS)
 		disk->device.op[op].threshold_ns = entry->threshold_ns[op];
-	while ((name = strsep(&rest, " ")))
-		device_add_lower(&disk->device, name);
-	free(lower);
 
 	identity_free(id);
 	for (int i = 0; i < (int)ARRAY_SIZE(facts); i++)
@@ -129,18 +126,22 @@ static void describe(struct disk *disk, const struct device_row *entry, sqlite3_
 /* Names move at a reboot, so the WWID tells which disk it is, unless others have it too. */
 static void read_entries(struct library *library, struct recording *recording, void **disks)
 {
-	sqlite3_stmt *row = db_query(&recording->db, "SELECT * FROM device ORDER BY id", NO_VALUES);
+	sqlite3_stmt *row = db_query(
+		&recording->db,
+		"SELECT *, max(shares_wwid) OVER (PARTITION BY wwid, name) FROM device ORDER BY id",
+		NO_VALUES);
 
 	while (db_step(&recording->db, row)) {
 		struct device_row *entry = APPEND(recording->entries, recording->nr_entries);
 		char *wwid = column_text(row, COLUMN_WWID);
-		bool by_wwid = wwid && !column_number(row, COLUMN_SHARES_WWID);
+		bool by_wwid = wwid && !column_number(row, COLUMN_EVER_SHARED);
 		struct disk **disk;
 
 		entry->id = column_number(row, COLUMN_ID);
 		entry->name = required_text(recording, row, COLUMN_NAME);
 		entry->label = required_text(recording, row, COLUMN_LABEL);
 		entry->boot = column_text(row, COLUMN_BOOT) ?: xstrdup("");
+		entry->lower = column_text(row, COLUMN_LOWER);
 		for_each_op(op, ALL_OPS)
 			entry->threshold_ns[op] = column_number(row, COLUMN_THRESHOLDS + (int)op);
 
@@ -216,52 +217,48 @@ static void claim_name(const struct library *library, void **taken, struct disk 
 	free(plain);
 }
 
-static void rename_lower(const struct recording *recording, const struct device_row *entry)
+/* A disk lies on all that it ever lay on, or a member that left would count twice. */
+static void add_lower(const struct recording *recording, const struct device_row *entry)
 {
-	struct device *device = &entry->disk->device;
+	char *copy = xstrdup(entry->lower), *rest = copy;
 
-	for (size_t n = 0; n < device->nr_lower; n++) {
+	for (const char *name; (name = strsep(&rest, " "));) {
 		for (size_t i = recording->nr_entries; i--;) {
 			const struct device_row *lower = &recording->entries[i];
 
-			if (strcmp(lower->name, device->lower[n]) ||
-			    strcmp(lower->boot, entry->boot))
-				continue;
-			free(device->lower[n]);
-			device->lower[n] = xstrdup(lower->disk->device.name);
-			break;
+			if (!strcmp(lower->name, name) && !strcmp(lower->boot, entry->boot)) {
+				name = lower->disk->device.name;
+				break;
+			}
 		}
+		device_add_lower(&entry->disk->device, name);
 	}
+	free(copy);
 }
 
-/* By the last entry of each disk, the latest first: its own names, and then those beneath it. */
 static void name_disks(struct library *library)
 {
-	unsigned char *passes = must(calloc(library->catalog.count + 1, 1));
+	bool *named = must(calloc(library->catalog.count + 1, sizeof(*named)));
 	void *names = NULL, *labels = NULL;
 
-	for (int pass = 0; pass < 2; pass++) {
-		for (size_t r = library->count; r--;) {
-			const struct recording *recording = &library->recordings[r];
+	for (size_t r = library->count; r--;) {
+		for (size_t i = library->recordings[r].nr_entries; i--;) {
+			struct disk *disk = library->recordings[r].entries[i].disk;
 
-			for (size_t i = recording->nr_entries; i--;) {
-				struct disk *disk = recording->entries[i].disk;
-
-				if (passes[disk->index] > pass)
-					continue;
-				passes[disk->index]++;
-				if (pass) {
-					rename_lower(recording, &recording->entries[i]);
-					continue;
-				}
-				claim_name(library, &names, disk, &disk->device.name);
-				claim_name(library, &labels, disk, &disk->device.label);
-			}
+			if (named[disk->index])
+				continue;
+			named[disk->index] = true;
+			claim_name(library, &names, disk, &disk->device.name);
+			claim_name(library, &labels, disk, &disk->device.label);
 		}
 	}
 	tdestroy(names, free_key);
 	tdestroy(labels, free_key);
-	free(passes);
+	free(named);
+
+	for (size_t r = 0; r < library->count; r++)
+		for (size_t i = 0; i < library->recordings[r].nr_entries; i++)
+			add_lower(&library->recordings[r], &library->recordings[r].entries[i]);
 }
 
 static bool is_repeat(const char *const *paths, size_t index)
@@ -324,6 +321,7 @@ void library_close(struct library *library)
 			free(recording->entries[i].name);
 			free(recording->entries[i].label);
 			free(recording->entries[i].boot);
+			free(recording->entries[i].lower);
 		}
 		free(recording->entries);
 		free(recording->host);

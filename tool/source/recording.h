@@ -11,6 +11,7 @@ struct device_row {
 	char *name;
 	char *label;
 	char *boot;
+	char *lower; /* names, with spaces between; or NULL */
 	uint64_t threshold_ns[IOLAT_NR_OPS];
 };
 

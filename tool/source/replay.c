@@ -9,12 +9,6 @@
 #define TOP_LEVEL (NR_LEVELS - 1)
 #define WHOLE UINT64_MAX
 
-static void add_part(struct walk *walk, const struct recording *recording,
-		     const struct interval *interval)
-{
-	*APPEND(walk->parts, walk->count) = (struct part){ *interval, recording };
-}
-
 static uint64_t step_of(const struct walk *walk, uint64_t ns)
 {
 	return ns < walk->origin_ns ? 0 : 1 + (ns - walk->origin_ns) / walk->step_ns;
@@ -30,27 +24,37 @@ static void bounds_of(const struct interval *interval, uint64_t *first, uint64_t
 	*last = MIN(round_ns + unit, interval->end_ns) - 1;
 }
 
-/* Take the coarsest intervals that each lie in one step. Returns where they end. */
-static uint64_t plan(struct walk *walk, const struct recording *recording, unsigned int level,
-		     uint64_t from_ns, uint64_t to_ns)
+static uint64_t plan_level(struct walk *walk, const struct recording *recording, unsigned int level,
+			   uint64_t from_ns, uint64_t to_ns);
+
+/* Take it if it lies in one step, or has lost its parts. Otherwise try those. */
+static void plan(struct walk *walk, const struct recording *recording,
+		 const struct interval *interval)
+{
+	const struct replay *replay = walk->replay;
+	uint64_t first, last;
+
+	bounds_of(interval, &first, &last);
+	if (last < replay->from_ns || first >= replay->to_ns)
+		return;
+	if (!interval->level ||
+	    (first >= replay->from_ns && last < replay->to_ns &&
+	     step_of(walk, first) == step_of(walk, last)) ||
+	    plan_level(walk, recording, interval->level - 1, interval->start_ns,
+		       interval->end_ns) == interval->start_ns)
+		*APPEND(walk->parts, walk->count) = (struct part){ *interval, recording };
+}
+
+/* Returns where the intervals that it found end. */
+static uint64_t plan_level(struct walk *walk, const struct recording *recording, unsigned int level,
+			   uint64_t from_ns, uint64_t to_ns)
 {
 	size_t count;
 	struct interval *intervals = db_intervals(&recording->db, level, from_ns, to_ns, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct interval *interval = &intervals[i];
-		uint64_t first, last;
-
-		bounds_of(interval, &first, &last);
-		from_ns = interval->end_ns;
-		if (last < walk->from_ns || first >= walk->to_ns)
-			continue;
-		if (!level ||
-		    (first >= walk->from_ns && last < walk->to_ns &&
-		     step_of(walk, first) == step_of(walk, last)) ||
-		    plan(walk, recording, level - 1, interval->start_ns, interval->end_ns) ==
-			    interval->start_ns)
-			add_part(walk, recording, interval);
+		plan(walk, recording, &intervals[i]);
+		from_ns = intervals[i].end_ns;
 	}
 	free(intervals);
 	return from_ns;
@@ -63,37 +67,54 @@ static int compare_parts(const void *left, const void *right)
 	return COMPARE(interval_middle(&a->interval), interval_middle(&b->interval));
 }
 
-static struct walk replay_walk(const struct replay *replay, uint64_t from_ns, uint64_t to_ns,
-			       uint64_t step_ns, uint64_t origin_ns)
+static struct walk sorted(struct walk walk)
 {
-	struct walk walk = { replay, MAX(from_ns, replay->from_ns), MIN(to_ns, replay->to_ns),
-			     step_ns, origin_ns };
+	if (walk.parts)
+		qsort(walk.parts, walk.count, sizeof(*walk.parts), compare_parts);
+	return walk;
+}
+
+static struct walk replay_walk(const struct replay *replay, uint64_t step_ns, uint64_t origin_ns)
+{
+	struct walk walk = { replay, step_ns, origin_ns };
 
 	for (size_t i = 0; i < replay->library.count; i++) {
 		uint64_t end_ns = 0;
 
 		/* The latest intervals of each level are not yet merged into the one above. */
 		for (int level = TOP_LEVEL; level >= 0; level--)
-			end_ns = plan(&walk, &replay->library.recordings[i], level, end_ns, WHOLE);
+			end_ns = plan_level(&walk, &replay->library.recordings[i], level, end_ns,
+					    WHOLE);
 	}
-	if (walk.parts)
-		qsort(walk.parts, walk.count, sizeof(*walk.parts), compare_parts);
-	return walk;
+	return sorted(walk);
 }
 
 struct walk replay_walk_reports(const struct replay *replay, uint64_t step_ns)
 {
 	uint64_t origin_ns = replay->from_ns ?: replay->start_ns;
 
-	return replay_walk(replay, 0, WHOLE, step_ns ?: WHOLE, step_ns ? origin_ns : 0);
+	return replay_walk(replay, step_ns ?: WHOLE, step_ns ? origin_ns : 0);
 }
 
 /* Round in UTC, so that the levels fit. Below a minute, the intervals set the grid. */
-struct walk replay_walk_columns(const struct replay *replay, uint64_t from_ns, uint64_t to_ns,
-				uint64_t step_ns)
+static uint64_t origin_of_columns(const struct replay *replay, uint64_t step_ns)
 {
-	return replay_walk(replay, from_ns, to_ns, step_ns,
-			   step_ns < level_ns[1] ? replay->start_ns % step_ns : 0);
+	return step_ns < level_ns[1] ? replay->start_ns % step_ns : 0;
+}
+
+struct walk replay_walk_columns(const struct replay *replay, uint64_t step_ns)
+{
+	return replay_walk(replay, step_ns, origin_of_columns(replay, step_ns));
+}
+
+struct walk walk_into(const struct walk *outer, uint64_t step_ns)
+{
+	struct walk walk = { outer->replay, step_ns, origin_of_columns(outer->replay, step_ns) };
+
+	for (size_t i = outer->first; i < outer->next; i++)
+		plan(&walk, outer->parts[i].recording, &outer->parts[i].interval);
+	walk.end_ns = outer->start_ns;
+	return sorted(walk);
 }
 
 uint64_t replay_step_ns(const struct replay *replay, unsigned int columns)
@@ -123,7 +144,7 @@ static void on_sample(uint64_t device, struct sample *sample, void *data)
 bool walk_next(struct walk *walk, struct window *window)
 {
 	const struct library *library = &walk->replay->library;
-	uint64_t step, *spans;
+	uint64_t step, reach_ns = 0, *spans;
 
 	*window = (struct window){ .start_ns = UINT64_MAX };
 	if (walk->next == walk->count)
@@ -131,20 +152,18 @@ bool walk_next(struct walk *walk, struct window *window)
 
 	spans = must(calloc(library->count, sizeof(*spans)));
 	step = step_of(walk, interval_middle(&walk->parts[walk->next].interval));
-	walk->window_from_ns = UINT64_MAX;
-	walk->window_to_ns = 0;
-	for (; walk->next < walk->count; walk->next++) {
+	for (walk->first = walk->next; walk->next < walk->count; walk->next++) {
 		const struct part *part = &walk->parts[walk->next];
 		const struct interval *interval = &part->interval;
-		uint64_t middle = interval_middle(interval), first, last;
+		uint64_t middle = interval_middle(interval);
 
-		if (step_of(walk, middle) != step && middle >= window->end_ns)
+		/* A long interval takes in those of other hosts that lie within it. */
+		if (step_of(walk, middle) == step)
+			reach_ns = MAX(reach_ns, interval->end_ns);
+		else if (middle >= reach_ns)
 			break;
 		db_read_samples(&part->recording->db, interval, on_sample,
 				&(struct reading){ part->recording, window });
-		bounds_of(interval, &first, &last);
-		walk->window_from_ns = MIN(walk->window_from_ns, first);
-		walk->window_to_ns = MAX(walk->window_to_ns, last + 1);
 		spans[part->recording->host_index] += interval->span_ns;
 
 		/* The intervals of several hosts overlap. */
@@ -155,10 +174,13 @@ bool walk_next(struct walk *walk, struct window *window)
 		window->start_ns = MIN(window->start_ns, MAX(interval->start_ns, walk->end_ns));
 		window->end_ns = MAX(window->end_ns, interval->end_ns);
 	}
+	/* A long interval of another host can reach past the whole of this one. */
+	window->end_ns = MAX(window->end_ns, window->start_ns + 1);
 	/* A device's rates are over the time that its own host was recorded. */
 	for (size_t i = 0; i < window->nr_samples; i++)
 		window->samples[i].span_ns = spans[window->samples[i].disk->host_index];
 	free(spans);
+	walk->start_ns = window->start_ns;
 	walk->end_ns = window->end_ns;
 	return true;
 }
@@ -178,9 +200,12 @@ struct window replay_whole(const struct replay *replay)
 	return window;
 }
 
-static void set_range(struct replay *replay, const struct options *options, uint64_t end_ns)
+static void set_range(struct replay *replay, const struct options *options, uint64_t start_ns,
+		      uint64_t end_ns)
 {
-	struct clock clock = { .latest_ns = end_ns };
+	/* A time of day is the last in the recording, or else the nearest to it. */
+	struct clock clock = { .latest_ns =
+				       MAX(end_ns, start_ns / 2 + end_ns / 2 + NSEC_PER_DAY / 2) };
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
@@ -190,9 +215,7 @@ static void set_range(struct replay *replay, const struct options *options, uint
 		check_value("--from", options->from,
 			    parse_when(options->from, &clock, &replay->from_ns));
 
-	/* With no --from, 04:00 can lie a little past the end. */
 	clock.after_ns = replay->from_ns;
-	clock.latest_ns = MIN(end_ns + NSEC_PER_DAY / 2, LAST_TIME_NS);
 	if (options->to)
 		check_value("--to", options->to, parse_when(options->to, &clock, &replay->to_ns));
 	if (replay->to_ns <= replay->from_ns)
@@ -227,7 +250,7 @@ void replay_open(struct replay *replay, const struct options *options)
 		last_ns = MAX(last_ns, library->recordings[i].end_ns);
 		replay->sampled_ns = MAX(replay->sampled_ns, sampled_ns);
 	}
-	set_range(replay, options, last_ns);
+	set_range(replay, options, first_ns, last_ns);
 	for (int i = 0; i < options->nr_operands; i++)
 		if (!library_choose(library, options->operands[i]))
 			fail("%s is not in the recording; 'iolat list -f FILE' shows what is",
@@ -246,6 +269,12 @@ void replay_open(struct replay *replay, const struct options *options)
 		replay->end_ns = MAX(replay->end_ns, walk.parts[i].interval.end_ns);
 	}
 	walk_free(&walk);
+
+	replay->widened = replay->start_ns + replay->sampled_ns < replay->from_ns ||
+			  replay->end_ns - MIN(replay->sampled_ns, replay->end_ns) > replay->to_ns;
+	if (replay->widened)
+		note("only longer intervals are left of that time, so this covers %s to %s",
+		     format_moment(replay->start_ns).text, format_moment(replay->end_ns).text);
 }
 
 void replay_close(struct replay *replay)

@@ -13,6 +13,7 @@ struct replay {
 	uint64_t to_ns;
 	uint64_t start_ns; /* what is recorded of that */
 	uint64_t end_ns;
+	bool widened; /* that is more, as its detail has been merged away */
 	uint64_t sampled_ns; /* the interval that it was recorded at */
 };
 
@@ -23,18 +24,16 @@ struct part {
 
 struct walk {
 	const struct replay *replay;
-	uint64_t from_ns;
-	uint64_t to_ns;
 	uint64_t step_ns;
 	uint64_t origin_ns;
 	struct part *parts;
 	size_t count;
-	size_t next;
 
-	/* Of the last window: its end, and a range that a finer walk would find it in. */
+	/* Of the last window. */
+	size_t first;
+	size_t next;
+	uint64_t start_ns;
 	uint64_t end_ns;
-	uint64_t window_from_ns;
-	uint64_t window_to_ns;
 };
 
 /* Of the files, range and devices of @options. Exits if nothing is recorded there. */
@@ -50,9 +49,10 @@ struct window replay_whole(const struct replay *replay);
 
 /* The steps count from the start. One of 0 is the whole range. */
 struct walk replay_walk_reports(const struct replay *replay, uint64_t step_ns);
-/* Part of the range, in steps that are quick to read. */
-struct walk replay_walk_columns(const struct replay *replay, uint64_t from_ns, uint64_t to_ns,
-				uint64_t step_ns);
+/* In steps that are quick to read. */
+struct walk replay_walk_columns(const struct replay *replay, uint64_t step_ns);
+/* The last window of @outer, in finer steps. */
+struct walk walk_into(const struct walk *outer, uint64_t step_ns);
 /* Such a step, for at most that many columns. */
 uint64_t replay_step_ns(const struct replay *replay, unsigned int columns);
 bool walk_next(struct walk *walk, struct window *window);

@@ -27,6 +27,8 @@ static void check(const struct db *db, int result)
 	case SQLITE_ERROR: /* a table or a column is missing */
 	case SQLITE_CORRUPT:
 		db_damaged(db);
+	case SQLITE_BUSY:
+		fail("%s is held by another program, such as a reader behind a pager", db->path);
 	case SQLITE_FULL:
 		fail("%s: the disk is full; what was recorded before is kept", db->path);
 	case SQLITE_CANTOPEN:

@@ -38,7 +38,7 @@ static off_t check_access(const char *path, int fd)
 
 	if (fd < 0 && errno == ENOENT && !strcmp(path, DEFAULT_RECORDING))
 		fail("%s does not exist; name a recording with -f, or start one with %s", path,
-		     "'sudo systemctl enable --now iolat-record'");
+		     "'sudo systemctl enable --now iolat iolat-record'");
 	if (fd < 0 && errno == EACCES && !strcmp(path, DEFAULT_RECORDING))
 		fail("%s: %s; use sudo, or join the group iolat", path, strerror(errno));
 	if (fd < 0 || fstat(fd, &file))
@@ -70,6 +70,14 @@ static void connect_to(struct db *db, int flags, const char *parameters)
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 }
 
+static bool has_log(const struct db *db)
+{
+	struct stat log;
+
+	return !stat(sqlite3_filename_wal(sqlite3_db_filename(db->sqlite, "main")), &log) &&
+	       log.st_size;
+}
+
 static void check_format(const struct db *db, off_t size)
 {
 	uint64_t version = db_run(db, "PRAGMA user_version", NO_VALUES);
@@ -79,8 +87,11 @@ static void check_format(const struct db *db, off_t size)
 	if (version > FORMAT_VERSION)
 		fail("%s is of format %" PRIu64 ", newer than this tool's %d; upgrade iolat",
 		     db->path, version, FORMAT_VERSION);
-	/* SQLite itself notices whole pages that are missing. */
-	if (size % db_run(db, "PRAGMA page_size", NO_VALUES))
+	/*
+	 * SQLite itself notices whole pages that are missing. A full disk can leave
+	 * part of one, but then the log has all of it.
+	 */
+	if (size % db_run(db, "PRAGMA page_size", NO_VALUES) && !has_log(db))
 		db_damaged(db);
 	db_run(db, "SELECT 1 FROM device, interval, sample, outlier WHERE 0", NO_VALUES);
 }

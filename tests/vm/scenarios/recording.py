@@ -151,17 +151,23 @@ def a_full_disk_keeps_what_was_recorded():
     run("/boot/busybox", "mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", "/mnt")
     defer(disks.unmount, "/mnt")
     disk = NullDisk()
-    recorder = Recorder(file="/mnt/io.db")
-    reads(disk, 7)
-    time.sleep(7)
-    attempt("dd", "if=/dev/zero", "of=/mnt/filler")
     disk["read_threshold_ns"] = 0
-    while recorder.process.poll() is None:
-        reads(disk, 100)
-        time.sleep(1)
-    equal(recorder.process.returncode, 1)
-    assert "the disk is full" in recorder.process.stderr.read()
-    assert report("-f", "/mnt/io.db")[disk.name]["read"]["count"] >= 7
+    # The room that is left decides whether the log or the file itself is cut short.
+    for spare in (0, 20000, 30000, 70000):
+        recorder = Recorder(file="/mnt/io.db")
+        reads(disk, 7)
+        time.sleep(7)
+        attempt("dd", "if=/dev/zero", "of=/mnt/filler", "bs=64k")
+        os.truncate("/mnt/filler", os.path.getsize("/mnt/filler") - spare)
+        while recorder.process.poll() is None:
+            reads(disk, 100)
+            time.sleep(1)
+        equal(recorder.process.returncode, 1)
+        assert "the disk is full" in recorder.process.stderr.read()
+        assert report("-f", "/mnt/io.db")[disk.name]["read"]["count"] >= 7
+        os.unlink("/mnt/filler")
+        iolat("record", "-o", "/mnt/io.db", "1", "1")
+        os.unlink("/mnt/io.db")
 
 
 @scenario(ONE)
