@@ -20,6 +20,8 @@
 #include "iolat_buckets.h"
 #include "recorder.h"
 
+#define IOLAT_LAST_NS (BIT_ULL(IOLAT_LOG2_BUCKETS) - 1)
+
 /* The first sums are of time, in ns, one for each phase. */
 #define IOLAT_SUM_TIME 0
 
@@ -52,6 +54,7 @@ struct iolat_shared_tally {
 struct iolat_op_counters {
 	struct iolat_tally __percpu *percpu; /* set once */
 	atomic64_t max_ns; /* seldom written, so one copy serves all CPUs */
+	u64 usual_ns; /* the threshold, or the end of the buckets if that is lower */
 
 	spinlock_t drain_lock; /* keeps a reader from seeing counts in mid-move */
 	struct iolat_tally *drained;

@@ -124,7 +124,7 @@ struct iolat_dev {
 /* Indexed by queue id. Ids are dense, so any number of disks costs one lookup. */
 struct iolat_dev_table {
 	struct rcu_head rcu;
-	unsigned int size;
+	unsigned long size;
 	struct iolat_dev __rcu *slot[];
 };
 
@@ -134,7 +134,7 @@ extern struct iolat_dev_table __rcu *iolat_devs;
 /* For holders of iolat_lock and for the I/O path. */
 #define iolat_dereference(p) rcu_dereference_sched_check(p, lockdep_is_held(&iolat_lock))
 
-static __always_inline struct iolat_dev *iolat_dev_by_id(unsigned int id)
+static __always_inline struct iolat_dev *iolat_dev_by_id(unsigned long id)
 {
 	struct iolat_dev_table *table = iolat_dereference(iolat_devs);
 

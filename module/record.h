@@ -122,6 +122,50 @@ static __always_inline void iolat_record(struct iolat_op_counters *op,
 		iolat_grow_soon();
 }
 
+/* As iolat_time_bucket(), for a time within the buckets. @log2 is its own, or 4 if that is more. */
+static __always_inline void iolat_add_usual_time(struct iolat_tally __percpu *percpu,
+						 enum iolat_phase phase, u64 ns, unsigned long log2)
+{
+	unsigned long twice = 2 * log2, first = IOLAT_TIME_HIST(phase);
+
+	/* An address can scale by 8 for free, but not by 16. */
+	OPTIMIZER_HIDE_VAR(twice);
+	this_cpu_add(percpu->sum[IOLAT_SUM_TIME + phase], ns);
+	this_cpu_inc(percpu->bucket[first + (twice - 2 * IOLAT_STEP_BITS) * (IOLAT_STEPS / 2) + (ns << IOLAT_STEP_BITS >> log2)]);
+}
+
+/*
+ * The short way, for nearly every request: its stamps are in order, and it is neither
+ * an outlier nor the slowest so far. So nothing needs clamping. A missing stamp is 0,
+ * and fails these tests too. Returns false if it has counted nothing.
+ *
+ * @op must have its per-CPU tallies, and @bytes be whole sectors and below 32 MiB.
+ */
+static __always_inline bool iolat_record_usual(struct iolat_op_counters *op, u64 start_ns,
+					       u64 issue_ns, u64 end_ns, u32 bytes)
+{
+	struct iolat_tally __percpu *percpu;
+	s64 disk = end_ns - issue_ns;
+	u64 queue, total;
+
+	if (unlikely(issue_ns < start_ns))
+		return false;
+	if (unlikely(disk < IOLAT_STEPS))
+		return false;
+	queue = issue_ns - start_ns;
+	total = queue + disk;
+	if (unlikely(total > data_race(op->usual_ns) || total > data_race(op->max_ns.counter)))
+		return false;
+
+	percpu = READ_ONCE(op->percpu);
+	this_cpu_add(percpu->sum[IOLAT_SUM_BYTES], bytes);
+	this_cpu_inc(percpu->bucket[IOLAT_SIZE_HIST + __fls(bytes) - IOLAT_SIZE_SHIFT]);
+	iolat_add_usual_time(percpu, IOLAT_PHASE_TOTAL, total, __fls(total));
+	iolat_add_usual_time(percpu, IOLAT_PHASE_DISK, disk, __fls(disk));
+	iolat_add_usual_time(percpu, IOLAT_PHASE_QUEUE, queue, __fls(queue | IOLAT_STEPS));
+	return true;
+}
+
 /* Count the bytes and the error of a completion that does not end its I/O. */
 static inline void iolat_record_part(struct iolat_op_counters *op, u32 bytes, bool failed)
 {

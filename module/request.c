@@ -2,6 +2,10 @@
 /*
  * The probe on request completion. A request carries its own start times, so
  * one hook is enough and no table of requests in flight is kept.
+ *
+ * completed_unusually() can count any completion. What follows it is a short way
+ * for the usual one, which gives the same counts. Its tests read plainly, with
+ * data_race(), as that lets them be single instructions; either answer is safe.
  */
 #include <linux/ktime.h>
 #include <trace/events/block.h>
@@ -22,12 +26,19 @@ static __always_inline bool ends_io(const struct request *rq, unsigned int bytes
 	       req_op(rq) == REQ_OP_FLUSH;
 }
 
+/* With iostats off, a request may have only its issue time. */
+static __always_inline u64 start_of(const struct request *rq)
+{
+	u64 ns = iolat_rq_start_ns(rq);
+
+	return likely(ns) ? ns : rq->io_start_time_ns;
+}
+
 static __always_inline struct iolat_sample sample_request(const struct request *rq,
 							  unsigned int bytes, bool failed, u64 now)
 {
 	return (struct iolat_sample){
-		/* With iostats off, a request may have only its issue time. */
-		.start_ns = iolat_rq_start_ns(rq) ?: rq->io_start_time_ns,
+		.start_ns = start_of(rq),
 		.issue_ns = rq->io_start_time_ns,
 		.end_ns = now,
 		.bytes = bytes,
@@ -108,54 +119,102 @@ static __always_inline void count_on(struct iolat_dev *dev, struct request *rq, 
 		iolat_count_plain(dev, op, io);
 }
 
-static __always_inline void count_request(struct iolat_dev *dev, struct request *rq,
-					  unsigned int bytes, iolat_rq_status_t status)
-{
-	struct iolat_sample io = sample_request(rq, bytes, false, ktime_get_ns());
-	enum iolat_op op;
-
-	if (likely(iolat_request_op(rq, &op)))
-		count_on(dev, rq, op, &io, status, false);
-}
-
 /* An NVMe path counts for its head too, with the same reading of the clock. */
-static __always_inline void count_with_extras(struct iolat_dev *dev, struct request *rq,
+static __always_inline void count_request(struct iolat_dev *dev, struct iolat_dev *head, struct request *rq,
 					      unsigned int bytes, iolat_rq_status_t status)
 {
 	struct iolat_sample io = sample_request(rq, bytes, false, ktime_get_ns());
-	struct iolat_dev *head;
 	enum iolat_op op;
 
 	if (unlikely(!iolat_request_op(rq, &op)))
 		return;
 	count_on(dev, rq, op, &io, status, iolat_is_broken_down(dev));
-	head = rcu_dereference_sched(dev->head);
 	if (likely(head && op_on_head(rq, &io, &op)))
 		count_on(head, rq, op, &io, status, iolat_is_broken_down(head));
 }
 
-static noinline void completed_with_extras(struct iolat_dev *dev, struct request *rq,
-					   unsigned int bytes, iolat_rq_status_t status)
+static noinline void completed_unusually(struct iolat_dev *dev, struct request *rq,
+					 iolat_rq_status_t status, unsigned int bytes)
 {
 	struct iolat_dev *head;
 
 	if (IOLAT_MD_PASSES_BIOS_DOWN && test_bit(IOLAT_TAKES_BIOS, &dev->flags))
 		iolat_pass_down_completed(rq, bytes, !!status);
 
+	head = rcu_dereference_sched(dev->head);
+	if (!head && !rcu_access_pointer(dev->live))
+		return;
 	if (likely(ends_io(rq, bytes))) {
-		count_with_extras(dev, rq, bytes, status);
+		count_request(dev, head, rq, bytes, status);
 		return;
 	}
 	count_part(dev, rq, bytes, status);
-	head = rcu_dereference_sched(dev->head);
 	if (head)
 		count_part(head, rq, bytes, status);
+}
+
+/* A read or a write that succeeds with all its data at once, and in no flush sequence. */
+static __always_inline bool is_usual(struct request *rq, iolat_rq_status_t status, unsigned int bytes)
+{
+	return likely(!status) && likely(req_op(rq) == REQ_OP_READ || req_op(rq) == REQ_OP_WRITE) &&
+	       likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) && likely(bytes) && likely(bytes == blk_rq_bytes(rq)) &&
+	       likely(bytes == blk_rq_stats_sectors(rq) << SECTOR_SHIFT);
+}
+
+/* Find the counters of such a request, if they are live and per CPU. */
+static __always_inline bool find_usual(struct iolat_dev *dev, struct request *rq, struct iolat_op_counters **op)
+{
+	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
+
+	BUILD_BUG_ON((int)REQ_OP_READ != IOLAT_OP_READ || (int)REQ_OP_WRITE != IOLAT_OP_WRITE);
+	if (unlikely(!counters))
+		return false;
+	*op = &counters->op[(__force u32)req_op(rq)];
+	/* Or the compiler keeps two forms of the address across the call to the clock. */
+	OPTIMIZER_HIDE_VAR(*op);
+	return likely(data_race((*op)->percpu));
+}
+
+static __always_inline bool record_usual(struct iolat_op_counters *op, struct request *rq, u64 now)
+{
+	return iolat_record_usual(op, start_of(rq), rq->io_start_time_ns, now, blk_rq_bytes(rq));
+}
+
+/* With no @dev it looks the request's own up again, which the short way need not keep. */
+static noinline void count_unusual_time(struct iolat_dev *dev, struct request *rq, u64 now)
+{
+	dev = dev ?: iolat_dev_by_id(rq->q->id);
+	if (dev)
+		count_in_full(dev, rq, blk_rq_bytes(rq), 0, now, (__force u32)req_op(rq));
+}
+
+/* The short way again, for an NVMe path and its head. */
+static noinline void completed_on_path(struct iolat_dev *dev, struct request *rq,
+					   iolat_rq_status_t status, unsigned int bytes)
+{
+	struct iolat_dev *head = rcu_dereference_sched(dev->head);
+	struct iolat_op_counters *op, *head_op;
+	u64 now;
+
+	if (!head || data_race(dev->flags != BIT(IOLAT_FEEDS_HEAD) || head->flags) ||
+	    !is_usual(rq, status, bytes) || !find_usual(dev, rq, &op) || !find_usual(head, rq, &head_op)) {
+		completed_unusually(dev, rq, status, bytes);
+		return;
+	}
+
+	now = ktime_get_ns();
+	if (unlikely(!record_usual(op, rq, now)))
+		count_unusual_time(NULL, rq, now);
+	if (unlikely(!record_usual(head_op, rq, now)))
+		count_unusual_time(head, rq, now);
 }
 
 static void request_completed(void *data, struct request *rq, iolat_rq_status_t status,
 			      unsigned int bytes)
 {
+	struct iolat_op_counters *op;
 	struct iolat_dev *dev;
+	u64 now;
 
 	/* Newer kernels call probes with preemption on. */
 	rcu_read_lock_sched();
@@ -163,12 +222,15 @@ static void request_completed(void *data, struct request *rq, iolat_rq_status_t 
 	if (unlikely(!dev))
 		goto unlock;
 
-	if (unlikely(READ_ONCE(dev->flags)))
-		completed_with_extras(dev, rq, bytes, status);
-	else if (unlikely(!ends_io(rq, bytes)))
-		count_part(dev, rq, bytes, status);
-	else if (likely(rcu_access_pointer(dev->live)))
-		count_request(dev, rq, bytes, status);
+	if (likely(!data_race(dev->flags) && is_usual(rq, status, bytes) && find_usual(dev, rq, &op))) {
+		now = ktime_get_ns();
+		if (unlikely(!record_usual(op, rq, now)))
+			count_unusual_time(NULL, rq, now);
+	} else if (test_bit(IOLAT_FEEDS_HEAD, &dev->flags)) {
+		completed_on_path(dev, rq, status, bytes);
+	} else {
+		completed_unusually(dev, rq, status, bytes);
+	}
 unlock:
 	rcu_read_unlock_sched();
 }

@@ -60,6 +60,15 @@ static void stop_all(void)
 		stop(dev);
 }
 
+/* Under dev->lock. */
+static void copy_thresholds(struct iolat_dev *dev)
+{
+	unsigned int op;
+
+	for (op = 0; op < IOLAT_NR_OPS; op++)
+		WRITE_ONCE(dev->counters->op[op].usual_ns, min(dev->threshold_ns[op], IOLAT_LAST_NS));
+}
+
 /*
  * Counters are replaced rather than cleared: another CPU in the middle of an
  * increment would write the old value back.
@@ -77,6 +86,7 @@ static int replace_counters(struct iolat_dev *dev)
 
 	spin_lock(&dev->lock);
 	swap(dev->counters, counters);
+	copy_thresholds(dev);
 	if (is_live(dev))
 		rcu_assign_pointer(dev->live, dev->counters);
 	dev->since_ns = ktime_get_ns();
@@ -215,7 +225,10 @@ int iolat_set_enabled(struct iolat_dev *dev, bool on)
 
 void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns)
 {
+	spin_lock(&dev->lock);
 	WRITE_ONCE(dev->threshold_ns[op], ns);
+	copy_thresholds(dev);
+	spin_unlock(&dev->lock);
 }
 
 void iolat_set_stuck_threshold(struct iolat_dev *dev, u64 ns)

@@ -33,7 +33,7 @@ def requests():
 
     load_iolat()
     added = cost(disk) - base
-    figure("added by iolat", added, target(200))
+    figure("added by iolat", added, target(150))
     for by in ("cgroup", "partition", "class", "offset"):
         if (KERNEL, by) != ("5.10", "partition"):
             disk[f"by_{by}"] = 1
@@ -42,6 +42,13 @@ def requests():
     disk["read_threshold_ns"] = 0
     figure("more for an outlier", cost(disk) - base - added)
     disk["read_threshold_ns"] = 500 * MS
+
+    disk.tune(iostats=0)
+    unaccounted = cost(disk)
+    disk["enabled"] = 0
+    figure("added by iolat with iostats off", unaccounted - cost(disk))
+    disk["enabled"] = 1
+    disk.tune(iostats=1)
 
     write(f"{PARAMS}/max_memory_mb", 0)
     disk["reset"] = 1

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <kunit/test.h>
+#include <linux/prandom.h>
 #include <linux/smp.h>
 #include <linux/workqueue.h>
 
@@ -84,6 +85,48 @@ static void edges_land_in_their_buckets(struct kunit *test)
 		/* The second round takes the per-CPU path. */
 		f->op->percpu = f->op->percpu ?: iolat_percpu_alloc(U64_MAX);
 	}
+}
+
+static u64 random_time(struct rnd_state *random)
+{
+	u64 bits = (u64)prandom_u32_state(random) << 32 | prandom_u32_state(random);
+
+	return bits >> (25 + prandom_u32_state(random) % 39);
+}
+
+/* Whatever the short way takes, it counts as the long way does. */
+static void both_ways_agree(struct kunit *test)
+{
+	struct iolat_tally *other = kunit_kzalloc(test, sizeof(*other), GFP_KERNEL);
+	struct fixture *f = test->priv;
+	struct iolat_op_counters *op = &f->counters->op[IOLAT_OP_READ];
+	unsigned int i, taken = 0;
+	struct rnd_state random;
+
+	prandom_seed_state(&random, 1);
+	f->op->percpu = iolat_percpu_alloc(U64_MAX);
+	op->percpu = iolat_percpu_alloc(U64_MAX);
+	for (i = 0; i < 20000; i++) {
+		u64 threshold = i % 2 ? U64_MAX : random_time(&random);
+		struct iolat_sample io = {
+			.start_ns = i % 13 ? NOW - random_time(&random) : 0,
+			.issue_ns = i % 11 ? NOW + 8 - random_time(&random) : 0,
+			.end_ns = NOW,
+			.bytes = (1 + random_time(&random) % U16_MAX) << IOLAT_SIZE_SHIFT,
+		};
+
+		io.size = io.bytes;
+		op->usual_ns = min(threshold, IOLAT_LAST_NS);
+		iolat_record(f->op, &io, threshold);
+		if (iolat_record_usual(op, io.start_ns, io.issue_ns, io.end_ns, io.bytes))
+			taken++;
+		else
+			iolat_record(op, &io, threshold);
+	}
+	iolat_op_read(op, other);
+	KUNIT_EXPECT_GT(test, taken, 2000);
+	KUNIT_EXPECT_MEMEQ(test, tally(f), other, sizeof(*other));
+	KUNIT_EXPECT_EQ(test, atomic64_read(&op->max_ns), atomic64_read(&f->op->max_ns));
 }
 
 static void stamps_out_of_order(struct kunit *test)
@@ -235,6 +278,7 @@ static void nothing_is_lost_under_contention(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(edges_land_in_their_buckets),
+	KUNIT_CASE(both_ways_agree),
 	KUNIT_CASE(stamps_out_of_order),
 	KUNIT_CASE(very_slow_keeps_its_exact_time),
 	KUNIT_CASE(outlier_exceeds_threshold),
