@@ -25,6 +25,9 @@ test:
 bench:
 	@scripts/bench $(KERNEL)
 
+soak:
+	@scripts/soak $(or $(KERNEL),debug) $(or $(MINUTES),30) $(SEED)
+
 test-packages:
 	@tests/packages/run
 
@@ -36,4 +39,4 @@ clean:
 	rm -f module/compat/detected.h
 	find . -path ./.git -prune -o \( -name '*.o' -o -name '.*.cmd' \) -exec rm {} +
 
-.PHONY: all module check-headers test test-packages demo bench lint deb clean
+.PHONY: all module check-headers test test-packages soak demo bench lint deb clean

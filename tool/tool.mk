@@ -50,6 +50,17 @@ build/sanitized/%.o: %.c VERSION tool/tool.mk | check-libraries
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+FUZZ := -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+FUZZ_SOURCES := tests/fuzz/fuzz.c $(wildcard tool/data/*.c) $(addprefix tool/,parse.c util.c when.c \
+	source/decode.c source/names.c source/sysfs.c store/codec.c)
+
+build/fuzz/fuzz: $(FUZZ_SOURCES:%.c=build/fuzz/%.o)
+	clang-14 $(FUZZ) -o $@ $^ $(TOOL_LIBS)
+
+build/fuzz/%.o: %.c VERSION tool/tool.mk | check-libraries
+	@mkdir -p $(@D)
+	clang-14 $(TOOL_FLAGS) $(FUZZ) -MMD -MP -c -o $@ $<
+
 print-tool-flags:
 	@echo $(TOOL_FLAGS)
 

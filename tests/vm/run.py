@@ -31,14 +31,16 @@ def plan(kernels, words, left_out):
 
     for path in sorted(HERE.glob("scenarios/*.py")):
         registry.load_file(path.stem)
-    for exact_clock in (False, True):
+    for exact_clock, cpus in ((False, 2), (False, 4), (True, 2)):
         for kernel in kernels:
+            like = registry.ONE[0] if kernel in registry.LIKE_ONE else kernel
             names = [name for name, scenario in registry.declared.items() if wanted(name)
-                     and kernel in scenario.kernels and scenario.exact_clock == exact_clock
+                     and like in scenario.kernels
+                     and (scenario.exact_clock, scenario.cpus) == (exact_clock, cpus)
                      and not name.startswith(left_out.get(kernel, ()))]
             if names:
-                log_name = kernel + "-exact" * exact_clock
-                yield kernel, kernel, run_in_guest(kernel, exact_clock, names, log_name)
+                log_name = kernel + "-exact" * exact_clock + "-torture" * (cpus > 2)
+                yield kernel, kernel, run_in_guest(kernel, exact_clock, names, log_name, cpus=cpus)
     for name, (kernel, *_) in PLANTED.items():
         if kernel in kernels and wanted(f"runner.notices_{name}"):
             yield "runner", kernel, run_selftest(name)
@@ -46,7 +48,7 @@ def plan(kernels, words, left_out):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernel", action="append", choices=registry.KERNELS)
+    parser.add_argument("--kernel", action="append", choices=registry.KERNELS + registry.LIKE_ONE)
     parser.add_argument("--all", action="store_true", help="every scenario, on every kernel")
     parser.add_argument("words", nargs="*")
     args = parser.parse_args()

@@ -2,8 +2,10 @@
 """Declaring scenarios. The host reads the declarations, and the guest runs them."""
 
 import importlib
+import os
+import threading
 from collections import namedtuple
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 STOCK = ("5.10", "6.1", "6.12", "newest")
 KERNELS = (*STOCK, "debug")
@@ -12,17 +14,23 @@ USUAL = ("6.1", "6.12", "debug")
 NEWER = STOCK[1:]
 # For what does not depend on the kernel.
 ONE = ("6.12",)
+# These run only when asked for, and then what 6.12 does.
+LIKE_ONE = ("rt", "arm64-guest")
 
-Scenario = namedtuple("Scenario", "name run kernels exact_clock load")
+SEED = int(os.environ.get("SEED", 1))
+SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 20))
+
+Scenario = namedtuple("Scenario", "name run kernels exact_clock load cpus")
 declared = {}
 cleanups = ExitStack()
+thread = threading.local()
 
 
-def scenario(kernels=KERNELS, exact_clock=False, load=True):
+def scenario(kernels=KERNELS, exact_clock=False, load=True, cpus=2):
     """Unless load is false, it starts with iolat freshly loaded."""
     def declare(run):
         name = f"{run.__module__.split('.')[-1]}.{run.__name__}"
-        declared[name] = Scenario(name, run, kernels, exact_clock, load)
+        declared[name] = Scenario(name, run, kernels, exact_clock, load, cpus)
         return run
     return declare
 
@@ -32,5 +40,14 @@ def load_file(name):
 
 
 def defer(function, *args):
-    """Call it when the scenario ends, in reverse order."""
-    cleanups.callback(function, *args)
+    """Call it when the scenario or the thread's scope ends, in reverse order."""
+    getattr(thread, "cleanups", cleanups).callback(function, *args)
+
+
+@contextmanager
+def scope():
+    try:
+        with ExitStack() as thread.cleanups:
+            yield
+    finally:
+        del thread.cleanups

@@ -25,7 +25,7 @@ def read(path):
 def write(path, value):
     fd = os.open(path, os.O_WRONLY)
     try:
-        os.write(fd, str(value).encode())
+        os.write(fd, value if isinstance(value, bytes) else str(value).encode())
     finally:
         os.close(fd)
 
@@ -34,6 +34,13 @@ def change(path, value, back_to=None):
     """Write a setting for the length of the scenario."""
     defer(write, path, read(path) if back_to is None else back_to)
     write(path, value)
+
+
+def inject(kind, **settings):
+    """Set up a kind of fault, for the tasks that ask for it."""
+    for file, value in {"verbose": 0, "task-filter": 1, "ignore-gfp-wait": 0, "times": -1,
+                        "probability": 100, **settings}.items():
+        change(f"/sys/kernel/debug/{kind}/{file}", value, 1 if file == "times" else None)
 
 
 def attempt(*argv, **options):

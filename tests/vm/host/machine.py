@@ -31,10 +31,10 @@ def boot_modules(root):
     return [Path(path) for path in dict.fromkeys(re.findall(r"^insmod (\S+)", plan, re.M))]
 
 
-def make_initramfs(kernel_dir, work):
+def make_initramfs(kernel_dir, userland, work):
     tree = work / "initramfs"
     (tree / "boot/modules").mkdir(parents=True)
-    shutil.copy("/bin/busybox", tree / "boot")
+    shutil.copy(userland / "bin/busybox", tree / "boot")
     shutil.copy(TOP / "tests/vm/guest/init", tree)
     for i, path in enumerate(boot_modules(kernel_dir / "root")):
         with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as module:
@@ -77,17 +77,27 @@ class Guest:
     skipped: times repeat whatever else the host does, and sleeping is free.
     """
 
-    def __init__(self, kernel, log_name, exact_clock=False, possible_cpus=2):
+    def __init__(self, kernel, log_name, exact_clock=False, cpus=2, possible_cpus=None):
         self.kernel = kernel
         self.exact_clock = exact_clock
-        self.possible_cpus = possible_cpus
+        self.cpus = cpus
+        self.possible_cpus = possible_cpus or cpus
         self.console = TOP / "build/logs" / f"{log_name}.log"
         self.problems = []
 
     def qemu(self, work):
         kernel_dir = Path(script("kernel", self.kernel))
+        arm = self.kernel == "arm64-guest"
+        userland = kernel_dir / "root" if arm else Path("/")
+        if arm:
+            machine = ["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a76",
+                       "-chardev", "stdio,id=out", "-device", "pci-serial,chardev=out"]
+            ports = "console=ttyAMA0 PORT=/dev/ttyS0"
+        else:
+            machine = ["qemu-system-x86_64", "-machine", "q35", "-serial", "stdio"]
+            ports = "console=ttyS0 PORT=/dev/ttyS1"
         # With norandmaps, QEMU translates a program once and not at every start.
-        append = ("console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 norandmaps "
+        append = (f"{ports} loglevel=5 panic=-1 oops=panic panic_on_warn=1 norandmaps "
                   f"tsc=reliable no_timer_check 8250.nr_uarts=2 KERNEL={self.kernel}")
         if self.exact_clock:
             cpus = ["-smp", "1", "-icount", "shift=0,sleep=off"]
@@ -95,14 +105,15 @@ class Guest:
             append += " nowatchdog rcupdate.rcu_cpu_stall_suppress=1"
             append += " sysctl.kernel.hung_task_timeout_secs=0"
         else:
-            cpus = ["-smp", str(self.possible_cpus), "-accel", "kvm" if can_use_kvm() else "tcg"]
-            append += " mitigations=off maxcpus=2"
+            cpus = ["-smp", str(self.possible_cpus), "-accel",
+                    "kvm" if can_use_kvm() and not arm else "tcg"]
+            append += f" mitigations=off maxcpus={self.cpus}"
         return [
-            "qemu-system-x86_64", "-machine", "q35", "-m", "1536", *cpus, "-nodefaults",
+            machine[0], "-serial", f"file:{self.console}", *machine[1:],
+            "-m", "1536", *cpus, "-nodefaults",
             "-display", "none", "-no-reboot", "-kernel", kernel_dir / "vmlinuz",
-            "-initrd", make_initramfs(kernel_dir, work), "-append", append,
-            "-serial", f"file:{self.console}", "-serial", "stdio",
-            *share("usr", "/usr"), *share("etc", "/etc"), *share("iolat", TOP),
+            "-initrd", make_initramfs(kernel_dir, userland, work), "-append", append,
+            *share("usr", userland / "usr"), *share("etc", "/etc"), *share("iolat", TOP),
             *share("cache", kernel_dir.parents[1]), *share("out", work / "out", writable=True),
             *disks()]
 

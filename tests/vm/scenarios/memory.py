@@ -10,7 +10,7 @@ from glob import glob
 from guest.disks import NullDisk, minus
 from guest.load import fio, reads
 from guest.registry import STOCK, scenario
-from guest.system import change, equal, load_iolat, read, wait_for, write
+from guest.system import equal, inject, load_iolat, read, wait_for, write
 
 
 def memory(disk):
@@ -23,12 +23,6 @@ def make_busy(count):
         reads(disk, 600)
     time.sleep(0.5)
     return busy
-
-
-def inject(kind, **settings):
-    for file, value in {"verbose": 0, "task-filter": 1, "ignore-gfp-wait": 0, "times": -1,
-                        "probability": 100, **settings}.items():
-        change(f"/sys/kernel/debug/{kind}/{file}", value, 1 if file == "times" else None)
 
 
 @scenario(STOCK, load=False)

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* libFuzzer's entry to the tool's own parsers. $TARGET chooses one. */
+#include <netlink/genl/genl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "parse.h"
+#include "source/decode.h"
+#include "source/names.h"
+#include "store/codec.h"
+#include "util.h"
+#include "when.h"
+
+static void netlink(const void *bytes, size_t size)
+{
+	struct nlmsghdr *reply = must(calloc(1, NLMSG_SPACE(size)));
+	struct snapshot snapshot = {};
+	struct device_decoder decoder = { &snapshot };
+	struct breakdown_row row = {};
+	struct module_state module;
+	struct io_reply ios = {};
+
+	reply->nlmsg_len = NLMSG_LENGTH(size);
+	memcpy(NLMSG_DATA(reply), bytes, size);
+	decode_module(reply, &module);
+	decode_row(reply, &row);
+	decode_ios(reply, &ios);
+	if (!decode_device(reply, &decoder))
+		decode_device(reply, &decoder);
+
+	hist_free(&row.total);
+	free(ios.name);
+	io_list_free(&ios.list);
+	snapshot_free(&snapshot);
+	free(reply);
+}
+
+/* What is accepted can be written again, and read back. */
+static void blob(const void *bytes, size_t size)
+{
+	struct sample sample = {}, again = {};
+
+	if (sample_decode(bytes, size, &sample)) {
+		struct blob copy = sample_encode(&sample);
+
+		if (!sample_decode(copy.bytes, copy.size, &again))
+			abort();
+		free(copy.bytes);
+	}
+	sample_free(&sample);
+	sample_free(&again);
+}
+
+static void times(const void *bytes, size_t size)
+{
+	const uint64_t now_ns = 1798185600 * NSEC_PER_SEC;
+	char *text = must(strndup(bytes, size));
+	struct percentiles percentiles;
+	struct bounds bounds;
+	uint64_t ns;
+
+	if (!parse_when(text, &(struct clock){ now_ns, now_ns, size % 2 * now_ns }, &ns) &&
+	    ns > LAST_TIME_NS)
+		abort();
+	parse_interval(text, &ns);
+	parse_bounds(text, &bounds);
+	parse_percentiles(text, &percentiles);
+	free(text);
+}
+
+static void names(const void *bytes, size_t size)
+{
+	char *text = must(strndup(bytes, size)), *shown = text_printable(text);
+
+	if (strpbrk(shown, "\033\r\n") || text_width(shown) > 4 * size)
+		abort();
+	looks_like_time(text);
+	free(resolve_name(text).disk);
+	free(shown);
+	free(text);
+}
+
+static void (*target)(const void *bytes, size_t size);
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(const void *bytes, size_t size);
+	} targets[] = { { "netlink", netlink }, { "blob", blob }, { "times", times }, { "names", names } };
+
+	text_init();
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
+		if (!strcmp(getenv("TARGET") ?: "", targets[i].name))
+			target = targets[i].run;
+	if (!target)
+		fail("set TARGET to netlink, blob, times or names");
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	target(bytes, size);
+	return 0;
+}

@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The ways a request goes wrong, memory that is refused, and nonsense from userspace."""
+
+import collections
+import ctypes
+import errno
+import itertools
+import os
+import random
+
+from guest import disks, garbage, genl
+from guest.disks import NullDisk, minus
+from guest.load import fio, reads
+from guest.registry import SEED, defer, scenario
+from guest.stacks import linear, member, raid
+from guest.system import BUILD, MS, equal, exists, inject, load_rig, read, rmmod, write
+
+DEBUG = ("debug",)
+SYS_INIT_MODULE = 175
+
+
+def same_as_diskstats(disk, work):
+    ours, kernel = disk.counted(), disk.diskstats()
+    work()
+    counted = minus(disk.counted(), ours)
+    equal(counted, minus(disk.diskstats(), kernel))
+    return counted
+
+
+@scenario(DEBUG)
+def requeues_and_timeouts():
+    for fault, times in (("requeue", 100), ("timeout", 3)):
+        disk = NullDisk(irqmode=1)
+        disk.tune(io_timeout=200, nomerges=2)
+        for file, value in (("verbose", 0), ("times", times), ("interval", 3), ("probability", 100)):
+            write(f"{disk.config}/{fault}_inject/{file}", value)
+        counted = same_as_diskstats(disk, lambda: fio(disk, iodepth=4, number_ios=400,
+                                                      ignore_error=errno.ETIMEDOUT))
+        equal((counted["read"][0], read(f"{disk.config}/{fault}_inject/times")), (400, "0"))
+        equal(disk["read_errors"], times * (fault == "timeout"))
+        assert fault == "requeue" or disk["read_max_ns"] > 190 * MS
+
+
+@scenario(DEBUG)
+def polled_and_zoned():
+    polled = NullDisk(poll_queues=1)
+    equal(read(f"{polled.sys}/queue/io_poll"), "1")
+    equal(same_as_diskstats(polled, lambda: fio(polled, ioengine="io_uring", hipri=1,
+                                                number_ios=300))["read"][0], 300)
+    zoned = NullDisk(zoned=1, zone_size=1, size=8, memory_backed=1)
+    counted = same_as_diskstats(zoned, lambda: fio(zoned, zonemode="zbd", rw="write", bs="64k",
+                                                   iodepth=4, loops=2))
+    equal(counted["write"][1], 16 << 20)
+
+
+@scenario(DEBUG)
+def a_filesystem_keeps_its_data():
+    volume = linear(raid(1, member(), member()))
+    volume["by_cgroup"], volume["write_threshold_ns"] = 1, 0
+    disks.mount_ext4(volume)
+    load = fio(volume, {"filename": "/mnt/direct", "iodepth": 8},
+               {"filename": "/mnt/buffered", "direct": 0, "ioengine": "psync", "fsync": 16},
+               rw="randwrite", size="1M", verify="crc32c", norandommap=0, verify_state_save=0)
+    equal(load.total("read")[1], 2 << 20)
+    assert volume["write_bytes"] > 2 << 20 and not volume["write_untimed"]
+
+
+def each_allocation_fails(action, then=lambda: None, arm="/proc/thread-self/fail-nth"):
+    """Fail its first allocation, then its second, until it needs no more. Returns the errnos."""
+    nth = os.open("/proc/thread-self/fail-nth", os.O_RDWR)
+    outcomes = collections.Counter()
+    for n in itertools.count(1):
+        write(arm, n)
+        try:
+            action()
+            outcomes[0] += 1
+        except OSError as error:
+            outcomes[error.errno] += 1
+        finally:
+            left = int(os.pread(nth, 20, 0))
+            os.pwrite(nth, b"0", 0)
+        then()
+        if left:
+            os.close(nth)
+            assert outcomes[0] and outcomes.keys() <= {0, errno.ENOMEM, errno.ENOBUFS}, outcomes
+            return outcomes
+
+
+@scenario(DEBUG, load=False)
+def each_allocation_of_loading_fails():
+    inject("failslab", probability=0)
+    disk = NullDisk()
+    load_rig("starve")
+    image = open(f"{BUILD}/iolat.ko", "rb").read()
+    libc = ctypes.CDLL(None, use_errno=True)
+    tracked = collections.Counter()
+
+    def load():
+        if libc.syscall(SYS_INIT_MODULE, image, ctypes.c_size_t(len(image)), b""):
+            raise OSError(ctypes.get_errno(), "init_module")
+
+    def use_and_unload():
+        if exists("/sys/module/iolat"):
+            reads(disk)
+            tracked[exists(f"{disk.sys}/iolat") and disk["read_count"]] += 1
+            rmmod("iolat")
+
+    assert each_allocation_fails(load, use_and_unload,
+                                 "/sys/module/rig_starve/parameters/nth")[errno.ENOMEM]
+    equal(tracked.keys(), {False, 1})
+
+
+@scenario(DEBUG)
+def each_allocation_of_a_request_fails():
+    inject("failslab", probability=0)
+    volume = linear(NullDisk())
+    volume["read_threshold_ns"] = 0
+    reads(volume, 3)
+    name, by = genl.attr(genl.A_NAME, volume.name), genl.attr(genl.A_BY, genl.u32(genl.BY_CLASS))
+    for path in (f"{volume.sys}/iolat/read_stat", f"/sys/kernel/debug/iolat/{volume.name}/percpu"):
+        assert each_allocation_fails(lambda: read(path))[errno.ENOMEM], path
+    for file in ("by_offset", "reset"):
+        assert each_allocation_fails(lambda: volume.__setitem__(file, 1))[errno.ENOMEM], file
+
+    links = []
+    for command, payload, flags in (
+            (genl.DEV_GET, name, genl.ACK), (genl.DEV_GET, b"", genl.DUMP),
+            (genl.OUTLIER_GET, name, genl.ACK), (genl.STUCK_GET, name, genl.ACK),
+            (genl.BREAKDOWN_HOLD, name + by, genl.ACK), (genl.BREAKDOWN_GET, name + by, genl.DUMP)):
+        # A socket that has missed a reply is of no more use.
+        def renew():
+            links[1:] = [genl.Socket()]
+            links[-1].socket.settimeout(20)
+        links[:1] = [genl.Socket()]
+        renew()
+        assert each_allocation_fails(lambda: links[-1].call(command, payload, flags), renew)[errno.ENOMEM]
+    links.clear()
+    reads(volume, 2)
+    equal(volume["read_count"], 2)
+
+
+@scenario(DEBUG)
+def nonsense_is_refused():
+    dice, link = random.Random(SEED), genl.Socket()
+    defer(link.socket.close)
+    target, bystander = linear(NullDisk()), NullDisk()
+    reads(bystander, 3)
+    messages = collections.Counter(garbage.send_message(dice, link, target.name) for _ in range(1500))
+    writes = collections.Counter(garbage.write_file(dice, target) for _ in range(100))
+    for codes in (messages, writes):
+        assert codes[0] and codes[errno.EINVAL] and codes.keys() <= {0} | garbage.REFUSALS, codes
+    equal((bystander["read_count"], bystander["read_threshold_ns"]), (3, 500 * MS))
+    target["enabled"] = target["reset"] = 1
+    reads(target, 2)
+    equal(target["read_count"], 2)

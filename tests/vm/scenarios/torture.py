@@ -1,0 +1,173 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Everything at once, under load. $SEED and $SOAK_SECONDS are set by "make soak"."""
+
+import collections
+import errno
+import os
+import random
+import subprocess
+import threading
+import time
+
+from guest import disks, garbage, genl
+from guest.disks import OPS, NullDisk, minus
+from guest.load import Fio, reads, writes
+from guest.registry import SEED, SOAK_SECONDS, scenario, scope
+from guest.stacks import delay, linear, member, pending_bios, raid
+from guest.system import (CGROUPS, MS, attempt, cgroup, equal, load_iolat, modprobe, run,
+                          spawn, wait_for, write)
+
+GLOBAL = "/sys/module/iolat/parameters/enabled"
+# What a file or a message gets while the module, or its device, is away.
+AWAY = {errno.ENOENT, errno.ENODEV, errno.EIO}
+
+
+def unless_away(function, *args):
+    try:
+        return function(*args)
+    except OSError as error:
+        if error.errno not in AWAY:
+            raise
+
+
+class Torture:
+    """Each do_ method is one move of a thread that repeats it."""
+
+    def __init__(self):
+        self.switched = NullDisk(200000, submit_queues=4)
+        self.victims = [self.switched, NullDisk(), disks.scsi(),
+                        linear(raid(1, member(), delay(member(), 1)))]
+        # Nothing is done to these, but to the module as a whole.
+        self.witnesses = [NullDisk(100000), linear(NullDisk())]
+        self.controller = os.path.realpath(f"{disks.nvme().sys}/device/device")
+        self.interruptions = 0  # odd during one
+        self.latest = {}
+        self.done = collections.Counter()
+        self.failures = []
+        self.ending = threading.Event()
+
+    def do_interrupt(self, dice):
+        if self.ending.wait(dice.uniform(2, 8)):
+            return
+        self.interruptions += 1
+        if self.done["do_interrupt"] % 2:
+            write(GLOBAL, 0)
+            write(GLOBAL, 1)
+        else:
+            wait_for(lambda: not attempt("/boot/busybox", "rmmod", "iolat").returncode, "rmmod", 200)
+            load_iolat(f"max_memory_mb={dice.choice((0, 1, 256))}")
+        self.interruptions += 1
+
+    def do_settings(self, dice):
+        name = dice.choice(("enabled", "reset", "stuck_threshold_ns", "read_threshold_ns",
+                            "write_threshold_ns", "by_cgroup", "by_partition", "by_class", "by_offset"))
+        values = (1,) if name == "reset" else (0, MS, 500 * MS) if "_ns" in name else (0, 1, 1)
+        unless_away(dice.choice(self.victims).__setitem__, name, dice.choice(values))
+
+    def do_stack(self, dice):
+        below = [NullDisk(dice.choice((0, MS)), zeroed=False) for _ in range(2)]
+        top = linear(raid(0, *below, metadata=False) if dice.random() < 0.5 else below[0])
+        reads(top, 20, 128 << 10)
+
+    def do_unplug(self, dice):
+        reader = spawn("/boot/busybox", "dd", f"if={disks.nvme().node}", "of=/dev/null", "bs=64k",
+                       "iflag=direct", stderr=subprocess.DEVNULL)
+        time.sleep(dice.uniform(0.5, 2))
+        write(f"{self.controller}/remove", 1)
+        reader.wait()
+        write("/sys/bus/pci/rescan", 1)
+
+    def do_scheduler(self, dice):
+        self.switched.tune(scheduler=dice.choice(("none", "mq-deadline", "kyber", "bfq")),
+                           iostats=dice.randrange(2))
+        time.sleep(0.5)
+
+    def do_cpu(self, dice):
+        switch = f"/sys/devices/system/cpu/cpu{dice.randrange(1, 4)}/online"
+        for online in (0, 1):
+            # It is refused while a PCI device is being probed.
+            wait_for(lambda: not attempt("/boot/busybox", "sh", "-c", f"echo {online} >{switch}").returncode,
+                     "the CPU", 200)
+            time.sleep(dice.random())
+
+    def do_cgroup(self, dice):
+        folder = cgroup(f"churn{dice.getrandbits(32)}")
+        run("/boot/busybox", "sh", "-c", f"echo 0 >{folder}/cgroup.procs && exec /boot/busybox dd "
+            f"if={dice.choice(self.victims).node} of=/dev/null iflag=direct bs=4k count=20")
+
+    def do_reader(self, dice):
+        disk = dice.choice(self.victims)
+        files = (f"{disk.sys}/iolat/read_total_hist", f"{disk.sys}/iolat/stuck",
+                 f"/sys/kernel/debug/iolat/{disk.name}/histograms")
+        command = dice.choice((("iolat", "-wv", ".01"), ("iolat", "slow", "--follow"),
+                               ("iolat", "top", ".01"), ("iolat", "slow", "--stuck"),
+                               *(("/boot/busybox", "cat", *[file] * 500) for file in files)))
+        spawn(*command, stderr=subprocess.DEVNULL).stdout.read(dice.randrange(1, 2000))
+
+    def do_garbage(self, dice):
+        link = unless_away(genl.Socket)
+        for _ in range(10 if link else 0):
+            disk = dice.choice(self.victims)
+            for code in (garbage.send_message(dice, link, disk.name), garbage.write_file(dice, disk)):
+                assert code in {0} | garbage.REFUSALS | AWAY, code
+
+    def do_check_growth(self, dice):
+        key = dice.choice(self.victims + self.witnesses), dice.choice(OPS)
+        now, last = unless_away(key[0].numbers, f"{key[1]}_stat"), self.latest.get(key)
+        if now and last and now[0] == last[0]:
+            assert all(a >= b for a, b in zip(now, last)), (key[0].name, key[1], last, now)
+        self.latest[key] = now or last
+
+    def do_check_counts(self, dice):
+        disk, count, interruptions = dice.choice(self.witnesses), dice.randrange(50), self.interruptions
+        before = unless_away(disk.counted)
+        reads(disk, count)
+        writes(disk, count, 8192)
+        after = unless_away(disk.counted)
+        if interruptions == self.interruptions and not interruptions % 2:
+            equal(minus(after, before), {"read": (count, count * 4096), "flush": (0, 0),
+                                         "write": (count, count * 8192), "discard": (0, 0)}, disk.name)
+            self.done["exact counts"] += 1
+
+    def repeat(self, name):
+        dice = random.Random(f"{SEED} {name}")
+        try:
+            while not self.ending.wait(0.05):
+                with scope():
+                    getattr(self, name)(dice)
+                self.done[name] += 1
+        except BaseException as error:
+            self.failures.append(error)
+
+    def run(self):
+        moves = [name for name in dir(self) if name.startswith("do_")]
+        threads = [threading.Thread(target=self.repeat, args=(name,), daemon=True) for name in moves]
+        end, report = time.monotonic() + SOAK_SECONDS, 0
+        for thread in threads:
+            thread.start()
+        while not self.failures and (time.monotonic() < end or min(
+                self.done[name] for name in (*moves, "exact counts")) < 2):
+            time.sleep(1)
+            if (report := report + 1) % 60 == 0:
+                print(dict(self.done), flush=True)
+        self.ending.set()
+        for thread in threads:
+            thread.join()
+        print(f"seed {SEED}: {dict(sorted(self.done.items()))}", flush=True)
+        if self.failures:
+            raise self.failures[0]
+
+
+@scenario(("debug",), cpus=4)
+def everything_at_once():
+    for name in ("kyber-iosched", "bfq"):
+        modprobe(name)
+    write(f"{CGROUPS}/cgroup.subtree_control", "+io")
+    torture = Torture()
+    load = Fio(torture.switched, *({"filename": disk.node} for disk in torture.victims),
+               rw="randrw", bsrange="4k-64k", iodepth=4, fsync=16, size="16M", rate_iops=150,
+               time_based=1, runtime=10**6)
+    wait_for(lambda: all(disk["write_count"] for disk in torture.victims), "fio to start", 150)
+    torture.run()
+    load.stop()
+    wait_for(lambda: not pending_bios(), "the table to be empty")
