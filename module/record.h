@@ -131,7 +131,8 @@ static __always_inline void iolat_add_usual_time(struct iolat_tally __percpu *pe
 	/* An address can scale by 8 for free, but not by 16. */
 	OPTIMIZER_HIDE_VAR(twice);
 	this_cpu_add(percpu->sum[IOLAT_SUM_TIME + phase], ns);
-	this_cpu_inc(percpu->bucket[first + (twice - 2 * IOLAT_STEP_BITS) * (IOLAT_STEPS / 2) + (ns << IOLAT_STEP_BITS >> log2)]);
+	this_cpu_inc(percpu->bucket[first + (twice - 2 * IOLAT_STEP_BITS) * (IOLAT_STEPS / 2) +
+				    (ns << IOLAT_STEP_BITS >> log2)]);
 }
 
 /*
@@ -154,6 +155,7 @@ static __always_inline bool iolat_record_usual(struct iolat_op_counters *op, u64
 		return false;
 	queue = issue_ns - start_ns;
 	total = queue + disk;
+	/* Either limit may be changing. The long way is right with any. */
 	if (unlikely(total > data_race(op->usual_ns) || total > data_race(op->max_ns.counter)))
 		return false;
 

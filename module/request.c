@@ -4,8 +4,8 @@
  * one hook is enough and no table of requests in flight is kept.
  *
  * completed_unusually() can count any completion. What follows it is a short way
- * for the usual one, which gives the same counts. Its tests read plainly, with
- * data_race(), as that lets them be single instructions; either answer is safe.
+ * for the usual one, which gives the same counts. Its tests read plainly, as that
+ * lets them be single instructions.
  */
 #include <linux/ktime.h>
 #include <trace/events/block.h>
@@ -120,8 +120,9 @@ static __always_inline void count_on(struct iolat_dev *dev, struct request *rq, 
 }
 
 /* An NVMe path counts for its head too, with the same reading of the clock. */
-static __always_inline void count_request(struct iolat_dev *dev, struct iolat_dev *head, struct request *rq,
-					      unsigned int bytes, iolat_rq_status_t status)
+static __always_inline void count_request(struct iolat_dev *dev, struct iolat_dev *head,
+					  struct request *rq, unsigned int bytes,
+					  iolat_rq_status_t status)
 {
 	struct iolat_sample io = sample_request(rq, bytes, false, ktime_get_ns());
 	enum iolat_op op;
@@ -154,24 +155,29 @@ static noinline void completed_unusually(struct iolat_dev *dev, struct request *
 }
 
 /* A read or a write that succeeds with all its data at once, and in no flush sequence. */
-static __always_inline bool is_usual(struct request *rq, iolat_rq_status_t status, unsigned int bytes)
+static __always_inline bool is_usual(struct request *rq, iolat_rq_status_t status,
+				     unsigned int bytes)
 {
 	return likely(!status) && likely(req_op(rq) == REQ_OP_READ || req_op(rq) == REQ_OP_WRITE) &&
-	       likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) && likely(bytes) && likely(bytes == blk_rq_bytes(rq)) &&
+	       likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) && likely(bytes) &&
+	       likely(bytes == blk_rq_bytes(rq)) &&
 	       likely(bytes == blk_rq_stats_sectors(rq) << SECTOR_SHIFT);
 }
 
 /* Find the counters of such a request, if they are live and per CPU. */
-static __always_inline bool find_usual(struct iolat_dev *dev, struct request *rq, struct iolat_op_counters **op)
+static __always_inline bool find_usual(struct iolat_dev *dev, struct request *rq,
+				       struct iolat_op_counters **op)
 {
 	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
 
-	BUILD_BUG_ON((int)REQ_OP_READ != IOLAT_OP_READ || (int)REQ_OP_WRITE != IOLAT_OP_WRITE);
+	BUILD_BUG_ON((__force int)REQ_OP_READ != IOLAT_OP_READ ||
+		     (__force int)REQ_OP_WRITE != IOLAT_OP_WRITE);
 	if (unlikely(!counters))
 		return false;
 	*op = &counters->op[(__force u32)req_op(rq)];
 	/* Or the compiler keeps two forms of the address across the call to the clock. */
 	OPTIMIZER_HIDE_VAR(*op);
+	/* It is set once. */
 	return likely(data_race((*op)->percpu));
 }
 
@@ -190,14 +196,16 @@ static noinline void count_unusual_time(struct iolat_dev *dev, struct request *r
 
 /* The short way again, for an NVMe path and its head. */
 static noinline void completed_on_path(struct iolat_dev *dev, struct request *rq,
-					   iolat_rq_status_t status, unsigned int bytes)
+				       iolat_rq_status_t status, unsigned int bytes)
 {
 	struct iolat_dev *head = rcu_dereference_sched(dev->head);
 	struct iolat_op_counters *op, *head_op;
 	u64 now;
 
+	/* As below, a flag that is changing may be seen either way. */
 	if (!head || data_race(dev->flags != BIT(IOLAT_FEEDS_HEAD) || head->flags) ||
-	    !is_usual(rq, status, bytes) || !find_usual(dev, rq, &op) || !find_usual(head, rq, &head_op)) {
+	    !is_usual(rq, status, bytes) || !find_usual(dev, rq, &op) ||
+	    !find_usual(head, rq, &head_op)) {
 		completed_unusually(dev, rq, status, bytes);
 		return;
 	}
@@ -222,7 +230,9 @@ static void request_completed(void *data, struct request *rq, iolat_rq_status_t 
 	if (unlikely(!dev))
 		goto unlock;
 
-	if (likely(!data_race(dev->flags) && is_usual(rq, status, bytes) && find_usual(dev, rq, &op))) {
+	/* A flag that is changing may be seen either way. */
+	if (likely(!data_race(dev->flags) && is_usual(rq, status, bytes) &&
+		   find_usual(dev, rq, &op))) {
 		now = ktime_get_ns();
 		if (unlikely(!record_usual(op, rq, now)))
 			count_unusual_time(NULL, rq, now);

@@ -66,7 +66,8 @@ static void copy_thresholds(struct iolat_dev *dev)
 	unsigned int op;
 
 	for (op = 0; op < IOLAT_NR_OPS; op++)
-		WRITE_ONCE(dev->counters->op[op].usual_ns, min(dev->threshold_ns[op], IOLAT_LAST_NS));
+		WRITE_ONCE(dev->counters->op[op].usual_ns,
+			   min(dev->threshold_ns[op], IOLAT_LAST_NS));
 }
 
 /*

@@ -50,7 +50,8 @@ build/sanitized/%.o: %.c VERSION tool/tool.mk | check-libraries
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-FUZZ := -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+FUZZ := -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	-Wno-missing-prototypes
 FUZZ_SOURCES := tests/fuzz/fuzz.c $(wildcard tool/data/*.c) $(addprefix tool/,parse.c util.c when.c \
 	source/decode.c source/names.c source/sysfs.c store/codec.c)
 

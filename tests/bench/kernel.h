@@ -16,13 +16,21 @@ typedef __u32 u32;
 typedef __u64 u64;
 typedef __s64 s64;
 
-typedef struct { int counter; } atomic_t, refcount_t, spinlock_t;
-typedef struct { s64 counter; } atomic64_t, atomic_long_t;
-struct rcu_head { void *next; };
+typedef struct {
+	int counter;
+} atomic_t, refcount_t, spinlock_t;
+typedef struct {
+	s64 counter;
+} atomic64_t, atomic_long_t;
+struct rcu_head {
+	void *next;
+};
 
 /* Outliers are no part of this. */
 #define _IOLAT_RECORDER_H
-struct iolat_recorder { void *slots; };
+struct iolat_recorder {
+	void *slots;
+};
 
 #define __percpu
 #define ____cacheline_aligned __attribute__((aligned(64)))
@@ -31,6 +39,7 @@ struct iolat_recorder { void *slots; };
 #define min MIN
 #define BIT_ULL(bit) (1ULL << (bit))
 #define __fls(word) (63UL ^ __builtin_clzl(word))
+/* Only a sanitizer of the kernel cares. */
 #define data_race(expression) (expression)
 #define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define OPTIMIZER_HIDE_VAR(x) asm("" : "+r"(x))
@@ -39,8 +48,9 @@ struct iolat_recorder { void *slots; };
 #define atomic64_add(n, v) __atomic_add_fetch(&(v)->counter, n, __ATOMIC_RELAXED)
 #define atomic_inc(v) atomic64_add(1, v)
 #define atomic_inc_return_relaxed atomic_inc
-#define atomic64_try_cmpxchg_relaxed(v, old, new) \
-	__atomic_compare_exchange_n(&(v)->counter, old, new, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
+#define atomic64_try_cmpxchg_relaxed(v, old, new)                                    \
+	__atomic_compare_exchange_n(&(v)->counter, old, new, true, __ATOMIC_RELAXED, \
+				    __ATOMIC_RELAXED)
 
 extern __thread ptrdiff_t cpu_offset;
 #define this_cpu_add(x, n) (*(u64 *)((char *)&(x) + cpu_offset) += (n))

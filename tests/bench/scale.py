@@ -80,7 +80,8 @@ figure("exporting 100, in millions of instructions", few)
 figure("exporting 1,000", many)
 figure("that as a percentage of 100", 100 * many / few, 1100)
 figure("its peak memory, in MiB", memory / 1024, 32)
-figure("instructions more for a read among 1,000 than beside one", abs(added_to_a_read() - alone), 5)
+figure("instructions more for a read among 1,000 than beside one", abs(added_to_a_read() - alone),
+       5)
 figure(f"longest wait for a read among {READERS} dumping readers, in us", among_readers(), 2000)
 
 # A grace period for each disk would take 4 s or more.

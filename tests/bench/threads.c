@@ -83,7 +83,8 @@ static double one_round(const cpu_set_t *cpus, int threads, bool percpu)
 	struct worker workers[threads];
 	double ns = 0;
 
-	op = (struct iolat_op_counters){ percpu ? calloc(threads, STRIDE) : NULL, .usual_ns = IOLAT_LAST_NS };
+	op = (struct iolat_op_counters){ percpu ? calloc(threads, STRIDE) : NULL,
+					 .usual_ns = IOLAT_LAST_NS };
 	pthread_barrier_init(&start, NULL, threads);
 	for (int i = 0, cpu = 0; i < threads; i++, cpu++) {
 		while (!CPU_ISSET(cpu, cpus))
@@ -119,9 +120,11 @@ int main(void)
 	cpu_set_t cpus;
 
 	sched_getaffinity(0, sizeof(cpus), &cpus);
-	printf("ns for a sample, on this machine's %d CPUs\n  threads   per CPU    shared\n", CPU_COUNT(&cpus));
+	printf("ns for a sample, on this machine's %d CPUs\n  threads   per CPU    shared\n",
+	       CPU_COUNT(&cpus));
 	for (int threads = 1;; threads = MIN(2 * threads, CPU_COUNT(&cpus))) {
-		printf("  %7d %9.1f %9.1f\n", threads, best(&cpus, threads, true), best(&cpus, threads, false));
+		printf("  %7d %9.1f %9.1f\n", threads, best(&cpus, threads, true),
+		       best(&cpus, threads, false));
 		if (threads == CPU_COUNT(&cpus))
 			return 0;
 	}

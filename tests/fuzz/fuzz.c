@@ -82,15 +82,14 @@ static void names(const void *bytes, size_t size)
 
 static void (*target)(const void *bytes, size_t size);
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(const void *bytes, size_t size);
-	} targets[] = { { "netlink", netlink }, { "blob", blob }, { "times", times }, { "names", names } };
+	} targets[] = {
+		{ "netlink", netlink }, { "blob", blob }, { "times", times }, { "names", names }
+	};
 
 	text_init();
 	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)

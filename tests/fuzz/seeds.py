@@ -15,7 +15,8 @@ DEVICE = bytes(4) + attr(2, "sda") + attr(7, u64(1)) + attr(10, u32(4)) + attr(1
 SAMPLE = Path(__file__).parents[1] / "recordings/format-1.db"
 
 SEEDS = {
-    "netlink": [DEVICE + attr(12, STATS) + attr(13, b""), bytes(4) + attr(2, "0.1") + attr(3, b"\1"),
+    "netlink": [DEVICE + attr(12, STATS) + attr(13, b""),
+                bytes(4) + attr(2, "0.1") + attr(3, b"\1"),
                 DEVICE + attr(23, attr(2, u64(1)) + attr(4, u32(1))) + attr(26, attr(8, HIST))],
     "blob": [data for data, in sqlite3.connect(f"file:{SAMPLE}?mode=ro", uri=True).execute(
         "SELECT data FROM sample LIMIT 10")],

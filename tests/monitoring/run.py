@@ -58,8 +58,9 @@ def the_rules_pass_their_tests():
 def quantiles_land_in_the_bucket_of_the_known_latency():
     for host, low, high in (("fast", 0.00025, 0.0005), ("slow", 0.005, 0.01)):
         for quantile in (0.5, 0.99):
-            value = fleet.value(f"""histogram_quantile({quantile}, rate(iolat_latency_seconds_bucket{{
-                instance="{host}", device="nullb0", op="read"}}[5m]))""")
+            series = f'{{instance="{host}", device="nullb0", op="read"}}'
+            value = fleet.value(
+                f"histogram_quantile({quantile}, rate(iolat_latency_seconds_bucket{series}[5m]))")
             assert low < value <= high, (host, quantile, value)
 
 

@@ -19,5 +19,6 @@ with inside(cgroup(sys.argv[2])):
     for _ in range(3):
         reads(volume, int(sys.argv[3]))
         writes(volume, 10)
-        print(json.dumps({"textfile": iolat("export", "prometheus", "--with=disk,queue,size,cgroup"),
+        print(json.dumps({"textfile": iolat("export", "prometheus",
+                                            "--with=disk,queue,size,cgroup"),
                           "diskstats": read("/proc/diskstats") + "\n"}))

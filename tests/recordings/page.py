@@ -82,7 +82,8 @@ def zoom_hover_and_selection():
         page.choose("op", "write")
         page.drag("a", 0.1, 0.4)
         for side, (start, end) in enumerate(page.drag("b", 0.6, 0.9)):
-            write = reports("-f", "hours.db", "--from", start, "--to", end, "nvme0n1")[0]["devices"][0]["write"]
+            report, = reports("-f", "hours.db", "--from", start, "--to", end, "nvme0n1")
+            write = report["devices"][0]["write"]
             assert page.count(side) == write["count"]
             p50 = write["total"]["percentiles_ns"]["50"]
             assert page.figures()["p50"][side] == f"{p50 / 1000:.3g} µs"

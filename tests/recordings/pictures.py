@@ -47,16 +47,18 @@ def one_outlier_shows_among_millions():
 def a_steady_load_has_no_stripes():
     generate("steady.db", 200, 3)
     # Columns hold two and three intervals in turn, and rows two and three buckets.
-    cells = Picture("-f", "steady.db", "--op=write", "--min=150us", "--max=5ms", "nvme1n1", "2.5").cells
+    writes = ("-f", "steady.db", "--op=write", "--max=5ms", "nvme1n1")
+    cells = Picture(*writes, "--min=150us", "2.5").cells
     busiest = max(cells, key=lambda cell: int(cell["data-count"]))
     row = [cell for cell in cells if cell["y"] == busiest["y"]]
-    assert max(int(cell["data-count"]) for cell in row) > 1.5 * min(int(cell["data-count"]) for cell in row)
+    assert int(busiest["data-count"]) > 1.5 * min(int(cell["data-count"]) for cell in row)
     widths = sorted({round(float(cell["width"]) / 5.4) for cell in row})
     means = [[lightness(cell) for cell in row if round(float(cell["width"]) / 5.4) == width]
              for width in widths]
-    assert widths == [2, 3] and abs(sum(means[0]) / len(means[0]) - sum(means[1]) / len(means[1])) < 0.01
+    assert widths == [2, 3]
+    assert abs(sum(means[0]) / len(means[0]) - sum(means[1]) / len(means[1])) < 0.01
 
-    cells = Picture("-f", "steady.db", "--op=write", "--min=30us", "--max=5ms", "nvme1n1", "1h").cells
+    cells = Picture(*writes, "--min=30us", "1h").cells
     column = [lightness(cell) for cell in cells if int(cell["data-count"]) > 2000]
     darkest = column.index(min(column))
     assert all(a > b - 0.005 for a, b in zip(column[:darkest], column[1:darkest + 1])), column
@@ -101,4 +103,5 @@ def the_incident_is_plain():
     assert picture.total == counts("-f", "incident.db")["vg0-data"] and picture.marks("stuck")
     # A breakdown is read a moment after its device, and I/O goes on meanwhile.
     assert abs(Picture("-f", "incident.db", "--axis", "offset").total - picture.total) < 20
-    assert any(re.fullmatch(r"slowest: up to 2\.\d\ds, on vg0-data", text) for text in picture.texts)
+    assert any(re.fullmatch(r"slowest: up to 2\.\d\ds, on vg0-data", text)
+               for text in picture.texts)

@@ -55,9 +55,11 @@ def ranges():
 @check
 def every_report_works():
     hours()
-    for flags, words in (("-w", "total_wait"), ("-w --bars", "@@@"), ("-r", "4K"), ("-l", "disk_wait"),
+    for flags, words in (("-w", "total_wait"), ("-w --bars", "@@@"), ("-r", "4K"),
+                         ("-l", "disk_wait"),
                          ("-q", "inflight"), ("-v --sum", "  nvme2n1"), ("list", "eui.db1.0"),
-                         ("export prometheus", 'iolat_outliers_total{device="nvme1n1",op="read"} 1')):
+                         ("export prometheus",
+                          'iolat_outliers_total{device="nvme1n1",op="read"} 1')):
         assert words in iolat(*flags.split(), "-f", "hours.db"), flags
     for name in ("nvme2n1", "/dev/nvme2n1", "eui.db1.2"):
         assert list(counts("-f", "hours.db", name)) == ["nvme2n1"]
@@ -96,7 +98,8 @@ def disks_are_followed_across_a_reboot():
 
 @check
 def hosts_merge():
-    total = generate("a.db", 90, 2, "-h", "a") + generate("b?%.db", 90, 2, "-h", "b", "-s", START + 5)
+    total = generate("a.db", 90, 2, "-h", "a") + generate("b?%.db", 90, 2, "-h", "b", "-s",
+                                                          START + 5)
     both = ("-f", "a.db", "-f", "b?%.db", "-f", "./a.db")
     assert counts(*both, "--sum") == counts(*both, "--sum", "7") == {"sum": total}
     assert list(counts(*both, "nvme0n1")) == ["a:nvme0n1", "b:nvme0n1"]

@@ -39,15 +39,15 @@ static void check(const struct db *db, int result)
 	}
 }
 
-sqlite3_stmt *db_query(const struct db *db, const char *sql, const uint64_t *values, int count)
+sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values values)
 {
 	sqlite3_stmt *statement;
 
 	check(db, sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL));
 	/* So UINT64_MAX, which stands for what is unknown, becomes NULL. */
-	for (int i = 0; i < count; i++)
-		if (values[i] != UINT64_MAX)
-			sqlite3_bind_int64(statement, i + 1, (int64_t)values[i]);
+	for (int i = 0; i < values.count; i++)
+		if (values.list[i] != UINT64_MAX)
+			sqlite3_bind_int64(statement, i + 1, (int64_t)values.list[i]);
 	return statement;
 }
 
@@ -72,9 +72,9 @@ uint64_t db_finish(const struct db *db, sqlite3_stmt *statement)
 	return value;
 }
 
-uint64_t db_run(const struct db *db, const char *sql, const uint64_t *values, int count)
+uint64_t db_run(const struct db *db, const char *sql, struct values values)
 {
-	return db_finish(db, db_query(db, sql, values, count));
+	return db_finish(db, db_query(db, sql, values));
 }
 
 uint64_t column_number(sqlite3_stmt *statement, int column)

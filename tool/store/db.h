@@ -43,18 +43,24 @@ void db_close(struct db *db);
 _Noreturn void db_damaged(const struct db *db);
 
 /* Integers for the first parameters of a statement. */
+struct values {
+	const uint64_t *list;
+	int count;
+};
+
+#define VALUE_LIST(...) ((const uint64_t[]){ __VA_ARGS__ })
 #define VALUES(...) \
-	((const uint64_t[]){ __VA_ARGS__ }), ARRAY_SIZE(((const uint64_t[]){ __VA_ARGS__ }))
-#define NO_VALUES NULL, 0
+	((struct values){ VALUE_LIST(__VA_ARGS__), ARRAY_SIZE(VALUE_LIST(__VA_ARGS__)) })
+#define NO_VALUES ((struct values){})
 
 /* The caller binds the other parameters, and finalizes it. */
-sqlite3_stmt *db_query(const struct db *db, const char *sql, const uint64_t *values, int count);
+sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values values);
 void db_bind_text(sqlite3_stmt *statement, int parameter, const char *text);
 /* Is there another row? */
 bool db_step(const struct db *db, sqlite3_stmt *statement);
 /* Step once and finalize. Returns the first column, or 0. */
 uint64_t db_finish(const struct db *db, sqlite3_stmt *statement);
-uint64_t db_run(const struct db *db, const char *sql, const uint64_t *values, int count);
+uint64_t db_run(const struct db *db, const char *sql, struct values values);
 uint64_t column_number(sqlite3_stmt *statement, int column);
 /* Allocated, or NULL. */
 char *column_text(sqlite3_stmt *statement, int column);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "store/queue.h"
@@ -48,12 +49,15 @@ static void *write_batches(void *data)
  */
 static void stay_clear_of_the_disk(void)
 {
-	void *volatile heap;
+	char *heap;
 
 	mlockall(MCL_CURRENT);
 	mallopt(M_MMAP_MAX, 0);
 	mallopt(M_TRIM_THRESHOLD, -1);
 	heap = malloc(4 * (size_t)MAX_BYTES);
+	/* A use that the compiler cannot drop. */
+	if (heap)
+		explicit_bzero(heap, 1);
 	free(heap);
 }
 

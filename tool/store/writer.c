@@ -55,9 +55,10 @@ static uint64_t run_on_disk(const struct db *db, const char *sql, const struct d
 	const struct device *d = &disk->device;
 	const struct identity *id = &disk->identity;
 	char *lower = join_lower(d);
-	const char *texts[] = { disk->host, origin->boot, origin->kernel, origin->module, d->name,
-				d->label,   d->wwid,	  lower,	  id->type,	  id->model,
-				id->serial, id->firmware, id->enclosure,  id->slot };
+	const char *const texts[] = { disk->host,    origin->boot, origin->kernel, origin->module,
+				      d->name,	     d->label,	   d->wwid,	   lower,
+				      id->type,	     id->model,	   id->serial,	   id->firmware,
+				      id->enclosure, id->slot };
 	sqlite3_stmt *statement = db_query(
 		db, sql,
 		VALUES(major(d->devt), minor(d->devt), d->has_phases, disk->shares_wwid,

@@ -9,9 +9,9 @@
 #include "view/table.h"
 #include "when.h"
 
-/* Either can be NULL. */
 struct pair {
-	const struct device *side[2];
+	const struct device *first; /* that it has */
+	const struct device *side[2]; /* either can be NULL */
 };
 
 /* Each is the same device by a weaker sign than the one before. */
@@ -33,7 +33,8 @@ static struct pair *match(const struct snapshot *before, const struct snapshot *
 		must(calloc(before->nr_devices + after->nr_devices + 1, sizeof(*pairs)));
 
 	for (*count = 0; *count < before->nr_devices; ++*count)
-		pairs[*count].side[0] = &before->devices[*count];
+		pairs[*count] =
+			(struct pair){ &before->devices[*count], { &before->devices[*count] } };
 	for (int likeness = 0; likeness < NR_LIKENESSES; likeness++) {
 		for (size_t i = 0; i < before->nr_devices; i++) {
 			for (size_t n = 0; n < after->nr_devices && !pairs[i].side[1]; n++) {
@@ -47,7 +48,8 @@ static struct pair *match(const struct snapshot *before, const struct snapshot *
 	}
 	for (size_t n = 0; n < after->nr_devices; n++)
 		if (!taken[n])
-			pairs[(*count)++].side[1] = &after->devices[n];
+			pairs[(*count)++] =
+				(struct pair){ &after->devices[n], { NULL, &after->devices[n] } };
 	free(taken);
 	return pairs;
 }
@@ -150,7 +152,7 @@ static const char *const side_names[] = { "before", "after" };
 static void add_pair(struct table *table, json_object *devices, const struct pair *pair,
 		     const struct options *options)
 {
-	const struct device *first = pair->side[0] ?: pair->side[1], *last = pair->side[1] ?: first;
+	const struct device *first = pair->first, *last = pair->side[1] ?: first;
 	char *name = strcmp(first->label, last->label) && !options->scripted ?
 			     xformat("%s > %s", first->label, last->label) :
 			     xstrdup(last->label);

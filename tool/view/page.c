@@ -12,10 +12,7 @@
 
 /* tool.mk builds this from the files in page/. */
 extern const char page_template[];
-asm(".pushsection .rodata\n"
-    "page_template: .incbin \"build/page.html\"\n"
-    ".byte 0\n"
-    ".popsection");
+asm(".pushsection .rodata; page_template: .incbin \"build/page.html\"; .byte 0; .popsection");
 
 #define DATA_MARK "@DATA@"
 #define JSON_OVERHEAD 60

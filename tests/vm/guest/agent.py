@@ -14,7 +14,7 @@ KMEMLEAK = "/sys/kernel/debug/kmemleak"
 
 
 def time_out(*_):
-    raise TimeoutError(f"no result in {TIME_LIMIT} s")
+    raise RuntimeError(f"no result in {TIME_LIMIT} s")
 
 
 def check(name, function):

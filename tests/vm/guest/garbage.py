@@ -15,7 +15,8 @@ REFUSALS = {errno.EINVAL, errno.ERANGE, errno.ENODEV, errno.EOPNOTSUPP}
 
 def random_attribute(random, name):
     payload = random.choice((name, "", "x" * 40, genl.u32(random.randrange(6)), b"\1", b"",
-                             genl.u64(random.getrandbits(64)), random.randbytes(random.randrange(20))))
+                             genl.u64(random.getrandbits(64)),
+                             random.randbytes(random.randrange(20))))
     attribute = genl.attr(random.randrange(30) | random.choice((0, 0, 0, 0x4000, 0x8000)), payload)
     if random.random() < 0.1:
         return struct.pack("H", random.randrange(70)) + attribute[2:]

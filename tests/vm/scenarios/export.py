@@ -78,7 +78,8 @@ def series_are_bounded():
     metrics = export()
     equal([len(metrics.find(device=disk.name)) for disk in (busy, reader, *idle)],
           [126, 54] + [6] * 198)
-    equal([op for op in OPS if metrics.find("iolat_latency_seconds_sum", device=reader.name, op=op)],
+    equal([op for op in OPS
+           if metrics.find("iolat_latency_seconds_sum", device=reader.name, op=op)],
           ["read"])
     equal(export("--include", "nullb", "--exclude", "[0-9]{2}|[2-9]").devices(),
           {"nullb0", "nullb1"})

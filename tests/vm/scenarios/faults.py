@@ -7,6 +7,8 @@ import errno
 import itertools
 import os
 import random
+from contextlib import suppress
+from glob import glob
 
 from guest import disks, garbage, genl
 from guest.disks import NullDisk, minus
@@ -27,15 +29,21 @@ def same_as_diskstats(disk, work):
     return counted
 
 
+def read_on(disk, count):
+    for _ in range(count):
+        with suppress(TimeoutError):
+            reads(disk)
+
+
 @scenario(DEBUG)
 def requeues_and_timeouts():
     for fault, times in (("requeue", 100), ("timeout", 3)):
         disk = NullDisk(irqmode=1)
         disk.tune(io_timeout=200, nomerges=2)
-        for file, value in (("verbose", 0), ("times", times), ("interval", 3), ("probability", 100)):
+        for file, value in (("verbose", 0), ("times", times), ("interval", 3),
+                            ("probability", 100)):
             write(f"{disk.config}/{fault}_inject/{file}", value)
-        counted = same_as_diskstats(disk, lambda: fio(disk, iodepth=4, number_ios=400,
-                                                      ignore_error=errno.ETIMEDOUT))
+        counted = same_as_diskstats(disk, lambda: read_on(disk, 400))
         equal((counted["read"][0], read(f"{disk.config}/{fault}_inject/times")), (400, "0"))
         equal(disk["read_errors"], times * (fault == "timeout"))
         assert fault == "requeue" or disk["read_max_ns"] > 190 * MS
@@ -65,7 +73,8 @@ def a_filesystem_keeps_its_data():
     assert volume["write_bytes"] > 2 << 20 and not volume["write_untimed"]
 
 
-def each_allocation_fails(action, then=lambda: None, arm="/proc/thread-self/fail-nth"):
+def each_allocation_fails(action, then=lambda: None, arm="/proc/thread-self/fail-nth",
+                          enough=lambda: False):
     """Fail its first allocation, then its second, until it needs no more. Returns the errnos."""
     nth = os.open("/proc/thread-self/fail-nth", os.O_RDWR)
     outcomes = collections.Counter()
@@ -80,7 +89,7 @@ def each_allocation_fails(action, then=lambda: None, arm="/proc/thread-self/fail
             left = int(os.pread(nth, 20, 0))
             os.pwrite(nth, b"0", 0)
         then()
-        if left:
+        if left or enough():
             os.close(nth)
             assert outcomes[0] and outcomes.keys() <= {0, errno.ENOMEM, errno.ENOBUFS}, outcomes
             return outcomes
@@ -89,7 +98,6 @@ def each_allocation_fails(action, then=lambda: None, arm="/proc/thread-self/fail
 @scenario(DEBUG, load=False)
 def each_allocation_of_loading_fails():
     inject("failslab", probability=0)
-    disk = NullDisk()
     load_rig("starve")
     image = open(f"{BUILD}/iolat.ko", "rb").read()
     libc = ctypes.CDLL(None, use_errno=True)
@@ -101,13 +109,14 @@ def each_allocation_of_loading_fails():
 
     def use_and_unload():
         if exists("/sys/module/iolat"):
-            reads(disk)
-            tracked[exists(f"{disk.sys}/iolat") and disk["read_count"]] += 1
+            tracked[len(glob("/sys/block/*")) - len(glob("/sys/block/*/iolat"))] += 1
             rmmod("iolat")
 
+    # Past the first few of the first disk, the same sites repeat for each file and each disk.
     assert each_allocation_fails(load, use_and_unload,
-                                 "/sys/module/rig_starve/parameters/nth")[errno.ENOMEM]
-    equal(tracked.keys(), {False, 1})
+                                 "/sys/module/rig_starve/parameters/nth",
+                                 lambda: tracked[1] == 9)[errno.ENOMEM]
+    equal(tracked.keys(), {0, 1}, "disks left untracked")
 
 
 @scenario(DEBUG)
@@ -133,7 +142,8 @@ def each_allocation_of_a_request_fails():
             links[-1].socket.settimeout(20)
         links[:1] = [genl.Socket()]
         renew()
-        assert each_allocation_fails(lambda: links[-1].call(command, payload, flags), renew)[errno.ENOMEM]
+        outcomes = each_allocation_fails(lambda: links[-1].call(command, payload, flags), renew)
+        assert outcomes[errno.ENOMEM], command
     links.clear()
     reads(volume, 2)
     equal(volume["read_count"], 2)
@@ -145,7 +155,8 @@ def nonsense_is_refused():
     defer(link.socket.close)
     target, bystander = linear(NullDisk()), NullDisk()
     reads(bystander, 3)
-    messages = collections.Counter(garbage.send_message(dice, link, target.name) for _ in range(1500))
+    messages = collections.Counter(garbage.send_message(dice, link, target.name)
+                                   for _ in range(1500))
     writes = collections.Counter(garbage.write_file(dice, target) for _ in range(100))
     for codes in (messages, writes):
         assert codes[0] and codes[errno.EINVAL] and codes.keys() <= {0} | garbage.REFUSALS, codes

@@ -30,6 +30,10 @@ def unless_away(function, *args):
             raise
 
 
+def insist(*command):
+    wait_for(lambda: not attempt("/boot/busybox", *command).returncode, command, 200)
+
+
 class Torture:
     """Each do_ method is one move of a thread that repeats it."""
 
@@ -54,13 +58,14 @@ class Torture:
             write(GLOBAL, 0)
             write(GLOBAL, 1)
         else:
-            wait_for(lambda: not attempt("/boot/busybox", "rmmod", "iolat").returncode, "rmmod", 200)
+            insist("rmmod", "iolat")
             load_iolat(f"max_memory_mb={dice.choice((0, 1, 256))}")
         self.interruptions += 1
 
     def do_settings(self, dice):
         name = dice.choice(("enabled", "reset", "stuck_threshold_ns", "read_threshold_ns",
-                            "write_threshold_ns", "by_cgroup", "by_partition", "by_class", "by_offset"))
+                            "write_threshold_ns", "by_cgroup", "by_partition", "by_class",
+                            "by_offset"))
         values = (1,) if name == "reset" else (0, MS, 500 * MS) if "_ns" in name else (0, 1, 1)
         unless_away(dice.choice(self.victims).__setitem__, name, dice.choice(values))
 
@@ -86,8 +91,7 @@ class Torture:
         switch = f"/sys/devices/system/cpu/cpu{dice.randrange(1, 4)}/online"
         for online in (0, 1):
             # It is refused while a PCI device is being probed.
-            wait_for(lambda: not attempt("/boot/busybox", "sh", "-c", f"echo {online} >{switch}").returncode,
-                     "the CPU", 200)
+            insist("sh", "-c", f"echo {online} >{switch}")
             time.sleep(dice.random())
 
     def do_cgroup(self, dice):
@@ -108,7 +112,8 @@ class Torture:
         link = unless_away(genl.Socket)
         for _ in range(10 if link else 0):
             disk = dice.choice(self.victims)
-            for code in (garbage.send_message(dice, link, disk.name), garbage.write_file(dice, disk)):
+            for code in (garbage.send_message(dice, link, disk.name),
+                         garbage.write_file(dice, disk)):
                 assert code in {0} | garbage.REFUSALS | AWAY, code
 
     def do_check_growth(self, dice):
@@ -119,14 +124,16 @@ class Torture:
         self.latest[key] = now or last
 
     def do_check_counts(self, dice):
-        disk, count, interruptions = dice.choice(self.witnesses), dice.randrange(50), self.interruptions
+        disk, count = dice.choice(self.witnesses), dice.randrange(50)
+        interruptions = self.interruptions
         before = unless_away(disk.counted)
         reads(disk, count)
         writes(disk, count, 8192)
         after = unless_away(disk.counted)
         if interruptions == self.interruptions and not interruptions % 2:
             equal(minus(after, before), {"read": (count, count * 4096), "flush": (0, 0),
-                                         "write": (count, count * 8192), "discard": (0, 0)}, disk.name)
+                                         "write": (count, count * 8192), "discard": (0, 0)},
+                  disk.name)
             self.done["exact counts"] += 1
 
     def repeat(self, name):
@@ -141,7 +148,8 @@ class Torture:
 
     def run(self):
         moves = [name for name in dir(self) if name.startswith("do_")]
-        threads = [threading.Thread(target=self.repeat, args=(name,), daemon=True) for name in moves]
+        threads = [threading.Thread(target=self.repeat, args=(name,), daemon=True)
+                   for name in moves]
         end, report = time.monotonic() + SOAK_SECONDS, 0
         for thread in threads:
             thread.start()
