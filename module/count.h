@@ -8,8 +8,9 @@
 /*
  * Crediting I/O to a device, if it is switched on. For the I/O path.
  *
- * Most I/O needs only iolat_count_plain(). Where it came from is worked out only
- * for an outlier or a breakdown, by way of iolat_count_in_full().
+ * Most requests go straight to iolat_record_usual(), and most other I/O needs only
+ * iolat_count_plain(). Where it came from is worked out only for an outlier or a
+ * breakdown, by way of iolat_count_in_full().
  */
 
 /**
@@ -46,7 +47,7 @@ static __always_inline bool iolat_is_plain(struct iolat_dev *dev, enum iolat_op 
 	u64 total = io->end_ns - io->start_ns;
 
 	/* The second test lets the compiler drop the checks of range that follow. */
-	return total <= READ_ONCE(dev->threshold_ns[op]) && total < BIT_ULL(IOLAT_LOG2_BUCKETS);
+	return total <= READ_ONCE(dev->threshold_ns[op]) && total <= IOLAT_LAST_NS;
 }
 
 static __always_inline bool iolat_is_broken_down(struct iolat_dev *dev)

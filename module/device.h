@@ -6,7 +6,7 @@
  *
  *   the block class mutex	held by the driver core around discover.c
  *   iolat_lock			the table, the hooks and every switch
- *   iolat_dev.lock		which counters a device has, and since when
+ *   iolat_dev.lock		which counters a device has, since when, and their thresholds
  *
  * Adding or removing any disk in the system waits for these, so nothing done
  * under them waits for I/O: allocations are NOIO and user memory is not touched.
@@ -36,7 +36,7 @@ enum iolat_kind {
 	IOLAT_KIND_HEAD, /* multipath.c */
 };
 
-/* Bits of iolat_dev.flags. Any of them takes a disk's requests off the short path. */
+/* Bits of iolat_dev.flags. A disk that has none takes the shortest way in request.c. */
 enum {
 	IOLAT_FEEDS_HEAD, /* its head is being counted */
 	IOLAT_TAKES_BIOS, /* see pass_down.c */
@@ -59,7 +59,7 @@ struct iolat_inflight {
 /**
  * struct iolat_dev - a tracked disk
  * @live: @counters while I/O is being counted, otherwise NULL
- * @threshold_ns: the outlier threshold of each op
+ * @threshold_ns: the outlier threshold of each op; written under @lock, with its copy in @counters
  * @flags: what else its requests are needed for
  * @id: its place in the table
  * @serial: unlike @id, never used again

@@ -145,16 +145,14 @@ static __always_inline void iolat_add_usual_time(struct iolat_tally __percpu *pe
 static __always_inline bool iolat_record_usual(struct iolat_op_counters *op, u64 start_ns,
 					       u64 issue_ns, u64 end_ns, u32 bytes)
 {
+	s64 queue = issue_ns - start_ns, disk = end_ns - issue_ns;
 	struct iolat_tally __percpu *percpu;
-	s64 disk = end_ns - issue_ns;
-	u64 queue, total;
+	u64 total = (u64)queue + disk;
 
-	if (unlikely(issue_ns < start_ns))
+	if (unlikely(queue < 0))
 		return false;
 	if (unlikely(disk < IOLAT_STEPS))
 		return false;
-	queue = issue_ns - start_ns;
-	total = queue + disk;
 	/* Either limit may be changing. The long way is right with any. */
 	if (unlikely(total > data_race(op->usual_ns) || total > data_race(op->max_ns.counter)))
 		return false;

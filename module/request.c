@@ -159,7 +159,7 @@ static __always_inline bool is_usual(struct request *rq, iolat_rq_status_t statu
 				     unsigned int bytes)
 {
 	return likely(!status) && likely(req_op(rq) == REQ_OP_READ || req_op(rq) == REQ_OP_WRITE) &&
-	       likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) && likely(bytes) &&
+	       likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) && likely(bytes) && likely(rq->bio) &&
 	       likely(bytes == blk_rq_bytes(rq)) &&
 	       likely(bytes == blk_rq_stats_sectors(rq) << SECTOR_SHIFT);
 }

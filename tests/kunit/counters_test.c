@@ -123,6 +123,8 @@ static void both_ways_agree(struct kunit *test)
 		else
 			iolat_record(op, &io, threshold);
 	}
+	/* Its two parts would add up to a small time. */
+	KUNIT_EXPECT_FALSE(test, iolat_record_usual(op, 100, -1000, 200, 4096));
 	iolat_op_read(op, other);
 	KUNIT_EXPECT_GT(test, taken, 2000);
 	KUNIT_EXPECT_MEMEQ(test, tally(f), other, sizeof(*other));
