@@ -1,34 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fails the nth allocation from just before a module's init function. Counted from
- * any earlier, the failure can hit the loader, which warns of some.
+ * Fails the nth allocation from the start of a module's init function. Counted
+ * from any earlier, the failure can hit the loader, which warns of some.
  */
-#include <linux/module.h>
 #include <linux/sched.h>
+
+#include "rig.h"
 
 static unsigned int nth;
 module_param(nth, uint, 0644);
 
-static int arm(struct notifier_block *block, unsigned long state, void *module)
+static void arm(void *data, initcall_t init)
 {
 #ifdef CONFIG_FAULT_INJECTION
-	if (state == MODULE_STATE_COMING)
-		current->fail_nth = nth;
+	current->fail_nth = nth;
 #endif
-	return NOTIFY_DONE;
 }
-
-static struct notifier_block last = { .notifier_call = arm, .priority = INT_MIN };
 
 static int __init starve_init(void)
 {
-	return register_module_notifier(&last);
+	return tracepoint_probe_register(rig_tracepoint("initcall_start"), arm, NULL);
 }
 module_init(starve_init);
 
 static void __exit starve_exit(void)
 {
-	unregister_module_notifier(&last);
+	tracepoint_probe_unregister(rig_tracepoint("initcall_start"), arm, NULL);
+	tracepoint_synchronize_unregister();
 }
 module_exit(starve_exit);
 
