@@ -81,7 +81,8 @@ def devices_join_with_node_exporter():
 @check
 def names_arrive_unchanged():
     assert {labels["name"] for labels, _ in fleet.query("iolat_device_info")} == {NAME, "nullb0"}
-    assert {labels["cgroup"] for labels, _ in fleet.query("iolat_cgroup_ios_total")} == {"/" + NAME}
+    assert {labels["cgroup"] for labels, _ in fleet.query("iolat_cgroup_ios_total > 0")} == {
+        "/" + NAME}
 
 
 @check

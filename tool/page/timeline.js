@@ -61,8 +61,10 @@ function headingOf({ kind, start, end, columns, x, width }) {
 function barsOf(moment, isSummary, riseOf) {
 	return moment.sums.flatMap((sum, lane) => {
 		const place = { x: moment.x, width: Math.max(moment.width - 1, 1) }, base = HEADING + LANE * (lane + 1) - 1;
-		const bars = [[sum.outliers ? "outlier" : "max", sum.max], ["p99", percentile(sum, 99)], ["p50", percentile(sum, 50)]].filter(([, ns]) => ns)
+		const bars = [["max", sum.max], ["p99", percentile(sum, 99)], ["p50", percentile(sum, 50)]].filter(([, ns]) => ns)
 			.map(([name, ns]) => shape("rect", { ...place, class: `${name} ${isSummary ? "summary" : ""}`, y: base - riseOf(ns), height: riseOf(ns) }));
+		if (sum.outliers && sum.max)
+			bars.push(shape("rect", { ...place, class: `outlier ${isSummary ? "summary" : ""}`, y: base - riseOf(sum.max), height: 5 }));
 		return sum.stuck ? [...bars, shape("rect", { ...place, class: "stuck", y: base - LANE + 4, height: 4 })] : bars;
 	});
 }
