@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The module's own recording code on real cores, where cache lines matter. All
- * threads count into one op: per CPU, and then on the shared atomic counters.
+ * threads count into one op: per CPU, and then on the shared atomic counters. As a
+ * control they count into an op each, which shows what the cores cost one another.
  */
 #include <err.h>
 #include <pthread.h>
@@ -18,10 +19,13 @@
 #define NOW BIT_ULL(50)
 #define STRIDE roundup(sizeof(struct iolat_tally), 4096)
 
+enum mode { PER_CPU, SHARED, APART };
+
 struct worker {
 	pthread_t thread;
 	int index;
 	int cpu;
+	bool apart;
 	double ns;
 };
 
@@ -33,17 +37,18 @@ void iolat_grow_soon(void)
 {
 }
 
-static __attribute__((noinline)) void count(u64 total, u64 disk)
+static __attribute__((noinline)) void count(struct iolat_op_counters *into, u64 total, u64 disk)
 {
 	struct iolat_sample io = { NOW - total, NOW - disk, NOW, 4096, 4096 };
 
-	if (!op.percpu || !iolat_record_usual(&op, io.start_ns, io.issue_ns, NOW, io.bytes))
-		iolat_record(&op, &io, op.usual_ns);
+	if (!into->percpu || !iolat_record_usual(into, io.start_ns, io.issue_ns, NOW, io.bytes))
+		iolat_record(into, &io, into->usual_ns);
 }
 
 static void *work(void *data)
 {
 	struct worker *worker = data;
+	struct iolat_op_counters own = { op.percpu, .usual_ns = op.usual_ns };
 	u64 random = worker->index + 1;
 	struct timespec from, to;
 	cpu_set_t only;
@@ -58,7 +63,7 @@ static void *work(void *data)
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &from);
 	for (int i = 0; i < SAMPLES; i++) {
 		random = random * 6364136223846793005 + 1;
-		count(100000 + (random >> 47), 80000 + (random >> 50));
+		count(worker->apart ? &own : &op, 100000 + (random >> 47), 80000 + (random >> 50));
 	}
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &to);
 	worker->ns = ((to.tv_sec - from.tv_sec) * 1e9 + to.tv_nsec - from.tv_nsec) / SAMPLES;
@@ -78,18 +83,18 @@ static u64 counted(int threads)
 }
 
 /* The mean over the threads, in ns for a sample. */
-static double one_round(const cpu_set_t *cpus, int threads, bool percpu)
+static double one_round(const cpu_set_t *cpus, int threads, enum mode mode)
 {
 	struct worker workers[threads];
 	double ns = 0;
 
-	op = (struct iolat_op_counters){ percpu ? calloc(threads, STRIDE) : NULL,
+	op = (struct iolat_op_counters){ mode != SHARED ? calloc(threads, STRIDE) : NULL,
 					 .usual_ns = IOLAT_LAST_NS };
 	pthread_barrier_init(&start, NULL, threads);
 	for (int i = 0, cpu = 0; i < threads; i++, cpu++) {
 		while (!CPU_ISSET(cpu, cpus))
 			cpu++;
-		workers[i] = (struct worker){ .index = i, .cpu = cpu };
+		workers[i] = (struct worker){ .index = i, .cpu = cpu, .apart = mode == APART };
 		pthread_create(&workers[i].thread, NULL, work, &workers[i]);
 	}
 	for (int i = 0; i < threads; i++) {
@@ -103,12 +108,12 @@ static double one_round(const cpu_set_t *cpus, int threads, bool percpu)
 	return ns;
 }
 
-static double best(const cpu_set_t *cpus, int threads, bool percpu)
+static double best(const cpu_set_t *cpus, int threads, enum mode mode)
 {
 	double least = 1e9;
 
 	for (int round = 0; round < ROUNDS; round++) {
-		double ns = one_round(cpus, threads, percpu);
+		double ns = one_round(cpus, threads, mode);
 
 		least = MIN(least, ns);
 	}
@@ -120,11 +125,11 @@ int main(void)
 	cpu_set_t cpus;
 
 	sched_getaffinity(0, sizeof(cpus), &cpus);
-	printf("ns for a sample, on this machine's %d CPUs\n  threads   per CPU    shared\n",
+	printf("ns for a sample, on this machine's %d CPUs\n  threads   per CPU    shared     apart\n",
 	       CPU_COUNT(&cpus));
 	for (int threads = 1;; threads = MIN(2 * threads, CPU_COUNT(&cpus))) {
-		printf("  %7d %9.1f %9.1f\n", threads, best(&cpus, threads, true),
-		       best(&cpus, threads, false));
+		printf("  %7d %9.1f %9.1f %9.1f\n", threads, best(&cpus, threads, PER_CPU),
+		       best(&cpus, threads, SHARED), best(&cpus, threads, APART));
 		if (threads == CPU_COUNT(&cpus))
 			return 0;
 	}
