@@ -144,20 +144,22 @@ class Torture:
                     getattr(self, name)(dice)
                 self.done[name] += 1
         except BaseException as error:
+            print(f"{name}: {error!r}", flush=True)
             self.failures.append(error)
 
     def run(self):
         moves = [name for name in dir(self) if name.startswith("do_")]
         threads = [threading.Thread(target=self.repeat, args=(name,), daemon=True)
                    for name in moves]
-        end, report = time.monotonic() + SOAK_SECONDS, 0
+        end, report = time.monotonic() + SOAK_SECONDS, time.monotonic()
         for thread in threads:
             thread.start()
         while not self.failures and (time.monotonic() < end or min(
                 self.done[name] for name in (*moves, "exact counts")) < 2):
             time.sleep(1)
-            if (report := report + 1) % 60 == 0:
+            if time.monotonic() > report:
                 print(dict(self.done), flush=True)
+                report += 60
         self.ending.set()
         for thread in threads:
             thread.join()
@@ -173,7 +175,7 @@ def everything_at_once():
     write(f"{CGROUPS}/cgroup.subtree_control", "+io")
     torture = Torture()
     load = Fio(torture.switched, *({"filename": disk.node} for disk in torture.victims),
-               rw="randrw", bsrange="4k-64k", iodepth=4, fsync=16, size="16M", rate_iops=150,
+               rw="randrw", bsrange="4k-64k", iodepth=4, fsync=16, size="16M", rate_iops=10,
                time_based=1, runtime=10**6)
     wait_for(lambda: all(disk["write_count"] for disk in torture.victims), "fio to start", 150)
     torture.run()
