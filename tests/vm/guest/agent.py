@@ -9,7 +9,7 @@ import traceback
 from guest import registry
 from guest.system import exists, load_iolat, read, unload_iolat, write
 
-TIME_LIMIT = 400 + registry.SOAK_SECONDS
+TIME_LIMIT = 700 + registry.SOAK_SECONDS
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
 
 

@@ -105,8 +105,11 @@ class Guest:
             append += " nowatchdog rcupdate.rcu_cpu_stall_suppress=1"
             append += " sysctl.kernel.hung_task_timeout_secs=0"
         else:
+            # With a thread for each, a busy CPU can run a stale copy of code that the kernel
+            # has patched, as when a probe is attached, and dies of an int3 that is not there.
+            emulator = "tcg,thread=single" if self.cpus > 2 else "tcg"
             cpus = ["-smp", str(self.possible_cpus), "-accel",
-                    "kvm" if can_use_kvm() and not arm else "tcg"]
+                    "kvm" if can_use_kvm() and not arm else emulator]
             append += f" mitigations=off maxcpus={self.cpus}"
         return [
             machine[0], "-serial", f"file:{self.console}", *machine[1:],

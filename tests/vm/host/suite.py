@@ -8,7 +8,7 @@ from host.machine import Guest
 Result = namedtuple("Result", "name passed detail")
 
 
-def run_in_guest(kernel, exact_clock, names, log_name, patience=450, cpus=2):
+def run_in_guest(kernel, exact_clock, names, log_name, patience=750, cpus=2):
     """Yield a result for each scenario, and a last one for the health of the guest."""
     guest = Guest(kernel, log_name, exact_clock, cpus)
     pending = names + (["no_leaks"] if kernel == "debug" else [])

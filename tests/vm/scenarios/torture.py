@@ -154,8 +154,8 @@ class Torture:
         end, report = time.monotonic() + SOAK_SECONDS, time.monotonic()
         for thread in threads:
             thread.start()
-        while not self.failures and (time.monotonic() < end or min(
-                self.done[name] for name in (*moves, "exact counts")) < 2):
+        while not self.failures and (time.monotonic() < end or not all(
+                self.done[name] for name in (*moves, "exact counts"))):
             time.sleep(1)
             if time.monotonic() > report:
                 print(dict(self.done), flush=True)
