@@ -88,12 +88,14 @@ def the_incident_is_plain():
     stall = time.strftime("%T", time.gmtime(incident() + 2))
     lines = waterfall("-f", "incident.db")
 
-    def modes(line):
-        return [mode.span() for mode in re.finditer(r"[^ |]+( {1,2}[^ |]+)*", line[1])]
+    def slow_mode(line):
+        """Its middle, beyond a clear gap."""
+        marks = [mark.start() for mark in re.finditer(r"[^ |.]", line[1])]
+        gap, start = max((b - a, b) for a, b in zip(marks, marks[1:]))
+        assert gap > 4, line
+        return (start + marks[-1]) / 2
 
-    early, late = modes(lines[10]), modes(lines[35])
-    assert len(early) == len(late) == 2, (lines[10], lines[35])
-    assert sum(late[1]) > sum(early[1]) + 4, (lines[10], lines[35])
+    assert slow_mode(lines[35]) > slow_mode(lines[10]) + 3, (lines[10], lines[35])
     worst = max(lines, key=lambda line: int(line[3].split()[0].replace("-", "0")))
     assert 2e9 <= int(worst[3].split()[0]) < 2.4e9
     assert stall in (lines[lines.index(worst) + i][0] for i in (-1, 0, 1))

@@ -91,8 +91,9 @@ TEST(bad_moments_name_their_cause)
 	uint64_t ns;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *why = parse(cases[i][0], 0, &ns) ?: "";
+		const char *why = parse(cases[i][0], 0, &ns);
 
-		assert_string_equal(strstr(why, cases[i][1]) ? "" : cases[i][0], "");
+		assert_non_null(why);
+		assert_non_null(strstr(why, cases[i][1]));
 	}
 }

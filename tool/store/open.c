@@ -15,14 +15,12 @@
 #define APPLICATION_ID 0x696f6c74 /* "iolt" */
 #define BUSY_TIMEOUT_MS 30000
 
-#define STRING(value) #value
-#define PRAGMA(name, value) STRING(PRAGMA name = value)
-
+/* Of format 1. A later format is this, followed by its migrations. */
 static const char *const creation[] = {
 	"PRAGMA page_size = 16384",
 	"BEGIN",
-	PRAGMA(application_id, APPLICATION_ID),
-	PRAGMA(user_version, FORMAT_VERSION),
+	"PRAGMA application_id = 0x696f6c74",
+	"PRAGMA user_version = 1",
 	"CREATE TABLE device (id INTEGER PRIMARY KEY, major INTEGER, minor INTEGER, has_phases INTEGER, shares_wwid INTEGER, read_threshold_ns INTEGER, write_threshold_ns INTEGER, flush_threshold_ns INTEGER, discard_threshold_ns INTEGER, stuck_threshold_ns INTEGER, host TEXT, boot TEXT, kernel TEXT, module TEXT, name TEXT, label TEXT, wwid TEXT, lower TEXT, type TEXT, model TEXT, serial TEXT, firmware TEXT, enclosure TEXT, slot TEXT)",
 	"CREATE TABLE interval (level INTEGER, start_ns INTEGER, end_ns INTEGER, span_ns INTEGER, PRIMARY KEY (level, start_ns)) WITHOUT ROWID",
 	"CREATE TABLE sample (level INTEGER, start_ns INTEGER, device INTEGER, data BLOB, PRIMARY KEY (level, start_ns, device))",

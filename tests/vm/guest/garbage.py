@@ -2,7 +2,6 @@
 """Seeded nonsense for the module's interfaces. It must refuse or accept, and never break."""
 
 import errno
-import os
 import struct
 
 from guest import genl
@@ -10,6 +9,8 @@ from guest.system import write
 
 WORDS = (b"", b"0", b"1", b"2", b"-1", b"on", b"0x10", b"1e3", b" 7 \n", b"18446744073709551615",
          b"18446744073709551616", b"9" * 5000, b"\0", b"1\0002", b"\xff\xfe")
+SETTINGS = ("enabled", "reset", "stuck_threshold_ns", "read_threshold_ns", "write_threshold_ns",
+            "by_cgroup", "by_partition", "by_class", "by_offset")
 REFUSALS = {errno.EINVAL, errno.ERANGE, errno.ENODEV, errno.EOPNOTSUPP}
 
 
@@ -38,11 +39,8 @@ def send_message(random, link, name):
 
 
 def write_file(random, disk):
-    folder = f"{disk.sys}/iolat"
     try:
-        name = random.choice([name for name in sorted(os.listdir(folder))
-                              if os.stat(f"{folder}/{name}").st_mode & 0o200])
-        write(f"{folder}/{name}", random.choice(WORDS))
+        write(f"{disk.sys}/iolat/{random.choice(SETTINGS)}", random.choice(WORDS))
         return 0
     except OSError as error:
         return error.errno

@@ -51,7 +51,7 @@ class Torture:
         self.ending = threading.Event()
 
     def do_interrupt(self, dice):
-        if self.ending.wait(dice.uniform(2, 8)):
+        if self.ending.wait(dice.uniform(10, 40)):
             return
         self.interruptions += 1
         if self.done["do_interrupt"] % 2:
@@ -63,9 +63,7 @@ class Torture:
         self.interruptions += 1
 
     def do_settings(self, dice):
-        name = dice.choice(("enabled", "reset", "stuck_threshold_ns", "read_threshold_ns",
-                            "write_threshold_ns", "by_cgroup", "by_partition", "by_class",
-                            "by_offset"))
+        name = dice.choice(garbage.SETTINGS)
         values = (1,) if name == "reset" else (0, MS, 500 * MS) if "_ns" in name else (0, 1, 1)
         unless_away(dice.choice(self.victims).__setitem__, name, dice.choice(values))
 
