@@ -33,6 +33,9 @@ bool live_call(struct live *live, struct nl_msg *request, reply_fn *on_reply, vo
 {
 	int error = link_call(&live->link, request, on_reply, data);
 
+	/* What a dump gets while the module is being unloaded. */
+	if (error == EPROTONOSUPPORT)
+		return false;
 	if (error == EPERM)
 		fail_needs_root(what);
 	if (error && error != ENOENT && error != ENODEV)

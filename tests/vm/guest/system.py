@@ -122,10 +122,9 @@ def inside(folder):
 
 
 def rmmod(name):
-    """A driver lets go of its module a moment after its last device is gone."""
+    """A driver lets go of its module soon after its last device, and a reader between dumps."""
     if exists(f"/sys/module/{name}/refcnt"):
-        wait_for(lambda: read(f"/sys/module/{name}/refcnt") == "0", f"{name} to be unused")
-        run("/boot/busybox", "rmmod", name)
+        wait_for(lambda: not attempt("/boot/busybox", "rmmod", name).returncode, f"rmmod {name}")
 
 
 def insmod(path, *params):

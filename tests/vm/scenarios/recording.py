@@ -32,8 +32,9 @@ class Recorder:
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
-        equal(self.process.wait(), 0)
-        return self.process.stderr.read()
+        notes = self.process.stderr.read()
+        equal(self.process.wait(), 0, notes)
+        return notes
 
 
 def intervals(*args, file=FILE):
@@ -86,6 +87,15 @@ def restarts_and_reloads_leave_gaps():
     equal(report("-f", FILE)[disk.name]["read"]["count"], 12)
     equal(iolat("-f", FILE, ".01").count("nothing was recorded"), 2)
     assert "not recorded" in iolat("-f", FILE)
+
+
+@scenario(ONE)
+def it_outlasts_reloads_at_any_moment():
+    recorder = Recorder(".02")
+    for _ in range(8):
+        unload_iolat()
+        load_iolat()
+    recorder.stop()
 
 
 @scenario(ONE, exact_clock=True)
