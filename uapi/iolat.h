@@ -39,6 +39,8 @@
  *	EOPNOTSUPP	this kernel cannot give that breakdown
  *	ENOMEM	no memory for the reply, or for new counters
  *
+ * While the module is being unloaded, netlink itself fails a dump with EPROTONOSUPPORT.
+ *
  * Attributes are only ever added, so ignore those you do not know.
  */
 #ifndef _UAPI_IOLAT_H

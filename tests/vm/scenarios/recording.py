@@ -80,7 +80,7 @@ def restarts_and_reloads_leave_gaps():
         if count == 4:
             time.sleep(1)
             unload_iolat()
-            time.sleep(1)
+            assert any("unloaded" in note for note in recorder.process.stderr)
             load_iolat()
             reads(disk, 5)
         recorder.stop()

@@ -19,7 +19,7 @@ from guest.system import (CGROUPS, MS, attempt, cgroup, equal, load_iolat, modpr
 
 GLOBAL = "/sys/module/iolat/parameters/enabled"
 # What a file or a message gets while the module, or its device, is away.
-AWAY = {errno.ENOENT, errno.ENODEV, errno.EIO}
+AWAY = {errno.ENOENT, errno.ENODEV, errno.EIO, errno.EPROTONOSUPPORT}
 
 
 def unless_away(function, *args):
