@@ -6,11 +6,14 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[3]
+
+BOOT_PATIENCE = 180
 
 SPLAT = re.compile(
     r"BUG:|WARNING:|Oops|Kernel panic|Call Trace:|UBSAN:|general protection fault"
@@ -132,7 +135,7 @@ class Guest:
             work = Path(folder)
             (work / "out").mkdir()
             (work / "out/command").write_text(command)
-            for line in lines_of(self.qemu(work), patience):
+            for line in booted(self.qemu(work), patience):
                 if line.startswith("guest-exit: "):
                     status = int(line.split()[1])
                 else:
@@ -151,7 +154,17 @@ class Guest:
             self.problems.append(f"the console is in {self.console}")
 
 
-def lines_of(argv, patience):
+def booted(argv, patience):
+    """An emulated kernel can hang while it boots, before any test. That gets a second try."""
+    for _ in range(2):
+        lines = lines_of(argv, BOOT_PATIENCE, patience)
+        if next(lines, None) is not None:
+            return lines
+        print("a guest did not boot", file=sys.stderr, flush=True)
+    return ()
+
+
+def lines_of(argv, patience, later_patience):
     """A program's output. It is killed once it has been silent for too long."""
     with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
                           errors="replace") as process:
@@ -162,6 +175,7 @@ def lines_of(argv, patience):
                 watchdog.start()
                 line = process.stdout.readline()
                 watchdog.cancel()
+                patience = later_patience
                 if not line:
                     return
                 yield line.rstrip("\r\n")
