@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Times on the wall clock, as people type them and as they are shown. */
-#ifndef IOLAT_WHEN_H
-#define IOLAT_WHEN_H
+#ifndef IOLAT_TOOL_WHEN_H
+#define IOLAT_TOOL_WHEN_H
 
 #include "view/format.h"
 

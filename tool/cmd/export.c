@@ -96,23 +96,18 @@ static void export_recorded(struct view *view, const struct replay *replay,
 static void export_live(struct live *live, const struct snapshot *snapshot,
 			const struct options *options)
 {
-	struct identity *identities = must(calloc(snapshot->nr_devices + 1, sizeof(*identities)));
+	struct identity *identities = sysfs_identities(snapshot, false);
 	struct rows cgroups = {};
 	struct metrics metrics = { live->loaded ? live->module.version : NULL,
 				   live->module.untracked, snapshot, identities, &cgroups };
 
-	for (size_t i = 0; i < snapshot->nr_devices; i++)
-		if (snapshot->devices[i].selected)
-			identities[i] = sysfs_identity(snapshot->devices[i].name, false);
 	if (options->extras & EXTRA_CGROUP)
 		cgroups = read_cgroups(live, snapshot);
 
 	write_metrics(&metrics, options);
 
 	rows_free(&cgroups);
-	for (size_t i = 0; i < snapshot->nr_devices; i++)
-		identity_free(&identities[i]);
-	free(identities);
+	identities_free(identities, snapshot->nr_devices);
 }
 
 /* Whatever is missing, the file is written, or the last one would pass for fresh. */

@@ -9,13 +9,13 @@
 #include "cmd/schedule.h"
 #include "data/stack.h"
 #include "output.h"
-#include "source/replay.h"
 #include "source/sampler.h"
+#include "source/walk.h"
 #include "util.h"
 #include "view/heatmap.h"
 
 #define WATERFALL_LINES 60
-#define MAX_COLUMNS_ASKED 100000
+#define MAX_LINES_ASKED 100000
 #define MAX_NAMED 4
 /* A live waterfall cannot know its busiest cell. */
 #define LIVE_PEAK_PER_SECOND 20000.0
@@ -42,13 +42,17 @@ static void check_options(const struct options *options)
 	check_output(options, ".svg");
 }
 
+static bool draws_bottom(const struct options *options)
+{
+	return options->tree || options->heat.axis == AXIS_UTILIZATION;
+}
+
 /* Takes @snapshot. Returns how many devices beneath are left out. */
 static size_t choose_layer(struct job *job, struct snapshot snapshot)
 {
 	snapshot_free(&job->layer);
 	job->layer = snapshot;
-	return stack_select_layer(&job->layer, job->options->tree ||
-						       job->options->heat.axis == AXIS_UTILIZATION);
+	return stack_select_layer(&job->layer, draws_bottom(job->options));
 }
 
 static void say_left_out(size_t devices)
@@ -93,16 +97,16 @@ static void write_svg(struct job *job, uint64_t step_ns)
 	free(subject);
 }
 
-static void start_waterfall(struct job *job, uint64_t step_ns)
+static void start_waterfall(struct job *job, uint64_t step_ns, double peak)
 {
-	heat_fit_axis(&job->heat, waterfall_slots(&job->view));
-	job->waterfall = (struct waterfall){ &job->view, &job->heat, step_ns,
-					     heat_peak(&job->heat, step_ns) };
+	job->waterfall = (struct waterfall){ &job->view, &job->heat, step_ns, peak };
+	waterfall_start(&job->waterfall);
 }
 
 static void draw_recording(struct job *job)
 {
 	uint64_t step_ns = job->schedule.interval_ns, span_ns;
+	unsigned int most = job->options->output ? 4 * SVG_COLUMNS : MAX_LINES_ASKED;
 	struct replay replay;
 	struct window window;
 	struct walk walk;
@@ -114,10 +118,8 @@ static void draw_recording(struct job *job)
 	window_free(&window);
 
 	span_ns = replay.end_ns - replay.start_ns;
-	if (step_ns && MIN(span_ns / MAX(step_ns, replay.sampled_ns), job->schedule.count) >
-			       (job->options->output ? 4 * SVG_COLUMNS : MAX_COLUMNS_ASKED))
-		usage_error("that is more than %d columns; give a longer interval, or none",
-			    job->options->output ? 4 * SVG_COLUMNS : MAX_COLUMNS_ASKED);
+	if (step_ns && MIN(span_ns / MAX(step_ns, replay.sampled_ns), job->schedule.count) > most)
+		usage_error("that is more than %u columns; give a longer interval, or none", most);
 	if (step_ns) {
 		walk = replay_walk_reports(&replay, step_ns);
 		step_ns = MAX(step_ns, heat_step_ns(0, replay.sampled_ns, 1));
@@ -135,34 +137,33 @@ static void draw_recording(struct job *job)
 	if (job->options->output) {
 		write_svg(job, step_ns);
 	} else {
-		start_waterfall(job, step_ns);
-		waterfall_start(&job->waterfall);
+		heat_fit_axis(&job->heat, waterfall_slots(&job->view));
+		start_waterfall(job, step_ns, heat_peak(&job->heat, step_ns));
 		for (size_t i = 0; i < job->heat.nr_columns; i++)
 			waterfall_line(&job->waterfall, &job->heat.columns[i]);
 	}
 	replay_close(&replay);
 }
 
+static double live_peak(const struct job *job, uint64_t step_ns)
+{
+	if (job->heat.plan.axis == AXIS_UTILIZATION)
+		return (double)job->layer.nr_devices;
+	if (job->heat.plan.linear_shade)
+		return heat_peak(&job->heat, step_ns);
+	return LIVE_PEAK_PER_SECOND * (double)step_ns / NSEC_PER_SEC;
+}
+
 /* The axis and the shades are set at the first line, and then stay. */
 static void draw_live_line(struct job *job, uint64_t step_ns)
 {
-	struct heat *heat = &job->heat;
-	size_t nr_columns = heat->nr_columns;
-
 	if (!job->waterfall.heat) {
-		heat->nr_columns = 0;
-		start_waterfall(job, step_ns);
-		heat->nr_columns = nr_columns;
-		job->waterfall.peak = LIVE_PEAK_PER_SECOND * (double)step_ns / NSEC_PER_SEC;
-		if (heat->plan.linear_shade)
-			job->waterfall.peak = heat_peak(heat, step_ns);
-		if (heat->plan.axis == AXIS_UTILIZATION)
-			job->waterfall.peak = (double)job->layer.nr_devices;
-		waterfall_start(&job->waterfall);
+		heat_usual_axis(&job->heat, waterfall_slots(&job->view));
+		start_waterfall(job, step_ns, live_peak(job, step_ns));
 	}
-	waterfall_line(&job->waterfall, heat->columns);
+	waterfall_line(&job->waterfall, job->heat.columns);
 	flush_output();
-	heat_clear(heat);
+	heat_clear(&job->heat);
 }
 
 /* However long it runs, a picture keeps a bounded number of columns. Returns their step. */
@@ -184,6 +185,8 @@ static void draw_live(struct job *job)
 {
 	const struct options *options = job->options;
 	uint64_t interval_ns = job->schedule.interval_ns ?: NSEC_PER_SEC, step_ns = interval_ns;
+	struct hold hold = { (options->heat.axis == AXIS_OFFSET) << IOLAT_BY_OFFSET,
+			     draws_bottom(options) };
 	struct live live;
 	struct snapshot first = live_open(&live, options->operands, options->nr_operands, true);
 	struct sampler sampler;
@@ -191,20 +194,19 @@ static void draw_live(struct job *job)
 	bool going = true;
 
 	live_warn_all(&live, &first);
-	say_left_out(choose_layer(job, snapshot_delta(NULL, &first)));
+	say_left_out(choose_layer(job, snapshot_copy(&first)));
 	if (options->output) {
 		catch_stop_signals();
 		if (job->schedule.count == UINT64_MAX)
 			note("sampling; press Ctrl-C to write the picture");
 	}
-	sampler_start(&sampler, &live, first,
-		      options->heat.axis == AXIS_OFFSET ? 1U << IOLAT_BY_OFFSET : 0);
+	sampler_start(&sampler, &live, first, hold);
 
 	for (; going && job->schedule.count; job->schedule.count--) {
 		going = sleep_until_tick(first.begin_ns, interval_ns);
 		if (!sampler_next(&sampler, &window))
 			continue;
-		choose_layer(job, snapshot_delta(NULL, &sampler.snapshot));
+		choose_layer(job, snapshot_copy(&sampler.snapshot));
 		heat_add(&job->heat, &window, &job->layer);
 		window_free(&window);
 		if (options->output)

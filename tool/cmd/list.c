@@ -25,16 +25,12 @@ static int list_live(struct view *view)
 	const struct options *options = view->options;
 	struct live live;
 	struct snapshot snapshot = live_open(&live, options->operands, options->nr_operands, false);
-	struct identity *identities = must(calloc(snapshot.nr_devices + 1, sizeof(*identities)));
+	struct identity *identities = sysfs_identities(&snapshot, true);
 
 	live_warn(&live);
-	for (size_t i = 0; i < snapshot.nr_devices; i++)
-		identities[i] = sysfs_identity(snapshot.devices[i].name, true);
 	view_list(view, &snapshot, identities);
 
-	for (size_t i = 0; i < snapshot.nr_devices; i++)
-		identity_free(&identities[i]);
-	free(identities);
+	identities_free(identities, snapshot.nr_devices);
 	snapshot_free(&snapshot);
 	live_close(&live);
 	return EXIT_SUCCESS;

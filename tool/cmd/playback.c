@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cmd/playback.h"
+#include "source/walk.h"
 #include "util.h"
 
 int play(struct view *view, struct schedule schedule, play_fn *report)

@@ -84,7 +84,7 @@ int cmd_record(struct options *options)
 	catch_stop_signals();
 	first = live_open(&recorder.live, options->operands, options->nr_operands, false);
 	live_warn_all(&recorder.live, &first);
-	sampler_start(&recorder.sampler, &recorder.live, first, 0);
+	sampler_start(&recorder.sampler, &recorder.live, first, (struct hold){});
 	if (!recorder.sampler.privileged)
 		note("recording without single outliers and cgroups, which need root");
 	add_outliers(&recorder, NULL);

@@ -7,7 +7,7 @@
 #include "cmd/commands.h"
 #include "data/stack.h"
 #include "output.h"
-#include "source/replay.h"
+#include "source/walk.h"
 #include "util.h"
 #include "view/heatmap.h"
 #include "view/page.h"
@@ -134,6 +134,7 @@ static int compare_columns(const void *left, const void *right)
 	return COMPARE(a->start_ns, b->start_ns);
 }
 
+/* A spike is known only by the columns after it, and they are too large to keep: so, two passes. */
 static void add_columns(struct job *job)
 {
 	struct walk walk = replay_walk_columns(&job->replay, job->page.step_ns);
@@ -228,7 +229,7 @@ int cmd_report(struct options *options)
 	replay_open(&job.replay, options);
 	whole = replay_whole(&job.replay);
 	lanes = window_snapshot(&whole, &job.replay.library.catalog);
-	layer = snapshot_delta(NULL, &lanes);
+	layer = snapshot_copy(&lanes);
 	stack_select_layer(&layer, false);
 	for (size_t i = 0; i < lanes.nr_devices; i++)
 		lanes.devices[i].selected &=

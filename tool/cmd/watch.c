@@ -21,31 +21,24 @@ static void check_options(const struct options *options, const struct schedule *
 		usage_error("-y needs an interval, as in 'iolat -y 1'");
 }
 
-static void print_arranged(struct view *view, struct snapshot *all)
+/* Frees @all. */
+static void print_report(struct view *view, struct snapshot all)
 {
 	const struct options *options = view->options;
 	unsigned int activity = options->ops | STUCK_BIT | (options->queues ? INFLIGHT_BIT : 0);
 	struct report_plan plan = { activity, options->sort, options->sum, options->tree };
-	struct snapshot report = report_arrange(all, &plan);
+	struct snapshot report = report_arrange(&all, &plan);
 
 	view_report(view, &report);
 	flush_output();
 	snapshot_free(&report);
-}
-
-static void print_report(struct view *view, const struct snapshot *before,
-			 const struct snapshot *now)
-{
-	struct snapshot delta = snapshot_delta(before, now);
-
-	print_arranged(view, &delta);
-	snapshot_free(&delta);
+	snapshot_free(&all);
 }
 
 static void print_recorded(struct view *view, const struct replay *replay,
 			   const struct window *window, struct snapshot *snapshot)
 {
-	print_arranged(view, snapshot);
+	print_report(view, snapshot_copy(snapshot));
 }
 
 int cmd_watch(struct options *options)
@@ -67,14 +60,14 @@ int cmd_watch(struct options *options)
 	origin_ns = now.begin_ns;
 
 	if (!options->skip_first) {
-		print_report(&view, NULL, &now);
+		print_report(&view, snapshot_copy(&now));
 		schedule.count--;
 	}
 	for (; schedule.count; schedule.count--) {
 		sleep_until_tick(origin_ns, schedule.interval_ns);
 		before = now;
 		now = live_read_and_warn(&live, &before);
-		print_report(&view, &before, &now);
+		print_report(&view, snapshot_delta(&before, &now));
 		snapshot_free(&before);
 	}
 

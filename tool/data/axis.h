@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a heat map has up its side, and how that is cut into rows. */
-#ifndef IOLAT_DATA_AXIS_H
-#define IOLAT_DATA_AXIS_H
+#ifndef IOLAT_TOOL_DATA_AXIS_H
+#define IOLAT_TOOL_DATA_AXIS_H
 
 #include "data/hist.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What stands out in a recording: spikes, lasting changes, and disks unlike their peers. */
-#ifndef IOLAT_DATA_FINDINGS_H
-#define IOLAT_DATA_FINDINGS_H
+#ifndef IOLAT_TOOL_DATA_FINDINGS_H
+#define IOLAT_TOOL_DATA_FINDINGS_H
 
 #include "data/window.h"
 

@@ -258,16 +258,27 @@ static void fit_latency(const struct heat *heat, const struct hist *all, unsigne
 	*end = MIN(MAX(iolat_time_bucket(high), *first) + 1, IOLAT_TIME_BUCKETS - 1);
 }
 
-void heat_fit_axis(struct heat *heat, unsigned int slots)
+static void set_axis(struct heat *heat, const struct hist *all, unsigned int slots)
 {
 	unsigned int first = 0, end = axis_nr_buckets(heat->plan.axis);
+
+	if (heat->plan.axis == AXIS_LATENCY)
+		fit_latency(heat, all, &first, &end);
+	axis_divide(&heat->axis, first, end, slots);
+}
+
+void heat_usual_axis(struct heat *heat, unsigned int slots)
+{
+	set_axis(heat, &(struct hist){}, slots);
+}
+
+void heat_fit_axis(struct heat *heat, unsigned int slots)
+{
 	struct hist all = {};
 
 	for (size_t i = 0; i < heat->nr_columns * MAX_HUES; i++)
 		hist_add(&all, &heat->columns[i / MAX_HUES].hues[i % MAX_HUES]);
-	if (heat->plan.axis == AXIS_LATENCY)
-		fit_latency(heat, &all, &first, &end);
-	axis_divide(&heat->axis, first, end, slots);
+	set_axis(heat, &all, slots);
 	hist_free(&all);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A heat map: a histogram for each stretch of time and each hue. */
-#ifndef IOLAT_DATA_HEAT_H
-#define IOLAT_DATA_HEAT_H
+#ifndef IOLAT_TOOL_DATA_HEAT_H
+#define IOLAT_TOOL_DATA_HEAT_H
 
 #include "data/axis.h"
 #include "data/window.h"
@@ -65,8 +65,10 @@ void heat_join(struct heat *heat, size_t index);
 bool heat_column_has_gap(const struct heat_column *column);
 void heat_clear(struct heat *heat);
 
-/* Set the limits by the plan and the columns. With none yet, they suit most disks. */
+/* Set the limits by the plan and the columns. */
 void heat_fit_axis(struct heat *heat, unsigned int slots);
+/* For columns that are yet to come: by the plan, or else to suit most disks. */
+void heat_usual_axis(struct heat *heat, unsigned int slots);
 /* @usual_ns is the span of a column of the usual width. */
 void heat_cells(const struct heat *heat, const struct heat_column *column, uint64_t usual_ns,
 		struct heat_cells *cells);

@@ -21,6 +21,12 @@ struct hist {
 	uint64_t sum_ns;
 };
 
+/* The end of a log2 bucket. */
+static inline uint64_t log2_last_ns(unsigned int index)
+{
+	return (UINT64_C(2) << index) - 1;
+}
+
 void hist_free(struct hist *hist);
 /* @index must be above all those appended before. */
 void hist_append(struct hist *hist, unsigned int index, uint64_t count);

@@ -12,3 +12,10 @@ void identity_free(struct identity *identity)
 	free(identity->enclosure);
 	free(identity->slot);
 }
+
+void identities_free(struct identity *identities, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		identity_free(&identities[i]);
+	free(identities);
+}

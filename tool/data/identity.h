@@ -3,6 +3,8 @@
 #ifndef IOLAT_TOOL_DATA_IDENTITY_H
 #define IOLAT_TOOL_DATA_IDENTITY_H
 
+#include <stddef.h>
+
 struct identity {
 	char *type; /* such as nvme, scsi, lvm or raid1 */
 	char *model;
@@ -13,5 +15,6 @@ struct identity {
 };
 
 void identity_free(struct identity *identity);
+void identities_free(struct identity *identities, size_t count);
 
 #endif

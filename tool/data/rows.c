@@ -117,11 +117,6 @@ void rows_merge_titles(struct rows *rows)
 	rows->count = kept;
 }
 
-static uint64_t log2_last_ns(unsigned int index)
-{
-	return (UINT64_C(2) << index) - 1;
-}
-
 bool row_percentile_bound(const struct breakdown_row *row, uint64_t percentile, uint64_t *ns)
 {
 	unsigned int index;

@@ -90,19 +90,23 @@ static void keep_interval(struct device *delta, const struct device *device,
 		device_subtract(delta, device);
 }
 
+struct snapshot snapshot_copy(const struct snapshot *snapshot)
+{
+	struct snapshot copy = *snapshot;
+
+	copy.devices = NULL;
+	copy.nr_devices = 0;
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		device_copy(APPEND(copy.devices, copy.nr_devices), &snapshot->devices[i]);
+	return copy;
+}
+
 struct snapshot snapshot_delta(const struct snapshot *before, const struct snapshot *now)
 {
-	struct snapshot delta = {
-		.time = now->time,
-		.interval_ns = before ? now->begin_ns - before->begin_ns : 0,
-	};
+	struct snapshot delta = snapshot_copy(now);
 
-	for (size_t i = 0; i < now->nr_devices; i++) {
-		struct device *device = APPEND(delta.devices, delta.nr_devices);
-
-		device_copy(device, &now->devices[i]);
-		if (before)
-			keep_interval(device, &now->devices[i], before, now);
-	}
+	delta.interval_ns = now->begin_ns - before->begin_ns;
+	for (size_t i = 0; i < now->nr_devices; i++)
+		keep_interval(&delta.devices[i], &now->devices[i], before, now);
 	return delta;
 }

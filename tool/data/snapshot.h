@@ -26,7 +26,8 @@ struct device *snapshot_find(const struct snapshot *snapshot, const char *name);
 /* Is device @i one that a tree has shown before? */
 bool snapshot_repeats(const struct snapshot *snapshot, size_t i);
 
-/* What happened between two snapshots, or up to @now if @before is NULL. */
+struct snapshot snapshot_copy(const struct snapshot *snapshot);
+/* What happened between two snapshots. */
 struct snapshot snapshot_delta(const struct snapshot *before, const struct snapshot *now);
 
 #endif

@@ -70,25 +70,34 @@ static size_t count_active(const struct snapshot *snapshot)
 	return count;
 }
 
-size_t stack_select_layer(struct snapshot *snapshot, bool bottom)
+bool *stack_candidates(const struct snapshot *snapshot, bool bottom)
 {
-	size_t active = count_active(snapshot);
-	bool *beneath = new_flags(snapshot);
+	bool *flags = new_flags(snapshot);
 
 	for (size_t i = 0; bottom && i < snapshot->nr_devices; i++)
 		if (snapshot->devices[i].selected)
-			mark_beneath(snapshot, &snapshot->devices[i], beneath);
+			mark_beneath(snapshot, &snapshot->devices[i], flags);
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		flags[i] = (flags[i] || snapshot->devices[i].selected) &&
+			   !(bottom && snapshot->devices[i].nr_lower);
+	return flags;
+}
+
+size_t stack_select_layer(struct snapshot *snapshot, bool bottom)
+{
+	size_t active = count_active(snapshot);
+	bool *candidates;
+
 	if (!bottom)
 		deselect_beneath(snapshot, true);
-
+	candidates = stack_candidates(snapshot, bottom);
 	for (size_t i = 0; i < snapshot->nr_devices; i++) {
 		struct device *device = &snapshot->devices[i];
 
-		if (bottom)
-			device->selected = (device->selected || beneath[i]) && !device->nr_lower;
-		device->selected &= device->named || !device_is_idle(device, ANYTHING);
+		device->selected = candidates[i] &&
+				   (device->named || !device_is_idle(device, ANYTHING));
 	}
-	free(beneath);
+	free(candidates);
 	return bottom ? 0 : active - count_active(snapshot);
 }
 

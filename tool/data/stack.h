@@ -9,12 +9,13 @@
 
 /* An allocated flag for each device: does any other lie on it? */
 bool *stack_covered(const struct snapshot *snapshot);
+/* Such flags for the selected devices, or with @bottom the disks that are or are beneath them. */
+bool *stack_candidates(const struct snapshot *snapshot, bool bottom);
 /* Leave selected only those that have no selected device above them. */
 void stack_select_tops(struct snapshot *snapshot);
 /*
- * Leave selected only active or named devices, of one layer: that of a sum, or with
- * @bottom the disks that are, or are beneath, the selected ones. Returns how many
- * active devices that leaves out.
+ * Leave selected only those candidates that are active or named, and of one layer, as
+ * for a sum. Returns how many active devices that leaves out.
  */
 size_t stack_select_layer(struct snapshot *snapshot, bool bottom);
 /*

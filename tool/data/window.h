@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a set of disks did between two times on the wall clock, live or recorded. */
-#ifndef IOLAT_DATA_WINDOW_H
-#define IOLAT_DATA_WINDOW_H
+#ifndef IOLAT_TOOL_DATA_WINDOW_H
+#define IOLAT_TOOL_DATA_WINDOW_H
 
 #include "data/identity.h"
 #include "data/rows.h"

@@ -224,7 +224,7 @@ void live_warn_all(const struct live *live, const struct snapshot *snapshot)
 
 	live_warn(live);
 	for (size_t i = 0; i < snapshot->nr_devices; i++)
-		if (!snapshot->devices[i].enabled && !off++)
+		if (snapshot->devices[i].selected && !snapshot->devices[i].enabled && !off++)
 			first = snapshot->devices[i].label;
 	if (off)
 		note("tracking is off for %s%s; 'iolat enable' turns it on", first,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Recordings, and which of their device rows are the same disk. */
-#ifndef IOLAT_SOURCE_RECORDING_H
-#define IOLAT_SOURCE_RECORDING_H
+#ifndef IOLAT_TOOL_SOURCE_RECORDING_H
+#define IOLAT_TOOL_SOURCE_RECORDING_H
 
 #include "store/db.h"
 

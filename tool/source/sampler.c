@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
+#include "data/stack.h"
 #include "source/breakdown.h"
 #include "source/sampler.h"
 #include "source/slow.h"
@@ -68,16 +69,18 @@ static const struct disk *disk_of(struct sampler *sampler, const struct device *
 	return disk;
 }
 
-static void read_rows(struct sampler *sampler, const struct device *device)
+static void read_rows(struct sampler *sampler, const struct device *device, unsigned int hold)
 {
 	for (enum iolat_by by = 0; by < IOLAT_NR_BY; by++)
-		if ((device_keeps(device, by) || sampler->hold & 1U << by) &&
+		if ((device_keeps(device, by) || hold & 1U << by) &&
 		    (by != IOLAT_BY_CGROUP || sampler->privileged))
 			read_device_breakdown(sampler->live, device, by, &sampler->rows);
 }
 
 static void take_reading(struct sampler *sampler, struct snapshot snapshot)
 {
+	bool *held = stack_candidates(&snapshot, sampler->hold.bottom);
+
 	sampler->snapshot = snapshot;
 	sampler->disks = must(calloc(snapshot.nr_devices + 1, sizeof(*sampler->disks)));
 	sampler->busy_ms = must(calloc(snapshot.nr_devices + 1, sizeof(*sampler->busy_ms)));
@@ -90,8 +93,9 @@ static void take_reading(struct sampler *sampler, struct snapshot snapshot)
 		sampler->disks[i] = disk_of(sampler, device);
 		sampler->busy_ms[i] = sysfs_busy_ms(device->name);
 		if (device->tracking)
-			read_rows(sampler, device);
+			read_rows(sampler, device, held[i] ? sampler->hold.by : 0);
 	}
+	free(held);
 }
 
 static void free_reading(struct sampler *sampler)
@@ -103,7 +107,7 @@ static void free_reading(struct sampler *sampler)
 }
 
 void sampler_start(struct sampler *sampler, struct live *live, struct snapshot first,
-		   unsigned int hold)
+		   struct hold hold)
 {
 	*sampler = (struct sampler){ .live = live, .hold = hold, .privileged = may_see_ios(live) };
 	take_reading(sampler, first);

@@ -1,15 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Windows of the running kernel, one after another. */
-#ifndef IOLAT_SOURCE_SAMPLER_H
-#define IOLAT_SOURCE_SAMPLER_H
+#ifndef IOLAT_TOOL_SOURCE_SAMPLER_H
+#define IOLAT_TOOL_SOURCE_SAMPLER_H
 
 #include "data/window.h"
 #include "source/live.h"
 
+/* Breakdowns to switch on while sampling. They cost, so only where they may be used. */
+struct hold {
+	unsigned int by; /* a bit for each */
+	bool bottom; /* see stack_candidates() */
+};
+
 struct sampler {
 	struct live *live;
 	struct catalog catalog; /* a device that changes in any way is a new disk */
-	unsigned int hold; /* a bit for each breakdown to switch on */
+	struct hold hold;
 	bool privileged;
 	uint64_t end_ns; /* no window starts before this */
 
@@ -26,7 +32,7 @@ struct sampler {
 
 /* @first is the snapshot from live_open(), and becomes the sampler's. */
 void sampler_start(struct sampler *sampler, struct live *live, struct snapshot first,
-		   unsigned int hold);
+		   struct hold hold);
 /* What happened since the last call. False if nothing was counted, which is a gap. */
 bool sampler_next(struct sampler *sampler, struct window *window);
 /* Of the last reading; or NULL. */

@@ -181,6 +181,16 @@ struct identity sysfs_identity(const char *disk, bool may_ask)
 	return identity;
 }
 
+struct identity *sysfs_identities(const struct snapshot *snapshot, bool may_ask)
+{
+	struct identity *identities = must(calloc(snapshot->nr_devices + 1, sizeof(*identities)));
+
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		if (snapshot->devices[i].selected)
+			identities[i] = sysfs_identity(snapshot->devices[i].name, may_ask);
+	return identities;
+}
+
 uint32_t sysfs_busy_ms(const char *disk)
 {
 	char *folder = sysfs_path(disk), *line = sysfs_read(folder, "stat"), *next = line;

@@ -3,8 +3,8 @@
 #ifndef IOLAT_TOOL_SOURCE_SYSFS_H
 #define IOLAT_TOOL_SOURCE_SYSFS_H
 
-#include "data/device.h"
 #include "data/identity.h"
+#include "data/snapshot.h"
 
 /* The disk's folder. */
 char *sysfs_path(const char *disk);
@@ -25,6 +25,8 @@ char *sysfs_partition_name(const char *disk, uint64_t number);
  * as the disk hangs. Unless it @may_ask, this takes the one that udev noted.
  */
 struct identity sysfs_identity(const char *disk, bool may_ask);
+/* One for each device, empty unless it is selected. Free them with identities_free(). */
+struct identity *sysfs_identities(const struct snapshot *snapshot, bool may_ask);
 /* For how long it has had I/O in flight, by the kernel's account. It wraps. */
 uint32_t sysfs_busy_ms(const char *disk);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A sample as a blob. docs/recording-format.md specifies it, and page/data.js reads it too. */
-#ifndef IOLAT_STORE_CODEC_H
-#define IOLAT_STORE_CODEC_H
+#ifndef IOLAT_TOOL_STORE_CODEC_H
+#define IOLAT_TOOL_STORE_CODEC_H
 
 #include "data/window.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A recording's SQLite file. Every function exits, naming the file and the cause, if it fails. */
-#ifndef IOLAT_STORE_DB_H
-#define IOLAT_STORE_DB_H
+#ifndef IOLAT_TOOL_STORE_DB_H
+#define IOLAT_TOOL_STORE_DB_H
 
 #include <sqlite3.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A thread that writes, so that sampling goes on while the disk is stalled. */
-#ifndef IOLAT_STORE_QUEUE_H
-#define IOLAT_STORE_QUEUE_H
+#ifndef IOLAT_TOOL_STORE_QUEUE_H
+#define IOLAT_TOOL_STORE_QUEUE_H
 
 #include <pthread.h>
 

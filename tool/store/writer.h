@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Adding to a recording. */
-#ifndef IOLAT_STORE_WRITER_H
-#define IOLAT_STORE_WRITER_H
+#ifndef IOLAT_TOOL_STORE_WRITER_H
+#define IOLAT_TOOL_STORE_WRITER_H
 
 #include "data/io.h"
 #include "store/db.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Drawing heat maps: on a terminal, with time running down, and as SVG. */
-#ifndef IOLAT_VIEW_HEATMAP_H
-#define IOLAT_VIEW_HEATMAP_H
+#ifndef IOLAT_TOOL_VIEW_HEATMAP_H
+#define IOLAT_TOOL_VIEW_HEATMAP_H
 
 #include "data/heat.h"
 #include "view/view.h"

@@ -38,7 +38,7 @@ static unsigned int nr_rows(enum scale scale)
 
 static uint64_t row_last_ns(enum scale scale, unsigned int row)
 {
-	return scale == SCALE_FINE ? iolat_bucket_last_ns(row) : (UINT64_C(2) << row) - 1;
+	return scale == SCALE_FINE ? iolat_bucket_last_ns(row) : log2_last_ns(row);
 }
 
 static struct number row_label(enum scale scale, unsigned int row, const struct options *options)

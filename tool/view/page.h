@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The incident report: one HTML file that holds its data, its script and its style. */
-#ifndef IOLAT_VIEW_PAGE_H
-#define IOLAT_VIEW_PAGE_H
+#ifndef IOLAT_TOOL_VIEW_PAGE_H
+#define IOLAT_TOOL_VIEW_PAGE_H
 
 #include <stdio.h>
 

@@ -31,10 +31,10 @@ static void add_json_row(struct json_object *rows, const struct breakdown_row *r
 
 	buckets = json_add(object, "buckets", json_object_new_array());
 	for (size_t i = 0; i < row->total.nr_buckets; i++) {
-		uint64_t first = UINT64_C(1) << row->total.buckets[i].index;
+		unsigned int index = row->total.buckets[i].index;
 
-		json_add_bucket(buckets, first & ~UINT64_C(1), 2 * first - 1,
-				row->total.buckets[i].count);
+		json_add_bucket(buckets, index ? log2_last_ns(index - 1) + 1 : 0,
+				log2_last_ns(index), row->total.buckets[i].count);
 	}
 }
 

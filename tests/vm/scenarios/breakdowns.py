@@ -156,3 +156,15 @@ def top_says_what_it_needs():
     fails(1, "sudo", "top", "--by", "class", disk.name, **NOBODY)
     disk["by_class"] = 1
     assert iolat("top", "--by", "class", disk.name, ".01", 1, **NOBODY).startswith("I/O by class")
+
+
+@scenario(ONE)
+def a_heat_map_holds_only_what_it_draws():
+    below, other = NullDisk(), NullDisk()
+    volume = linear(below)
+    for flags, held in (((), [volume]), (("-v",), [below])):
+        process = spawn("iolat", "heatmap", "--axis", "offset", *flags, volume.name, ".1")
+        process.stdout.readline()
+        equal([disk for disk in (volume, below, other) if is_on(disk, "offset")], held, flags)
+        process.kill()
+        process.wait()
