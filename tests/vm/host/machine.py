@@ -80,11 +80,13 @@ class Guest:
     skipped: times repeat whatever else the host does, and sleeping is free.
     """
 
-    def __init__(self, kernel, log_name, exact_clock=False, cpus=2, possible_cpus=None):
+    def __init__(self, kernel, log_name, exact_clock=False, cpus=2, possible_cpus=None,
+                 plugin=None):
         self.kernel = kernel
         self.exact_clock = exact_clock
         self.cpus = cpus
         self.possible_cpus = possible_cpus or cpus
+        self.plugin = ["-plugin", plugin] if plugin else []
         self.console = TOP / "build/logs" / f"{log_name}.log"
         self.problems = []
 
@@ -93,11 +95,11 @@ class Guest:
         arm = self.kernel == "arm64-guest"
         userland = kernel_dir / "root" if arm else Path("/")
         if arm:
-            machine = ["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a76",
+            machine = [script("qemu", "aarch64"), "-machine", "virt", "-cpu", "cortex-a76",
                        "-chardev", "stdio,id=out", "-device", "pci-serial,chardev=out"]
             ports = "console=ttyAMA0 PORT=/dev/ttyS0"
         else:
-            machine = ["qemu-system-x86_64", "-machine", "q35", "-serial", "stdio"]
+            machine = [script("qemu"), "-machine", "q35", "-serial", "stdio"]
             ports = "console=ttyS0 PORT=/dev/ttyS1"
         # With norandmaps, QEMU translates a program once and not at every start.
         append = (f"{ports} loglevel=5 panic=-1 oops=panic panic_on_warn=1 norandmaps "
@@ -108,11 +110,8 @@ class Guest:
             append += " nowatchdog rcupdate.rcu_cpu_stall_suppress=1"
             append += " sysctl.kernel.hung_task_timeout_secs=0"
         else:
-            # With a thread for each, a busy CPU can run a stale copy of code that the kernel
-            # has patched, as when a probe is attached, and dies of an int3 that is not there.
-            emulator = "tcg,thread=single" if self.cpus > 2 else "tcg"
             cpus = ["-smp", str(self.possible_cpus), "-accel",
-                    "kvm" if can_use_kvm() and not arm else emulator]
+                    "kvm" if can_use_kvm() and not arm else "tcg"]
             append += f" mitigations=off maxcpus={self.cpus}"
         return [
             machine[0], "-serial", f"file:{self.console}", *machine[1:],
@@ -121,7 +120,7 @@ class Guest:
             "-initrd", make_initramfs(kernel_dir, userland, work), "-append", append,
             *share("usr", userland / "usr"), *share("etc", "/etc"), *share("iolat", TOP),
             *share("cache", kernel_dir.parents[1]), *share("out", work / "out", writable=True),
-            *disks()]
+            *disks(), *self.plugin]
 
     def run(self, command, patience=300, keep=None):
         """
