@@ -40,7 +40,7 @@ void iolat_count_in_full(struct iolat_dev *dev, const struct iolat_sample *io,
 	iolat_record(&counters->op[origin->op], io, threshold_ns);
 	if (outlier)
 		record_outlier(counters, io, origin);
-	if (test_bit(IOLAT_BROKEN_DOWN, &dev->flags))
+	if (iolat_is_broken_down(dev))
 		iolat_breakdown_add(dev, origin, io->bytes, io, outlier);
 }
 
@@ -52,7 +52,7 @@ void iolat_count_part(struct iolat_dev *dev, u32 bytes, const struct iolat_origi
 		return;
 
 	iolat_record_part(&counters->op[origin->op], bytes, origin->error);
-	if (test_bit(IOLAT_BROKEN_DOWN, &dev->flags))
+	if (iolat_is_broken_down(dev))
 		iolat_breakdown_add(dev, origin, bytes, NULL, false);
 }
 

@@ -103,7 +103,8 @@ struct iolat_tally __percpu *iolat_percpu_alloc(u64 limit_bytes)
 	if (iolat_percpu_bytes() + iolat_percpu_op_bytes() > limit_bytes)
 		return NULL;
 
-	percpu = alloc_percpu_gfp(struct iolat_tally, GFP_OPTIONAL);
+	/* Aligned, so that the sums share one cache line. */
+	percpu = __alloc_percpu_gfp(sizeof(*percpu), SMP_CACHE_BYTES, GFP_OPTIONAL);
 	if (percpu)
 		atomic64_add(iolat_percpu_op_bytes(), &percpu_bytes);
 	return percpu;

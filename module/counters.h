@@ -20,8 +20,6 @@
 #include "iolat_buckets.h"
 #include "recorder.h"
 
-#define IOLAT_LAST_NS (BIT_ULL(IOLAT_LOG2_BUCKETS) - 1)
-
 /* The first sums are of time, in ns, one for each phase. */
 #define IOLAT_SUM_TIME 0
 

@@ -100,7 +100,7 @@ static void show_op_cpus(struct seq_file *m, const char *name, struct iolat_op_c
 
 static int show_percpu(struct seq_file *m, struct iolat_dev *dev)
 {
-	struct iolat_tally *shared = kvmalloc(sizeof(*shared), GFP_KERNEL);
+	struct iolat_tally *shared = kvmalloc(sizeof(*shared), GFP_KERNEL | __GFP_NOWARN);
 	struct iolat_counters *counters;
 	unsigned int op;
 

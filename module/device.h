@@ -6,19 +6,33 @@
  *
  *   the block class mutex	held by the driver core around discover.c
  *   iolat_lock			the table, the hooks and every switch
+ *
+ * and then any one of these spinlocks, which only tasks take:
+ *
  *   iolat_dev.lock		which counters a device has, since when, and their thresholds
+ *   drain_lock			one op's counts while they move; see counters.h
+ *   holders_lock		the sockets that hold a breakdown; see holds.c
  *
  * Adding or removing any disk in the system waits for these, so nothing done
  * under them waits for I/O: allocations are NOIO and user memory is not touched.
  * (Attaching a hook does wait for a CPU that is going offline, and that waits
  * for the CPU's requests.) Readers may be unprivileged and starved of CPU time,
- * so they take only spinlocks.
+ * so they take only the spinlocks.
  *
- * The I/O path takes none. It runs with preemption off, which makes it an RCU
- * reader, and the table, devices and counters are all freed through RCU.
+ * The I/O path takes no lock. It runs with preemption off, which makes it an RCU
+ * reader, and all that it reaches is freed through RCU, with nobody waiting:
+ *
+ *   iolat_dev			when its last reference goes; the table holds one
+ *   iolat_counters		likewise; its device holds one until the next generation
+ *   iolat_breakdown		when it is reset, or loses its last user
+ *   the table of devices	when it is outgrown
+ *   the table of bios		when the last bio-based device stops
  *
  * Code that sleeps holds references to the iolat_dev and its counters. They pin
  * neither the disk nor its driver, so they reach the disk only under iolat_lock.
+ *
+ * Unloading stops each source of work before the work, and then waits once for
+ * all that is left to RCU; see iolat_exit().
  */
 #ifndef _IOLAT_DEVICE_H
 #define _IOLAT_DEVICE_H

@@ -131,7 +131,8 @@ int iolat_nl_outlier_get_doit(struct sk_buff *skb, struct genl_info *info)
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 
-	outliers.events = kvcalloc(IOLAT_RECORDER_SLOTS, sizeof(*outliers.events), GFP_KERNEL);
+	outliers.events =
+		kvcalloc(IOLAT_RECORDER_SLOTS, sizeof(*outliers.events), GFP_KERNEL | __GFP_NOWARN);
 	if (outliers.events) {
 		read_outliers(dev, &outliers, get_u64(info, IOLAT_A_DEV_GENERATION),
 			      get_u64(info, IOLAT_A_DEV_SEQ));

@@ -186,12 +186,18 @@ static __always_inline bool record_usual(struct iolat_op_counters *op, struct re
 	return iolat_record_usual(op, start_of(rq), rq->io_start_time_ns, now, blk_rq_bytes(rq));
 }
 
-/* With no @dev it looks the request's own up again, which the short way need not keep. */
 static noinline void count_unusual_time(struct iolat_dev *dev, struct request *rq, u64 now)
 {
-	dev = dev ?: iolat_dev_by_id(rq->q->id);
+	count_in_full(dev, rq, blk_rq_bytes(rq), 0, now, (__force u32)req_op(rq));
+}
+
+/* Looking the device up again spares the short way a register across the call to the clock. */
+static noinline void count_unusual_time_on_disk(struct request *rq, u64 now)
+{
+	struct iolat_dev *dev = iolat_dev_by_id(rq->q->id);
+
 	if (dev)
-		count_in_full(dev, rq, blk_rq_bytes(rq), 0, now, (__force u32)req_op(rq));
+		count_unusual_time(dev, rq, now);
 }
 
 /* The short way again, for an NVMe path and its head. */
@@ -212,7 +218,7 @@ static noinline void completed_on_path(struct iolat_dev *dev, struct request *rq
 
 	now = ktime_get_ns();
 	if (unlikely(!record_usual(op, rq, now)))
-		count_unusual_time(NULL, rq, now);
+		count_unusual_time_on_disk(rq, now);
 	if (unlikely(!record_usual(head_op, rq, now)))
 		count_unusual_time(head, rq, now);
 }
@@ -235,7 +241,7 @@ static void request_completed(void *data, struct request *rq, iolat_rq_status_t 
 		   find_usual(dev, rq, &op))) {
 		now = ktime_get_ns();
 		if (unlikely(!record_usual(op, rq, now)))
-			count_unusual_time(NULL, rq, now);
+			count_unusual_time_on_disk(rq, now);
 	} else if (test_bit(IOLAT_FEEDS_HEAD, &dev->flags)) {
 		completed_on_path(dev, rq, status, bytes);
 	} else {

@@ -60,14 +60,10 @@ static void stop_all(void)
 		stop(dev);
 }
 
-/* Under dev->lock. */
-static void copy_thresholds(struct iolat_dev *dev)
+/* The short way reads its limit beside the counters. Under dev->lock. */
+static void set_usual_ns(struct iolat_dev *dev, enum iolat_op op)
 {
-	unsigned int op;
-
-	for (op = 0; op < IOLAT_NR_OPS; op++)
-		WRITE_ONCE(dev->counters->op[op].usual_ns,
-			   min(dev->threshold_ns[op], IOLAT_LAST_NS));
+	WRITE_ONCE(dev->counters->op[op].usual_ns, min(dev->threshold_ns[op], IOLAT_LAST_NS));
 }
 
 /*
@@ -77,6 +73,7 @@ static void copy_thresholds(struct iolat_dev *dev)
 static int replace_counters(struct iolat_dev *dev)
 {
 	struct iolat_counters *counters = iolat_counters_alloc();
+	unsigned int op;
 
 	if (!counters)
 		return -ENOMEM;
@@ -87,7 +84,8 @@ static int replace_counters(struct iolat_dev *dev)
 
 	spin_lock(&dev->lock);
 	swap(dev->counters, counters);
-	copy_thresholds(dev);
+	for (op = 0; op < IOLAT_NR_OPS; op++)
+		set_usual_ns(dev, op);
 	if (is_live(dev))
 		rcu_assign_pointer(dev->live, dev->counters);
 	dev->since_ns = ktime_get_ns();
@@ -228,7 +226,7 @@ void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns)
 {
 	spin_lock(&dev->lock);
 	WRITE_ONCE(dev->threshold_ns[op], ns);
-	copy_thresholds(dev);
+	set_usual_ns(dev, op);
 	spin_unlock(&dev->lock);
 }
 

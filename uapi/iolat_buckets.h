@@ -20,6 +20,7 @@
 #define IOLAT_STEPS (1U << IOLAT_STEP_BITS)
 #define IOLAT_LOG2_BUCKETS 37
 #define IOLAT_TIME_BUCKETS ((IOLAT_LOG2_BUCKETS - IOLAT_STEP_BITS + 1) << IOLAT_STEP_BITS)
+#define IOLAT_LAST_NS ((1ULL << IOLAT_LOG2_BUCKETS) - 1)
 
 #define IOLAT_SIZE_SHIFT 9
 #define IOLAT_SIZE_BUCKETS 17
@@ -32,8 +33,7 @@ static inline unsigned int iolat_log2(__u64 value)
 
 static inline unsigned long iolat_time_bucket(__u64 ns)
 {
-	const __u64 last = (1ULL << IOLAT_LOG2_BUCKETS) - 1;
-	__u64 time = ns < last ? ns : last;
+	__u64 time = ns < IOLAT_LAST_NS ? ns : IOLAT_LAST_NS;
 	unsigned int shift = iolat_log2(time | IOLAT_STEPS) - IOLAT_STEP_BITS;
 
 	return (time >> shift) + (shift << IOLAT_STEP_BITS);

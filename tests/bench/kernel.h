@@ -37,7 +37,6 @@ struct iolat_recorder {
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define min MIN
-#define BIT_ULL(bit) (1ULL << (bit))
 #define __fls(word) (63UL ^ __builtin_clzl(word))
 /* Only a sanitizer of the kernel cares. */
 #define data_race(expression) (expression)
