@@ -27,4 +27,21 @@ static inline struct tracepoint *rig_tracepoint(const char *name)
 	return search.found;
 }
 
+/* Run before and after the other probes of a tracepoint. */
+static inline int rig_surround(const char *name, void *before, void *after)
+{
+	struct tracepoint *event = rig_tracepoint(name);
+
+	return tracepoint_probe_register_prio(event, before, NULL, TRACEPOINT_DEFAULT_PRIO + 1) ?:
+		       tracepoint_probe_register_prio(event, after, NULL,
+						      TRACEPOINT_DEFAULT_PRIO - 1);
+}
+
+static inline void rig_withdraw(const char *name, void *before, void *after)
+{
+	tracepoint_probe_unregister(rig_tracepoint(name), after, NULL);
+	tracepoint_probe_unregister(rig_tracepoint(name), before, NULL);
+	tracepoint_synchronize_unregister();
+}
+
 #endif

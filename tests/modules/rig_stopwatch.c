@@ -20,19 +20,13 @@ static void after(void *data, struct request *rq, iolat_rq_status_t status, unsi
 
 static int __init stopwatch_init(void)
 {
-	struct tracepoint *event = rig_tracepoint("block_rq_complete");
-
-	return tracepoint_probe_register_prio(event, before, NULL, TRACEPOINT_DEFAULT_PRIO + 1) ?:
-		       tracepoint_probe_register_prio(event, after, NULL,
-						      TRACEPOINT_DEFAULT_PRIO - 1);
+	return rig_surround("block_rq_complete", before, after);
 }
 module_init(stopwatch_init);
 
 static void __exit stopwatch_exit(void)
 {
-	tracepoint_probe_unregister(rig_tracepoint("block_rq_complete"), after, NULL);
-	tracepoint_probe_unregister(rig_tracepoint("block_rq_complete"), before, NULL);
-	tracepoint_synchronize_unregister();
+	rig_withdraw("block_rq_complete", before, after);
 }
 module_exit(stopwatch_exit);
 
