@@ -1,34 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fails the nth allocation from the start of a module's init function. Counted
- * from any earlier, the failure can hit the loader, which warns of some.
+ * Stands between iolat and all that it allocates with, and refuses the nth call from
+ * now, in whatever task. starvation.py renames those imports of iolat.ko to starved_*.
+ *
+ * The kernel's own injection cannot show that each site was reached: kvmalloc() gets over
+ * one failure, and most failures hit the callers of iolat.
  */
-#include <linux/sched.h>
+#include <linux/blkdev.h>
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/tracepoint.h>
+#include <linux/vmalloc.h>
+#include <net/genetlink.h>
 
-#include "rig.h"
+/* Counts down to the refusal. */
+static atomic_t nth;
+module_param_named(nth, nth.counter, int, 0644);
 
-static unsigned int nth;
-module_param(nth, uint, 0644);
+/* The call that was last refused. */
+static char site[KSYM_SYMBOL_LEN];
+module_param_string(site, site, sizeof(site), 0444);
 
-static void arm(void *data, initcall_t init)
+static bool refuse(unsigned long caller)
 {
-#ifdef CONFIG_FAULT_INJECTION
-	current->fail_nth = nth;
-#endif
+	if (atomic_dec_if_positive(&nth))
+		return false;
+	snprintf(site, sizeof(site), "%pS", (void *)caller);
+	return true;
 }
 
-static int __init starve_init(void)
-{
-	return tracepoint_probe_register(rig_tracepoint("initcall_start"), arm, NULL);
-}
-module_init(starve_init);
+/* The arguments and the result of each are in registers, and are only passed on. */
+typedef long call_fn(long a, long b, long c, long d, long e);
 
-static void __exit starve_exit(void)
-{
-	tracepoint_probe_unregister(rig_tracepoint("initcall_start"), arm, NULL);
-	tracepoint_synchronize_unregister();
-}
-module_exit(starve_exit);
+#define STARVE(name, refusal)                                                                \
+	static void *real_##name = name;                                                     \
+	call_fn starved_##name;                                                              \
+	long starved_##name(long a, long b, long c, long d, long e)                          \
+	{                                                                                    \
+		return refuse(_RET_IP_) ? refusal : ((call_fn *)real_##name)(a, b, c, d, e); \
+	}                                                                                    \
+	EXPORT_SYMBOL_GPL(starved_##name)
 
-MODULE_DESCRIPTION("iolat tests: fail an allocation of a module that is loading");
+STARVE(__kmalloc_cache_noprof, 0);
+STARVE(__kmalloc_large_noprof, 0);
+STARVE(__kvmalloc_node_noprof, 0);
+STARVE(__vmalloc_noprof, 0);
+STARVE(pcpu_alloc_noprof, 0);
+STARVE(__alloc_skb, 0);
+STARVE(__blk_alloc_disk, -ENOMEM);
+STARVE(genl_register_family, -ENOMEM);
+STARVE(tracepoint_probe_register, -ENOMEM);
+STARVE(sysfs_create_group, -ENOMEM);
+STARVE(debugfs_create_dir, -ENOMEM);
+STARVE(debugfs_create_file, -ENOMEM);
+STARVE(debugfs_create_file_unsafe, -ENOMEM);
+
+MODULE_DESCRIPTION("iolat tests: refuse one of iolat's allocations");
 MODULE_LICENSE("GPL");

@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 LEFT_TO_ALL = {
     "6.1": ("breakdowns.", "multipath.", "outliers.", "stacked.", "stuck."),
     "debug": ("counting.scsi", "counting.queue_settings", "counting.journal", "multipath.dm",
-              "multipath.nvme_controller", "faults.a_filesystem", "faults.each_allocation_of_l"),
+              "multipath.nvme_controller", "faults.a_filesystem", "starvation."),
 }
 
 

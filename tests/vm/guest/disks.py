@@ -2,10 +2,11 @@
 """Disks to test on. Each is removed when the scenario ends."""
 
 import os
+from contextlib import contextmanager
 from glob import glob
 
 from guest.registry import defer
-from guest.system import exists, modprobe, read, rmmod, run, wait_for, write
+from guest.system import equal, exists, modprobe, read, rmmod, run, wait_for, write
 
 OPS = ("read", "write", "flush", "discard")
 NULLB = "/sys/kernel/config/nullb"
@@ -31,6 +32,9 @@ class Disk:
         return [line.split() for line in
                 read(f"/sys/kernel/debug/iolat/{self.name}/{file}").splitlines()]
 
+    def memory(self):
+        return {name: int(size) for name, size in self.debug("memory")}
+
     def tune(self, **settings):
         for file, value in settings.items():
             write(f"{self.sys}/queue/{file}", value)
@@ -51,6 +55,15 @@ class Disk:
 
 def minus(after, before):
     return {op: tuple(a - b for a, b in zip(after[op], before[op])) for op in OPS}
+
+
+@contextmanager
+def same_as_diskstats(disk):
+    """Yields a dict that afterwards holds what was counted."""
+    ours, kernel, counted = disk.counted(), disk.diskstats(), {}
+    yield counted
+    counted.update(minus(disk.counted(), ours))
+    equal(counted, minus(disk.diskstats(), kernel), disk.name)
 
 
 class NullDisk(Disk):
@@ -140,12 +153,13 @@ def settled(disk):
     return disk
 
 
-def mount_ext4(disk, folder="/mnt"):
+def mount_new(disk, folder="/mnt", kind="ext4"):
     modprobe("crc32c")
-    modprobe("ext4")
-    run("mkfs.ext4", "-qF", "-E", "lazy_itable_init=0,lazy_journal_init=0", disk.node)
+    modprobe(kind)
+    options = ["-F", "-Elazy_itable_init=0,lazy_journal_init=0"] if kind == "ext4" else ["-f"]
+    run(f"mkfs.{kind}", "-q", *options, disk.node)
     os.makedirs(folder, exist_ok=True)
-    run("/boot/busybox", "mount", "-t", "ext4", disk.node, folder)
+    run("/boot/busybox", "mount", "-t", kind, disk.node, folder)
     defer(unmount, folder)
 
 

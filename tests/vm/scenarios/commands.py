@@ -18,7 +18,7 @@ from guest.tool import fails, iolat, report
 def every_way_of_naming_a_device():
     disk = disks.scsi("num_parts=2")
     part = disks.Disk(f"{disk.name}1")
-    disks.mount_ext4(part, "/mnt/my data")
+    disks.mount_new(part, "/mnt/my data")
     os.makedirs("/dev/disk/by-id", exist_ok=True)
     os.symlink(f"../../{disk.name}", "/dev/disk/by-id/scsi-test")
     defer(os.unlink, "/dev/disk/by-id/scsi-test")

@@ -4,24 +4,14 @@
 import errno
 import os
 import time
-from contextlib import contextmanager
 from glob import glob
 
 from guest import disks
-from guest.disks import OPS, NullDisk, minus
+from guest.disks import OPS, NullDisk, same_as_diskstats
 from guest.load import background, direct, discards, fio, fsyncs, reads, writes
 from guest.registry import STOCK, scenario
 from guest.system import equal, exists, modprobe, read, refused, run, write
 from guest.tool import report
-
-
-@contextmanager
-def same_as_diskstats(disk):
-    """Yields a dict that afterwards holds what was counted."""
-    ours, kernel, counted = disk.counted(), disk.diskstats(), {}
-    yield counted
-    counted.update(minus(disk.counted(), ours))
-    equal(counted, minus(disk.diskstats(), kernel), disk.name)
 
 
 def mixed_load(disk):
@@ -91,7 +81,7 @@ def journal_commits():
     """A commit has a flush before its data and, without FUA, one after."""
     disk = disks.loop()
     with same_as_diskstats(disk) as counted:
-        disks.mount_ext4(disk)
+        disks.mount_new(disk)
         with open("/mnt/file", "wb", buffering=0) as file:
             for _ in range(20):
                 file.write(bytes(5000))

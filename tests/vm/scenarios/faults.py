@@ -2,31 +2,20 @@
 """The ways a request goes wrong, memory that is refused, and nonsense from userspace."""
 
 import collections
-import ctypes
 import errno
 import itertools
 import os
 import random
 from contextlib import suppress
-from glob import glob
 
 from guest import disks, garbage, genl
-from guest.disks import NullDisk, minus
+from guest.disks import NullDisk, same_as_diskstats
 from guest.load import fio, reads
-from guest.registry import SEED, defer, scenario
+from guest.registry import ONE, SEED, defer, scenario
 from guest.stacks import linear, member, raid
-from guest.system import BUILD, MS, equal, exists, inject, load_rig, read, rmmod, write
+from guest.system import MS, equal, inject, read, write
 
 DEBUG = ("debug",)
-SYS_INIT_MODULE = 175
-
-
-def same_as_diskstats(disk, work):
-    ours, kernel = disk.counted(), disk.diskstats()
-    work()
-    counted = minus(disk.counted(), ours)
-    equal(counted, minus(disk.diskstats(), kernel))
-    return counted
 
 
 def read_on(disk, count):
@@ -43,7 +32,8 @@ def requeues_and_timeouts():
         for file, value in (("verbose", 0), ("times", times), ("interval", 3),
                             ("probability", 100)):
             write(f"{disk.config}/{fault}_inject/{file}", value)
-        counted = same_as_diskstats(disk, lambda: read_on(disk, 400))
+        with same_as_diskstats(disk) as counted:
+            read_on(disk, 400)
         equal((counted["read"][0], read(f"{disk.config}/{fault}_inject/times")), (400, "0"))
         equal(disk["read_errors"], times * (fault == "timeout"))
         assert fault == "requeue" or disk["read_max_ns"] > 190 * MS
@@ -53,33 +43,46 @@ def requeues_and_timeouts():
 def polled_and_zoned():
     polled = NullDisk(poll_queues=1)
     equal(read(f"{polled.sys}/queue/io_poll"), "1")
-    equal(same_as_diskstats(polled, lambda: fio(polled, ioengine="io_uring", hipri=1,
-                                                number_ios=300))["read"][0], 300)
+    with same_as_diskstats(polled) as counted:
+        fio(polled, ioengine="io_uring", hipri=1, number_ios=300)
+    equal(counted["read"][0], 300)
+
     zoned = NullDisk(zoned=1, zone_size=1, size=8, memory_backed=1)
-    counted = same_as_diskstats(zoned, lambda: fio(zoned, zonemode="zbd", rw="write", bs="64k",
-                                                   iodepth=4, loops=2))
+    with same_as_diskstats(zoned) as counted:
+        fio(zoned, zonemode="zbd", rw="write", bs="64k", iodepth=4, loops=2)
     equal(counted["write"][1], 16 << 20)
 
 
-@scenario(DEBUG)
-def a_filesystem_keeps_its_data():
-    volume = linear(raid(1, member(), member()))
-    volume["by_cgroup"], volume["write_threshold_ns"] = 1, 0
-    disks.mount_ext4(volume)
-    load = fio(volume, {"filename": "/mnt/direct", "iodepth": 8},
+def write_and_verify(disk, kind):
+    disk["by_cgroup"], disk["write_threshold_ns"] = 1, 0
+    disks.mount_new(disk, kind=kind)
+    load = fio(disk, {"filename": "/mnt/direct", "iodepth": 8},
                {"filename": "/mnt/buffered", "direct": 0, "ioengine": "psync", "fsync": 16},
                rw="randwrite", size="1M", verify="crc32c", norandommap=0, verify_state_save=0)
     equal(load.total("read")[1], 2 << 20)
-    assert volume["write_bytes"] > 2 << 20 and not volume["write_untimed"]
+    disks.unmount("/mnt")
+    assert disk["write_bytes"] > 2 << 20 and not disk["write_untimed"]
 
 
-def each_allocation_fails(action, then=lambda: None, arm="/proc/thread-self/fail-nth",
-                          enough=lambda: False):
+@scenario(DEBUG)
+def a_filesystem_on_a_stack_keeps_its_data():
+    write_and_verify(linear(raid(1, member(), member())), "ext4")
+
+
+@scenario(ONE)
+def other_filesystems_keep_their_data():
+    for kind in ("xfs", "btrfs"):
+        disk = NullDisk(size=320, memory_backed=1, discard=1, cache_size=512)
+        with same_as_diskstats(disk):
+            write_and_verify(disk, kind)
+
+
+def each_allocation_fails(action, then=lambda: None):
     """Fail its first allocation, then its second, until it needs no more. Returns the errnos."""
     nth = os.open("/proc/thread-self/fail-nth", os.O_RDWR)
     outcomes = collections.Counter()
     for n in itertools.count(1):
-        write(arm, n)
+        os.pwrite(nth, b"%d" % n, 0)
         try:
             action()
             outcomes[0] += 1
@@ -89,38 +92,15 @@ def each_allocation_fails(action, then=lambda: None, arm="/proc/thread-self/fail
             left = int(os.pread(nth, 20, 0))
             os.pwrite(nth, b"0", 0)
         then()
-        if left or enough():
+        if left:
             os.close(nth)
             assert outcomes[0] and outcomes.keys() <= {0, errno.ENOMEM, errno.ENOBUFS}, outcomes
             return outcomes
 
 
-@scenario(DEBUG, load=False)
-def each_allocation_of_loading_fails():
-    inject("failslab", probability=0)
-    load_rig("starve")
-    image = open(f"{BUILD}/iolat.ko", "rb").read()
-    libc = ctypes.CDLL(None, use_errno=True)
-    tracked = collections.Counter()
-
-    def load():
-        if libc.syscall(SYS_INIT_MODULE, image, ctypes.c_size_t(len(image)), b""):
-            raise OSError(ctypes.get_errno(), "init_module")
-
-    def use_and_unload():
-        if exists("/sys/module/iolat"):
-            tracked[len(glob("/sys/block/*")) - len(glob("/sys/block/*/iolat"))] += 1
-            rmmod("iolat")
-
-    # Past the first few of the first disk, the same sites repeat for each file and each disk.
-    assert each_allocation_fails(load, use_and_unload,
-                                 "/sys/module/rig_starve/parameters/nth",
-                                 lambda: tracked[1] == 9)[errno.ENOMEM]
-    equal(tracked.keys(), {0, 1}, "disks left untracked")
-
-
 @scenario(DEBUG)
 def each_allocation_of_a_request_fails():
+    """Also those that sysfs and netlink make around the module's own: see starvation.py."""
     inject("failslab", probability=0)
     volume = linear(NullDisk())
     volume["read_threshold_ns"] = 0

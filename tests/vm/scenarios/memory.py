@@ -1,20 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Counts stay exact when memory is refused."""
+"""Counts stay exact when per-CPU memory is capped."""
 
-import errno
-import re
 import time
-from contextlib import suppress
-from glob import glob
 
 from guest.disks import NullDisk, minus
 from guest.load import fio, reads
 from guest.registry import STOCK, scenario
-from guest.system import equal, inject, load_iolat, read, wait_for, write
-
-
-def memory(disk):
-    return {name: int(size) for name, size in disk.debug("memory")}
+from guest.system import equal, load_iolat, wait_for
 
 
 def make_busy(count):
@@ -29,7 +21,7 @@ def make_busy(count):
 def per_cpu_memory_is_capped():
     load_iolat("max_memory_mb=1")
     busy = make_busy(45)
-    used = [memory(disk)["percpu_bytes"] for disk in busy]
+    used = [disk.memory()["percpu_bytes"] for disk in busy]
     assert 0 in used and (1 << 20) - max(used) < sum(used) <= 1 << 20, used
     equal({disk.counted()["read"] for disk in busy}, {(600, 600 * 4096)})
 
@@ -37,7 +29,7 @@ def per_cpu_memory_is_capped():
         disk.remove()
     last = busy[used.index(0, 20)]
     ours, kernel = last.counted(), last.diskstats()
-    wait_for(lambda: reads(last, 300) or memory(last)["percpu_bytes"], "the freed memory")
+    wait_for(lambda: reads(last, 300) or last.memory()["percpu_bytes"], "the freed memory")
     equal(minus(last.counted(), ours), minus(last.diskstats(), kernel))
 
 
@@ -45,45 +37,8 @@ def per_cpu_memory_is_capped():
 def shared_counters_are_drained():
     load_iolat("max_memory_mb=0")
     disk = NullDisk(submit_queues=2)
-    idle = memory(disk)
+    idle = disk.memory()
     fio(disk, {}, {}, ioengine="psync", number_ios=50000)
-    wait_for(lambda: memory(disk)["shared_bytes"] > idle["shared_bytes"], "the drain")
-    equal(memory(disk)["percpu_bytes"], 0)
+    wait_for(lambda: disk.memory()["shared_bytes"] > idle["shared_bytes"], "the drain")
+    equal(disk.memory()["percpu_bytes"], 0)
     equal(disk.counted()["read"], (100000, 100000 * 4096))
-
-
-@scenario(("debug",))
-def per_cpu_allocation_fails():
-    """Once the allocator's spare pages are used up, no worker can get more."""
-    inject("failslab")
-    inject("fail_page_alloc", **{"min-order": 0, "ignore-gfp-highmem": 0})
-    for comm in glob("/proc/[0-9]*/comm"):
-        # Workers come and go, and new ones take after kthreadd.
-        with suppress(FileNotFoundError, ProcessLookupError):
-            if re.match(r"kworker/\d|kthreadd", read(comm)):
-                write(comm.replace("comm", "make-it-fail"), 1)
-
-    disk = wait_for(lambda: [disk for disk in make_busy(2) if not memory(disk)["percpu_bytes"]],
-                    "an allocation to fail", 120)[0]
-    equal(disk.counted()["read"], (600, 600 * 4096))
-
-
-@scenario(("debug",), load=False)
-def failed_enable_leaves_it_off():
-    load_iolat("default_enabled=0")
-    disk = NullDisk()
-    outcomes = set()
-    inject("failslab", probability=0)
-    for nth in range(1, 6):
-        disk["enabled"] = 0
-        with open(f"{disk.sys}/iolat/enabled", "wb", buffering=0) as switch:
-            write("/proc/self/fail-nth", nth)
-            try:
-                switch.write(b"1")
-            except OSError as error:
-                outcomes.add(error.errno)
-            write("/proc/self/fail-nth", 0)
-        before = disk["read_count"]
-        reads(disk)
-        equal(disk["read_count"] - before, disk["enabled"])
-    equal(outcomes, {errno.ENOMEM})

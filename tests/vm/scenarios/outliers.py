@@ -60,7 +60,7 @@ def flags_and_errors():
           [(start // 512, 128 << 10, errno.ENODATA)])
 
     disk = snooped(disks.loop())
-    disks.mount_ext4(disk)
+    disks.mount_new(disk)
     with open("/mnt/file", "wb", buffering=0) as file:
         file.write(bytes(100000))
         os.fsync(file.fileno())

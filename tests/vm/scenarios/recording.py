@@ -122,7 +122,7 @@ def age_of_the_last_interval(file):
 @scenario(ONE, exact_clock=True)
 def a_kill_or_a_power_cut_loses_little():
     under = disks.loop(16)
-    disks.mount_ext4(under)
+    disks.mount_new(under)
     recorder = Recorder(file="/mnt/io.db")
     time.sleep(14.5)
     assert age_of_the_last_interval("/mnt/io.db") < 10
@@ -145,7 +145,7 @@ def a_kill_or_a_power_cut_loses_little():
 @scenario(ONE)
 def sampling_goes_on_while_its_disk_is_stalled():
     volume = linear(member())
-    disks.mount_ext4(volume)
+    disks.mount_new(volume)
     recorder = Recorder(".5", file="/mnt/io.db")
     dmsetup("suspend", "--nolockfs", volume.label)
     time.sleep(10)

@@ -1,0 +1,197 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each call by which the module allocates is refused in turn. Its relocations say how many."""
+
+import errno
+import itertools
+import re
+from glob import glob
+
+from guest import genl
+from guest.disks import NullDisk, same_as_diskstats
+from guest.load import reads
+from guest.registry import scenario, scope
+from guest.stacks import linear
+from guest.system import (BUILD, KERNEL, attached, attempt, equal, exists, load_rig, read, run,
+                          unload_iolat, wait_for, write)
+
+RIG = "/sys/module/rig_starve/parameters"
+GLOBAL = "/sys/module/iolat/parameters/enabled"
+STARVED = "/tmp/iolat.ko"
+A_UNTRACKED = 4
+# These only look like allocators.
+HARMLESS = {"kmalloc_caches"}
+
+
+def rewire():
+    """Make a copy of the module that allocates through the rig. Returns its number of sites."""
+    wrapped = re.findall(r"T starved_(\w+)", run("nm", f"{BUILD}/tests/modules/rig_starve.ko"))
+    imports = set(re.findall(r"U (\w+)", run("nm", "-u", f"{BUILD}/iolat.ko")))
+    equal({name for name in imports if re.search("alloc|dup|_create", name)} - set(wrapped),
+          HARMLESS, "allocators that the rig lacks")
+    # The new names have no checksums, so it is loaded with none.
+    run("objcopy", "--remove-section=__versions",
+        *(f"--redefine-sym={name}=starved_{name}" for name in wrapped),
+        f"{BUILD}/iolat.ko", STARVED)
+    return run("readelf", "-rW", STARVED).count(" starved_")
+
+
+def load(*params):
+    result = attempt("/boot/busybox", "insmod", STARVED, *params)
+    if result.returncode:
+        assert "Cannot allocate memory" in result.stderr, result
+        raise OSError(errno.ENOMEM, "insmod")
+
+
+def untracked():
+    """It counts the disks that it could not track."""
+    reply, = genl.Socket().call(genl.MODULE_GET)
+    missing = len(glob("/sys/block/*")) - len(glob("/sys/block/*/iolat"))
+    equal(reply[A_UNTRACKED], [genl.u32(missing)], "untracked disks")
+    return missing
+
+
+def counts_if_enabled(disk):
+    before = disk["read_count"]
+    reads(disk, 2)
+    equal(disk["read_count"] - before, 2 * disk["enabled"] * int(read(GLOBAL)), disk.name)
+
+
+class Famine:
+    def __init__(self):
+        self.sites = set()
+
+    def each(self, action, then=lambda failed: None, limit=None):
+        """Refuse its first call, then its second, until it makes no more."""
+        for nth in itertools.islice(itertools.count(1), limit):
+            with scope():
+                write(f"{RIG}/nth", nth)
+                try:
+                    action()
+                    failed = False
+                except OSError as error:
+                    equal(error.errno, errno.ENOMEM, read(f"{RIG}/site"))
+                    failed = True
+                refused = read(f"{RIG}/nth") == "0"
+                write(f"{RIG}/nth", 0)
+                assert refused or (nth > 1 and not failed), (action, nth)
+                self.sites.add(read(f"{RIG}/site"))
+                then(failed)
+            if not refused:
+                return
+
+    def in_worker(self, provoke, function):
+        write(f"{RIG}/nth", 1)
+        wait_for(lambda: provoke() or read(f"{RIG}/nth") == "0", function, 120)
+        self.sites.add(wait_for(lambda: function in (site := read(f"{RIG}/site")) and site,
+                                function))
+
+
+def loading(famine):
+    left_out = set()
+
+    def check(failed):
+        equal(exists("/sys/module/iolat"), not failed)
+        if not failed:
+            left_out.add(untracked())
+        unload_iolat()
+        assert not attached("block_rq_complete")
+
+    # That is the module's own start and its first two disks. The others repeat the second.
+    NullDisk(), NullDisk()
+    famine.each(load, check, limit=24)
+    equal(left_out, {0, 1})
+
+
+def adding(famine):
+    """The first bio-based disk also needs its hooks and the table of bios."""
+    below, added = NullDisk(), []
+
+    def check(failed):
+        if untracked():
+            reads(added[-1])
+            assert not attached("block_bio_queue") and not attached("block_bio_complete")
+        else:
+            counts_if_enabled(added[-1])
+
+    famine.each(lambda: added.append(linear(below)), check)
+    equal(untracked(), 0)
+
+
+def switching(famine, volume):
+    def switch(path):
+        def check(failed):
+            equal(read(path), str(int(not failed)), path)
+            counts_if_enabled(volume)
+            write(path, 0)
+        write(path, 0)
+        famine.each(lambda: write(path, 1), check, limit=40)
+        write(path, 1)
+
+    for path in (GLOBAL, f"{volume.sys}/iolat/enabled", f"{volume.sys}/iolat/by_class"):
+        switch(path)
+
+    reads(volume)
+    stat = volume.numbers("read_stat")
+    famine.each(lambda: volume.__setitem__("reset", 1),
+                lambda failed: equal(volume.numbers("read_stat") == stat, failed))
+
+
+def asking(famine, volume):
+    volume["read_threshold_ns"] = 0
+    reads(volume)
+    for path in (f"{volume.sys}/iolat/read_stat",
+                 *(f"/sys/kernel/debug/iolat/{volume.name}/{file}"
+                   for file in ("percpu", "histograms"))):
+        famine.each(lambda: read(path))
+
+    link, name = genl.Socket(), genl.attr(genl.A_NAME, volume.name)
+    for request in ((genl.DEV_GET, b"", genl.DUMP), (genl.DEV_GET, name), (genl.STUCK_GET, name),
+                    (genl.OUTLIER_GET, name),
+                    (genl.BREAKDOWN_HOLD, name + genl.attr(genl.A_BY, genl.u32(genl.BY_OFFSET)))):
+        famine.each(lambda: link.call(*request))
+    # Its second try made the socket a holder, so the third had one call less to refuse.
+    famine.each(lambda: link.call(genl.BREAKDOWN_HOLD,
+                                  name + genl.attr(genl.A_BY, genl.u32(genl.BY_CGROUP))))
+
+    link.join_wake_ups()
+    famine.in_worker(lambda: reads(volume), "send_wake_up")
+    link.socket.close()
+
+
+def growing(famine):
+    """Counts stay exact, and it tries again."""
+    disk = NullDisk()
+    with same_as_diskstats(disk):
+        famine.in_worker(lambda: reads(disk, 256), "iolat_percpu_alloc")
+        wait_for(lambda: reads(disk, 256) or disk.memory()["percpu_bytes"], "per-CPU counters")
+
+
+def draining(famine):
+    write("/sys/module/iolat/parameters/max_memory_mb", 0)
+    disk = NullDisk()
+    idle = disk.memory()
+    with same_as_diskstats(disk):
+        famine.in_worker(lambda: reads(disk, 4096), "iolat_op_drain")
+        wait_for(lambda: reads(disk, 256) or disk.memory() != idle, "the drain")
+
+
+@scenario(("6.12", "debug"), load=False)
+def every_allocation_is_refused():
+    famine, nr_sites = Famine(), rewire()
+    load_rig("starve")
+    # Now, or it would be unloaded with the first try.
+    load_rig("probes")
+    try:
+        loading(famine)
+        load()
+        adding(famine)
+        volume = linear(NullDisk())
+        switching(famine, volume)
+        asking(famine, volume)
+        growing(famine)
+        # That takes 65,536 I/Os, which is many minutes on the debug kernel.
+        if KERNEL != "debug":
+            draining(famine)
+    finally:
+        unload_iolat()
+    equal(len(famine.sites), nr_sites - (KERNEL == "debug"), sorted(famine.sites))
