@@ -4,30 +4,11 @@
  * rig_marks.c, it writes a row to the file that its argument "to" names: the cache lines
  * of code, those of data that were only read, and those that were written.
  */
-#include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "marks.h"
-
-/* Debian ships no qemu-plugin.h. This is the part of its version 4 that is used. */
-typedef void translated_fn(uint64_t id, void *block);
-typedef void executed_fn(unsigned int cpu, void *data);
-typedef void accessed_fn(unsigned int cpu, uint32_t access, uint64_t address, void *data);
-enum { NO_REGISTERS = 0, READS_AND_WRITES = 3 };
-
-extern void qemu_plugin_reset(uint64_t id, void (*then)(uint64_t id));
-extern void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, translated_fn *call);
-extern void qemu_plugin_register_vcpu_insn_exec_cb(void *insn, executed_fn *call, int flags,
-						   void *data);
-extern void qemu_plugin_register_vcpu_mem_cb(void *insn, accessed_fn *call, int flags, int kinds,
-					     void *data);
-extern size_t qemu_plugin_tb_n_insns(const void *block);
-extern void *qemu_plugin_tb_get_insn(const void *block, size_t index);
-extern size_t qemu_plugin_insn_data(const void *insn, void *bytes, size_t size);
-extern uint64_t qemu_plugin_insn_vaddr(const void *insn);
-extern bool qemu_plugin_mem_is_store(uint32_t access);
+#include "qemu.h"
 
 const int qemu_plugin_version = 4;
 
