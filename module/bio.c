@@ -51,13 +51,12 @@ static __always_inline void start_bio(struct iolat_dev *dev, struct bio *bio)
 	entry->sector = bio->bi_iter.bi_sector;
 	entry->opf = (__force u32)bio->bi_opf;
 	iolat_pass_down_prepare(entry);
-	if (IOLAT_CHAINED_BIOS_END_UNSEEN && iolat_bio_is_chained(bio)) {
-		/* The entry stays, or its pieces would be taken for its parent's. */
-		entry->start_ns = 0;
+	/* Such a bio still gets an entry, or its pieces would be taken for its parent's. */
+	if (IOLAT_CHAINED_BIOS_END_UNSEEN)
+		entry->counted = iolat_bio_is_chained(bio);
+	if (iolat_pending_is_counted(entry))
 		iolat_count_untimed(dev, bio);
-	} else {
-		entry->start_ns = ktime_get_ns();
-	}
+	entry->start_ns = ktime_get_ns();
 	iolat_pending_release(entry, bio);
 }
 
@@ -103,7 +102,7 @@ static __always_inline void complete_well(struct iolat_pending *entry, struct bi
 		.size = entry->size,
 	};
 
-	if (unlikely(!dev || !io.start_ns || !iolat_is_plain(dev, op, &io) ||
+	if (unlikely(!dev || iolat_pending_is_counted(entry) || !iolat_is_plain(dev, op, &io) ||
 		     iolat_is_broken_down(dev))) {
 		iolat_pending_complete(entry, bio, now, 0);
 		return;

@@ -118,7 +118,6 @@ static struct iolat_breakdown *table_alloc(struct iolat_dev *dev, enum iolat_by 
 		return NULL;
 
 	table->generation = iolat_next_generation();
-	table->since_ns = ktime_get_ns();
 	table->offset_shift = order_base_2(per_row);
 	table->nr_rows = nr_rows;
 	return table;
@@ -134,6 +133,8 @@ static void table_replace(struct iolat_dev *dev, enum iolat_by by, struct iolat_
 	struct iolat_breakdown *old = iolat_dereference(dev->breakdown[by]);
 	bool any = false;
 
+	if (table)
+		table->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->breakdown[by], table);
 	if (old)
 		call_rcu(&old->rcu, table_free);
@@ -143,27 +144,21 @@ static void table_replace(struct iolat_dev *dev, enum iolat_by by, struct iolat_
 	assign_bit(IOLAT_BROKEN_DOWN, &dev->flags, any);
 }
 
-static int table_renew(struct iolat_dev *dev, enum iolat_by by)
-{
-	struct iolat_breakdown *table = table_alloc(dev, by);
-
-	if (!table)
-		return -ENOMEM;
-	table_replace(dev, by, table);
-	return 0;
-}
-
 int iolat_breakdown_get(struct iolat_dev *dev, enum iolat_by by)
 {
-	int err;
+	struct iolat_breakdown *table;
 
 	if (by == IOLAT_BY_PARTITION && !IOLAT_BIOS_KNOW_PARTITION)
 		return -EOPNOTSUPP;
 
-	err = dev->breakdown_users[by] ? 0 : table_renew(dev, by);
-	if (!err)
-		dev->breakdown_users[by]++;
-	return err;
+	if (!dev->breakdown_users[by]) {
+		table = table_alloc(dev, by);
+		if (!table)
+			return -ENOMEM;
+		table_replace(dev, by, table);
+	}
+	dev->breakdown_users[by]++;
+	return 0;
 }
 
 void iolat_breakdown_put(struct iolat_dev *dev, enum iolat_by by)
@@ -172,13 +167,36 @@ void iolat_breakdown_put(struct iolat_dev *dev, enum iolat_by by)
 		table_replace(dev, by, NULL);
 }
 
-int iolat_breakdown_reset(struct iolat_dev *dev)
+int iolat_breakdown_prepare(struct iolat_dev *dev)
 {
 	unsigned int by;
-	int err = 0;
 
-	for (by = 0; by < IOLAT_NR_BY && !err; by++)
-		if (dev->breakdown_users[by])
-			err = table_renew(dev, by);
-	return err;
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		if (!dev->breakdown_users[by])
+			continue;
+		dev->next_breakdown[by] = table_alloc(dev, by);
+		if (!dev->next_breakdown[by])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void iolat_breakdown_cancel(struct iolat_dev *dev)
+{
+	unsigned int by;
+
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		kvfree(dev->next_breakdown[by]);
+		dev->next_breakdown[by] = NULL;
+	}
+}
+
+void iolat_breakdown_begin(struct iolat_dev *dev)
+{
+	unsigned int by;
+
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		table_replace(dev, by, dev->next_breakdown[by]);
+		dev->next_breakdown[by] = NULL;
+	}
 }

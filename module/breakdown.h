@@ -37,6 +37,10 @@ void iolat_breakdown_add(struct iolat_dev *dev, const struct iolat_origin *origi
 /* Under iolat_lock. A table exists while it has users. */
 int iolat_breakdown_get(struct iolat_dev *dev, enum iolat_by by);
 void iolat_breakdown_put(struct iolat_dev *dev, enum iolat_by by);
-int iolat_breakdown_reset(struct iolat_dev *dev);
+
+/* Their part of each step in generation.h. Cancel a prepare that has failed, too. */
+int iolat_breakdown_prepare(struct iolat_dev *dev);
+void iolat_breakdown_cancel(struct iolat_dev *dev);
+void iolat_breakdown_begin(struct iolat_dev *dev);
 
 #endif /* _IOLAT_BREAKDOWN_H */

@@ -52,6 +52,18 @@ struct iolat_dev *iolat_dev_get_by_name(const char *name)
 	return dev;
 }
 
+struct iolat_dev *iolat_dev_get_by_serial(u32 id, u32 serial)
+{
+	struct iolat_dev *dev;
+
+	rcu_read_lock_sched();
+	dev = iolat_dev_by_serial(id, serial);
+	if (dev && !refcount_inc_not_zero(&dev->refs))
+		dev = NULL;
+	rcu_read_unlock_sched();
+	return dev;
+}
+
 struct iolat_dev *iolat_dev_get_by_disk(struct gendisk *disk)
 {
 	struct iolat_dev *dev;

@@ -15,9 +15,11 @@
  *
  * Adding or removing any disk in the system waits for these, so nothing done
  * under them waits for I/O: allocations are NOIO and user memory is not touched.
- * (Attaching a hook does wait for a CPU that is going offline, and that waits
- * for the CPU's requests.) Readers may be unprivileged and starved of CPU time,
- * so they take only the spinlocks.
+ * Two waits are the kernel's own. Attaching a hook waits for a CPU that is going
+ * offline, and a folder in debugfs for root's listing of the one above it.
+ *
+ * Readers may be unprivileged and starved of CPU time. So they take only the
+ * spinlocks, and nothing under a mutex waits for them to leave a file.
  *
  * The I/O path takes no lock. It runs with preemption off, which makes it an RCU
  * reader, and all that it reaches is freed through RCU, with nobody waiting:
@@ -30,6 +32,8 @@
  *
  * Code that sleeps holds references to the iolat_dev and its counters. They pin
  * neither the disk nor its driver, so they reach the disk only under iolat_lock.
+ * What a user can keep for long, a sysfs file or a netlink dump, holds just the
+ * device's id and serial.
  *
  * Unloading stops each source of work before the work, and then waits once for
  * all that is left to RCU; see iolat_exit().
@@ -90,12 +94,15 @@ struct iolat_inflight {
  * @breakdowns: a bit for each that is switched on for good; written under iolat_lock
  * @breakdown_users: that switch, and @holds; under iolat_lock
  * @holds: see holds.c
+ * @next_counters: see generation.h
+ * @next_breakdown: likewise
  * @scan: the scan under way; under iolat_lock
  * @lock: guards the next four, and the setting of @live
  * @counters: the current generation, which stays readable while switched off
  * @since_ns: when it began counting
  * @until_ns: when it stopped, unless it is live
  * @inflight: the last scan
+ * @sysfs: its sysfs folder
  * @debugfs: its debugfs folder
  * @refs: one for the table, and one for each user that sleeps
  * @rcu: for freeing
@@ -121,6 +128,8 @@ struct iolat_dev {
 	unsigned int breakdowns;
 	unsigned int breakdown_users[IOLAT_NR_BY];
 	struct list_head holds;
+	struct iolat_counters *next_counters;
+	struct iolat_breakdown *next_breakdown[IOLAT_NR_BY];
 	struct iolat_inflight scan;
 
 	/* Readers write from here on, so it is off the I/O path's cache line. */
@@ -130,6 +139,7 @@ struct iolat_dev {
 	u64 until_ns;
 	struct iolat_inflight inflight;
 
+	struct iolat_folder *sysfs;
 	struct dentry *debugfs;
 	refcount_t refs;
 	struct rcu_head rcu;
@@ -155,6 +165,14 @@ static __always_inline struct iolat_dev *iolat_dev_by_id(unsigned long id)
 	return likely(id < table->size) ? iolat_dereference(table->slot[id]) : NULL;
 }
 
+/* NULL if that device has gone. */
+static __always_inline struct iolat_dev *iolat_dev_by_serial(u32 id, u32 serial)
+{
+	struct iolat_dev *dev = iolat_dev_by_id(id);
+
+	return likely(dev && dev->serial == serial) ? dev : NULL;
+}
+
 struct iolat_dev *iolat_dev_next(unsigned int *id);
 
 #define iolat_for_each_dev(dev, id) for ((id) = 0; ((dev) = iolat_dev_next(&(id))); (id)++)
@@ -162,6 +180,7 @@ struct iolat_dev *iolat_dev_next(unsigned int *id);
 /* These return a reference, or NULL. */
 struct iolat_dev *iolat_dev_get_next(unsigned int *id);
 struct iolat_dev *iolat_dev_get_by_name(const char *name);
+struct iolat_dev *iolat_dev_get_by_serial(u32 id, u32 serial);
 struct iolat_dev *iolat_dev_get_by_disk(struct gendisk *disk);
 struct iolat_counters *iolat_dev_get_counters(struct iolat_dev *dev);
 void iolat_dev_put(struct iolat_dev *dev);

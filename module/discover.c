@@ -35,7 +35,7 @@ static int track(struct gendisk *disk)
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 
-	err = iolat_sysfs_add(dev, disk);
+	err = iolat_folder_add(dev, disk);
 	if (err) {
 		iolat_release(dev);
 		return err;
@@ -64,24 +64,21 @@ static int disk_added(IOLAT_CLASS_ARGS(device))
 
 static void disk_removed(IOLAT_CLASS_ARGS(device))
 {
-	struct gendisk *disk;
 	struct iolat_dev *dev;
 	unsigned int noio;
 
 	if (!is_disk(device))
 		return;
 
-	disk = dev_to_disk(device);
-	dev = iolat_dev_get_by_disk(disk);
+	dev = iolat_dev_get_by_disk(dev_to_disk(device));
 	if (!dev) {
 		atomic_dec(&untracked);
 		return;
 	}
 
 	noio = memalloc_noio_save();
-	/* These wait for running handlers, which take iolat_lock. */
 	iolat_debugfs_remove(dev);
-	iolat_sysfs_remove(dev, disk);
+	iolat_folder_remove(dev);
 	iolat_release(dev);
 	memalloc_noio_restore(noio);
 	iolat_dev_put(dev);

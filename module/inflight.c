@@ -56,7 +56,7 @@ static void add_bio(struct iolat_pending *entry, const struct iolat_pending *cop
 		.flags = iolat_io_flags(copy->opf),
 	};
 
-	if (dev && copy->start_ns)
+	if (dev && !iolat_pending_is_counted(copy))
 		iolat_inflight_add(dev, &io);
 }
 

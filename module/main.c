@@ -49,6 +49,7 @@ static void __exit iolat_exit(void)
 	/* Then the readers, and the work that they ask for. */
 	iolat_netlink_exit();
 	iolat_discover_stop();
+	iolat_folder_flush();
 	iolat_inflight_exit();
 	iolat_holds_exit();
 	iolat_debugfs_exit();

@@ -264,7 +264,6 @@ static const struct genl_ops ops[] = {
 		.cmd = IOLAT_CMD_BREAKDOWN_GET,
 		.start = iolat_nl_breakdown_get_start,
 		.dumpit = iolat_nl_breakdown_get_dumpit,
-		.done = iolat_nl_breakdown_get_done,
 		POLICY(iolat_nl_breakdown_policy),
 	},
 };

@@ -58,6 +58,5 @@ extern const struct nla_policy iolat_nl_breakdown_policy[IOLAT_A_DEV_BY + 1];
 int iolat_nl_breakdown_hold_doit(struct sk_buff *skb, struct genl_info *info);
 int iolat_nl_breakdown_get_start(struct netlink_callback *cb);
 int iolat_nl_breakdown_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
-int iolat_nl_breakdown_get_done(struct netlink_callback *cb);
 
 #endif /* _IOLAT_NETLINK_H */

@@ -5,7 +5,8 @@
 #include "netlink.h"
 
 struct dump_state {
-	struct iolat_dev *dev;
+	u32 dev_id;
+	u32 dev_serial;
 	u64 generation;
 	enum iolat_by by;
 	unsigned int next_row;
@@ -59,6 +60,7 @@ int iolat_nl_breakdown_get_start(struct netlink_callback *cb)
 {
 	struct dump_state *state = dump_state(cb);
 	struct nlattr *attrs[IOLAT_A_DEV_BY + 1];
+	struct iolat_dev *dev;
 	int err, by;
 
 	/* Each kernel keeps a dump's parsed attributes somewhere else. */
@@ -71,9 +73,12 @@ int iolat_nl_breakdown_get_start(struct netlink_callback *cb)
 	if (err)
 		return err;
 
-	state->by = by;
-	state->dev = iolat_nl_get_dev(attrs, cb->extack);
-	return PTR_ERR_OR_ZERO(state->dev);
+	dev = iolat_nl_get_dev(attrs, cb->extack);
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+	*state = (struct dump_state){ .dev_id = dev->id, .dev_serial = dev->serial, .by = by };
+	iolat_dev_put(dev);
+	return 0;
 }
 
 static int put_row_u64(struct sk_buff *skb, int type, u64 value)
@@ -113,42 +118,47 @@ static int put_row(struct sk_buff *skb, const void *data)
 	return 0;
 }
 
-static void dump_rows(struct sk_buff *skb, struct netlink_callback *cb,
-		      const struct iolat_breakdown *table)
+/* Returns 0 once all are sent. */
+static int dump_rows(struct sk_buff *skb, struct netlink_callback *cb,
+		     const struct iolat_breakdown *table)
 {
 	struct dump_state *state = dump_state(cb);
 	struct row_reply reply = { .table = table, .by = state->by };
+
+	/* After a reset in mid-dump, the new table is sent whole. */
+	if (table->generation != state->generation)
+		state->next_row = 0;
+	state->generation = table->generation;
 
 	for (reply.row = state->next_row; reply.row < table->nr_rows; reply.row++) {
 		if (reply.row >= IOLAT_ROW_FIRST_KEYED &&
 		    !atomic64_read(&table->row[reply.row].key))
 			continue;
-		if (iolat_nl_dump_one(skb, cb, put_row, &reply))
-			break;
+		if (iolat_nl_dump_one(skb, cb, put_row, &reply)) {
+			state->next_row = reply.row;
+			return skb->len ?: -EMSGSIZE;
+		}
 	}
-	state->next_row = reply.row;
+	return 0;
 }
 
 int iolat_nl_breakdown_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump_state *state = dump_state(cb);
 	struct iolat_breakdown *table;
+	struct iolat_dev *dev;
+	int result = 0;
 
 	rcu_read_lock_sched();
-	table = rcu_dereference_sched(state->dev->breakdown[state->by]);
-	if (table) {
-		/* After a reset in mid-dump, the new table is sent whole. */
-		if (table->generation != state->generation)
-			state->next_row = 0;
-		state->generation = table->generation;
-		dump_rows(skb, cb, table);
-	}
+	dev = iolat_dev_by_serial(state->dev_id, state->dev_serial);
+	table = dev ? rcu_dereference_sched(dev->breakdown[state->by]) : NULL;
+	if (table)
+		result = dump_rows(skb, cb, table);
 	rcu_read_unlock_sched();
-	return skb->len;
-}
 
-int iolat_nl_breakdown_get_done(struct netlink_callback *cb)
-{
-	iolat_dev_put(dump_state(cb)->dev);
-	return 0;
+	if (!dev || (!table && state->generation)) {
+		NL_SET_ERR_MSG(cb->extack, "the device or its breakdown went away in mid-dump");
+		return -ENODEV;
+	}
+	return result;
 }

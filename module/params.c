@@ -60,10 +60,12 @@ int iolat_parse_switch(const char *text, bool *on)
 	return 0;
 }
 
-/* The files' modes would also let in a user namespace that maps root. Loading needs no more. */
+/* The files' modes would also let in a user namespace that maps root. */
 static int check_writer(void)
 {
-	return THIS_MODULE->state == MODULE_STATE_COMING || capable(CAP_SYS_ADMIN) ? 0 : -EPERM;
+	if (THIS_MODULE->state == MODULE_STATE_COMING && capable(CAP_SYS_MODULE))
+		return 0;
+	return capable(CAP_SYS_ADMIN) ? 0 : -EPERM;
 }
 
 static int ullong_set(const char *text, const struct kernel_param *param)

@@ -14,7 +14,7 @@
 
 /*
  * An old entry may be a bio that hangs, or one whose completion was never
- * reported. Only a device caught doing the latter is given up on soon.
+ * reported. It is given up on soon only where the latter is to be expected.
  */
 #define PATIENCE_NS (3600 * NSEC_PER_SEC)
 #define LOSSY_PATIENCE_NS (10 * NSEC_PER_SEC)
@@ -44,7 +44,7 @@ void iolat_pending_complete(struct iolat_pending *entry, struct bio *bio, u64 no
 		.error = error,
 	};
 
-	if (dev && entry->start_ns)
+	if (dev && !iolat_pending_is_counted(entry))
 		iolat_count_in_full(dev, &io, &origin);
 	iolat_pending_release(entry, NULL);
 }
@@ -61,7 +61,7 @@ void iolat_pending_forget(struct bio *bio)
 
 	while ((entry = iolat_pending_find(bio)) && iolat_pending_own(entry, bio)) {
 		dev = iolat_pending_dev(entry);
-		if (dev && entry->start_ns && !READ_ONCE(dev->loses_bios))
+		if (dev && !iolat_pending_is_counted(entry) && !READ_ONCE(dev->loses_bios))
 			WRITE_ONCE(dev->loses_bios, true);
 		iolat_pending_abandon(entry, false);
 	}
@@ -107,9 +107,9 @@ static void reclaim(struct iolat_pending *entry, const struct iolat_pending *cop
 {
 	struct iolat_dev *dev = iolat_pending_dev(copy);
 	u64 age = iolat_elapsed(copy->start_ns, *(u64 *)now);
+	bool lossy = dev && (READ_ONCE(dev->loses_bios) || iolat_pending_is_counted(copy));
 
-	if (dev && copy->start_ns &&
-	    age < (READ_ONCE(dev->loses_bios) ? LOSSY_PATIENCE_NS : PATIENCE_NS))
+	if (dev && age < (lossy ? LOSSY_PATIENCE_NS : PATIENCE_NS))
 		return;
 	if (iolat_pending_own(entry, copy->key))
 		iolat_pending_abandon(entry, false);

@@ -20,7 +20,7 @@
 /**
  * struct iolat_pending - a bio, as it was submitted
  * @key: see above
- * @start_ns: when; 0 if it was counted right away, as untimed
+ * @start_ns: when
  * @end_io: with @private, tells it from a later bio at the same address
  * @private: see @end_io
  * @sector: its start
@@ -30,6 +30,7 @@
  * @bytes_left: those still in flight, if it was passed down; see pass_down.c
  * @opf: its op and flags
  * @failed: a piece that was passed down has failed
+ * @counted: it was counted right away, as untimed; see iolat_pending_is_counted()
  */
 struct iolat_pending {
 	void *key;
@@ -43,6 +44,7 @@ struct iolat_pending {
 	atomic_t bytes_left;
 	u32 opf;
 	bool failed;
+	bool counted;
 } ____cacheline_aligned;
 
 struct iolat_pending_table {
@@ -98,12 +100,15 @@ static __always_inline bool iolat_pending_is(const struct iolat_pending *entry,
 	return entry->end_io == bio->bi_end_io && entry->private == bio->bi_private;
 }
 
+static __always_inline bool iolat_pending_is_counted(const struct iolat_pending *entry)
+{
+	return IOLAT_CHAINED_BIOS_END_UNSEEN && entry->counted;
+}
+
 /* NULL if the device has gone. */
 static __always_inline struct iolat_dev *iolat_pending_dev(const struct iolat_pending *entry)
 {
-	struct iolat_dev *dev = iolat_dev_by_id(entry->dev_id);
-
-	return likely(dev && dev->serial == entry->dev_serial) ? dev : NULL;
+	return iolat_dev_by_serial(entry->dev_id, entry->dev_serial);
 }
 
 static __always_inline enum iolat_op iolat_pending_op(const struct iolat_pending *entry)

@@ -4,6 +4,7 @@
 
 #include "attach.h"
 #include "breakdown.h"
+#include "generation.h"
 #include "holds.h"
 #include "multipath.h"
 #include "params.h"
@@ -20,13 +21,9 @@ static bool is_live(struct iolat_dev *dev)
 	return rcu_access_pointer(dev->live);
 }
 
-static int start(struct iolat_dev *dev)
+/* Once it is attached. */
+static void start(struct iolat_dev *dev)
 {
-	int err = iolat_attach(dev);
-
-	if (err)
-		return err;
-
 	spin_lock(&dev->lock);
 	dev->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->live, dev->counters);
@@ -34,7 +31,6 @@ static int start(struct iolat_dev *dev)
 	spin_unlock(&dev->lock);
 
 	iolat_multipath_update(dev);
-	return 0;
 }
 
 static void stop(struct iolat_dev *dev)
@@ -60,62 +56,48 @@ static void stop_all(void)
 		stop(dev);
 }
 
-/* The short way reads its limit beside the counters. Under dev->lock. */
-static void set_usual_ns(struct iolat_dev *dev, enum iolat_op op)
+static int prepare_restart(struct iolat_dev *dev)
 {
-	WRITE_ONCE(dev->counters->op[op].usual_ns, min(dev->threshold_ns[op], IOLAT_LAST_NS));
+	int err = iolat_generation_prepare(dev);
+
+	if (err)
+		return err;
+	err = iolat_attach(dev);
+	if (err)
+		iolat_generation_cancel(dev);
+	return err;
 }
 
-/*
- * Counters are replaced rather than cleared: another CPU in the middle of an
- * increment would write the old value back.
- */
-static int replace_counters(struct iolat_dev *dev)
+/* Carry out a prepared restart, or with @err call it off. */
+static int finish_restart(struct iolat_dev *dev, int err)
 {
-	struct iolat_counters *counters = iolat_counters_alloc();
-	unsigned int op;
-
-	if (!counters)
-		return -ENOMEM;
-	if (iolat_breakdown_reset(dev)) {
-		iolat_counters_put(counters);
-		return -ENOMEM;
+	if (err) {
+		iolat_detach(dev);
+		iolat_generation_cancel(dev);
+	} else {
+		iolat_generation_begin(dev);
+		start(dev);
 	}
-
-	spin_lock(&dev->lock);
-	swap(dev->counters, counters);
-	for (op = 0; op < IOLAT_NR_OPS; op++)
-		set_usual_ns(dev, op);
-	if (is_live(dev))
-		rcu_assign_pointer(dev->live, dev->counters);
-	dev->since_ns = ktime_get_ns();
-	dev->until_ns = dev->since_ns;
-	spin_unlock(&dev->lock);
-
-	iolat_counters_put(counters);
-	return 0;
-}
-
-static int restart(struct iolat_dev *dev)
-{
-	return replace_counters(dev) ?: start(dev);
+	return err;
 }
 
 static int restart_all(void)
 {
 	struct iolat_dev *dev;
 	unsigned int id;
-	int err;
+	int err = 0;
 
 	iolat_for_each_dev(dev, id) {
-		err = dev->enabled ? restart(dev) : 0;
-		if (err) {
-			stop_all();
-			return err;
-		}
+		if (!err && dev->enabled)
+			err = prepare_restart(dev);
 		cond_resched();
 	}
-	return 0;
+	iolat_for_each_dev(dev, id) {
+		if (iolat_generation_is_prepared(dev))
+			finish_restart(dev, err);
+		cond_resched();
+	}
+	return err;
 }
 
 /* Track a new disk, with the default settings. The table holds the reference. */
@@ -135,13 +117,18 @@ struct iolat_dev *iolat_adopt(struct gendisk *disk)
 	iolat_set_stuck_threshold(dev, DEFAULT_STUCK_NS);
 	WRITE_ONCE(dev->enabled, iolat_default_enabled());
 
-	err = module_running && module_enabled && dev->enabled ? start(dev) : 0;
+	if (!module_running || !module_enabled || !dev->enabled) {
+		/* A path that is switched off still counts for its head. */
+		iolat_multipath_update(dev);
+		goto unlock;
+	}
+
+	err = iolat_attach(dev);
 	if (err) {
 		iolat_dev_destroy(dev);
 		dev = ERR_PTR(err);
-	} else if (!is_live(dev)) {
-		/* A path that is switched off still counts for its head. */
-		iolat_multipath_update(dev);
+	} else {
+		start(dev);
 	}
 unlock:
 	mutex_unlock(&iolat_lock);
@@ -215,7 +202,7 @@ int iolat_set_enabled(struct iolat_dev *dev, bool on)
 	else if (!on)
 		stop(dev);
 	else if (module_running && module_enabled && !is_live(dev))
-		err = restart(dev);
+		err = prepare_restart(dev) ?: finish_restart(dev, 0);
 	if (!err)
 		WRITE_ONCE(dev->enabled, on);
 	mutex_unlock(&iolat_lock);
@@ -226,7 +213,7 @@ void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns)
 {
 	spin_lock(&dev->lock);
 	WRITE_ONCE(dev->threshold_ns[op], ns);
-	set_usual_ns(dev, op);
+	iolat_copy_threshold(dev, op);
 	spin_unlock(&dev->lock);
 }
 
@@ -250,7 +237,9 @@ int iolat_reset(struct iolat_dev *dev)
 	int err;
 
 	mutex_lock(&iolat_lock);
-	err = dev->disk ? replace_counters(dev) : -ENODEV;
+	err = dev->disk ? iolat_generation_prepare(dev) : -ENODEV;
+	if (!err)
+		iolat_generation_begin(dev);
 	mutex_unlock(&iolat_lock);
 	return err;
 }

@@ -12,7 +12,7 @@ void iolat_release(struct iolat_dev *dev);
 
 bool iolat_module_enabled(void);
 
-/* A setter that fails leaves the setting as it was. */
+/* A setter that fails leaves the setting, and the counts, as they were. */
 int iolat_set_module_enabled(bool on);
 int iolat_set_enabled(struct iolat_dev *dev, bool on);
 void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /sys/block/<disk>/iolat/ */
+/* The files in /sys/block/<disk>/iolat/. */
 #include <linux/capability.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
@@ -24,7 +24,7 @@
  * @name: room for the name of an op's file
  */
 struct iolat_file {
-	struct device_attribute attr;
+	struct attribute attr;
 	int (*show)(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf);
 	int (*store)(const struct iolat_file *file, struct iolat_dev *dev, const char *buf);
 	bool has_op;
@@ -195,13 +195,18 @@ static int reset_store(const struct iolat_file *file, struct iolat_dev *dev, con
 	return sysfs_streq(buf, "1") ? iolat_reset(dev) : -EINVAL;
 }
 
-static ssize_t file_show(struct device *device, struct device_attribute *attr, char *buf)
+static ssize_t file_show(struct kobject *kobj, struct attribute *attr, char *buf)
 {
-	struct iolat_dev *dev = iolat_dev_get_by_disk(dev_to_disk(device));
 	const struct iolat_file *file = to_iolat_file(attr);
 	struct iolat_snapshot *snap;
+	struct iolat_dev *dev;
 	int len;
 
+	/* Root can change a mode. */
+	if (!file->show)
+		return -EIO;
+
+	dev = iolat_folder_get_dev(kobj);
 	if (!dev)
 		return -ENODEV;
 	snap = iolat_snapshot(dev, file->op, file->has_op, file->scans);
@@ -214,8 +219,7 @@ static ssize_t file_show(struct device *device, struct device_attribute *attr, c
 	return len;
 }
 
-static ssize_t file_store(struct device *device, struct device_attribute *attr, const char *buf,
-			  size_t len)
+static ssize_t file_store(struct kobject *kobj, struct attribute *attr, const char *buf, size_t len)
 {
 	const struct iolat_file *file = to_iolat_file(attr);
 	struct iolat_dev *dev;
@@ -224,8 +228,10 @@ static ssize_t file_store(struct device *device, struct device_attribute *attr, 
 	/* The file's mode would also let in a user namespace that maps root. */
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
+	if (!file->store)
+		return -EIO;
 
-	dev = iolat_dev_get_by_disk(dev_to_disk(device));
+	dev = iolat_folder_get_dev(kobj);
 	if (!dev)
 		return -ENODEV;
 	err = file->store(file, dev, buf);
@@ -233,9 +239,9 @@ static ssize_t file_store(struct device *device, struct device_attribute *attr, 
 	return err ?: len;
 }
 
-#define FILE(_name, _mode, ...)                                                \
-	{                                                                      \
-		.attr.attr = { .name = (_name), .mode = (_mode) }, __VA_ARGS__ \
+#define FILE(_name, _mode, ...)                                           \
+	{                                                                 \
+		.attr = { .name = (_name), .mode = (_mode) }, __VA_ARGS__ \
 	}
 #define OP_FILE(_name, mode, ...) FILE(_name, mode, .has_op = true, __VA_ARGS__)
 
@@ -278,12 +284,10 @@ static void init_file(struct iolat_file *file, const struct iolat_file *template
 {
 	*file = *template;
 	file->op = op;
-	file->attr.show = file->show ? file_show : NULL;
-	file->attr.store = file->store ? file_store : NULL;
 	if (file->has_op) {
 		snprintf(file->name, sizeof(file->name), "%s_%s", iolat_op_names[op],
-			 template->attr.attr.name);
-		file->attr.attr.name = file->name;
+			 template->attr.name);
+		file->attr.name = file->name;
 	}
 }
 
@@ -294,39 +298,23 @@ void iolat_sysfs_init(void)
 	for (i = 0; i < ARRAY_SIZE(templates); i++) {
 		for (op = 0; op < (templates[i].has_op ? IOLAT_NR_OPS : 1); op++, n++) {
 			init_file(&files[n], &templates[i], op);
-			attrs[n] = &files[n].attr.attr;
+			attrs[n] = &files[n].attr;
 		}
 	}
 }
 
 static umode_t hide_phases(struct kobject *kobj, struct attribute *attr, int n)
 {
-	const struct iolat_file *file = container_of(attr, struct iolat_file, attr.attr);
-
-	return file->phase == IOLAT_PHASE_TOTAL ? attr->mode : 0;
+	return to_iolat_file(attr)->phase == IOLAT_PHASE_TOTAL ? attr->mode : 0;
 }
 
-static const struct attribute_group *group_of(const struct iolat_dev *dev)
+const struct sysfs_ops iolat_sysfs_ops = { .show = file_show, .store = file_store };
+
+const struct attribute_group *iolat_sysfs_files(const struct iolat_dev *dev)
 {
-	static const struct attribute_group all = {
-		.name = "iolat",
-		.attrs = attrs,
-	};
-	static const struct attribute_group total_only = {
-		.name = "iolat",
-		.attrs = attrs,
-		.is_visible = hide_phases,
-	};
+	static const struct attribute_group all = { .attrs = attrs };
+	static const struct attribute_group total_only = { .attrs = attrs,
+							   .is_visible = hide_phases };
 
 	return dev->kind == IOLAT_KIND_BIO ? &total_only : &all;
-}
-
-int iolat_sysfs_add(struct iolat_dev *dev, struct gendisk *disk)
-{
-	return sysfs_create_group(&disk_to_dev(disk)->kobj, group_of(dev));
-}
-
-void iolat_sysfs_remove(struct iolat_dev *dev, struct gendisk *disk)
-{
-	sysfs_remove_group(&disk_to_dev(disk)->kobj, group_of(dev));
 }

@@ -33,12 +33,13 @@
  * A refusal comes with an extended-ack message and changes nothing:
  *
  *	EPERM	the caller lacks CAP_SYS_ADMIN
- *	ENODEV	no tracked device has that name
+ *	ENODEV	no tracked device has that name, or what was being dumped has gone
  *	EINVAL	an attribute is missing, unknown or of the wrong length
  *	ERANGE	an attribute is out of range
  *	EOPNOTSUPP	this kernel cannot give that breakdown
  *	ENOMEM	no memory for the reply, or for new counters
  *
+ * Older kernels, such as 6.1, drop the message of a dump that is refused at its start.
  * While the module is being unloaded, netlink itself fails a dump with EPROTONOSUPPORT.
  *
  * Attributes are only ever added, so ignore those you do not know.

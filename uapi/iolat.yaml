@@ -340,7 +340,8 @@ operations:
     - name: breakdown-get
       doc: |
         Dump the rows of a breakdown; nothing if it is off. It has a generation of its
-        own. If that changes within a dump, the rows start again.
+        own. If that changes within a dump, the rows start again. If it or its
+        device goes before the last row, the dump fails with ENODEV.
       attribute-set: dev
       dump:
         request:

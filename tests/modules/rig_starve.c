@@ -8,6 +8,7 @@
  */
 #include <linux/blkdev.h>
 #include <linux/debugfs.h>
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
@@ -22,8 +23,15 @@ module_param_named(nth, nth.counter, int, 0644);
 static char site[KSYM_SYMBOL_LEN];
 module_param_string(site, site, sizeof(site), 0444);
 
+/* 1 stalls the next call, as if its task got no CPU time. It then reads 2, until 0 is written. */
+static atomic_t stall;
+module_param_named(stall, stall.counter, int, 0644);
+
 static bool refuse(unsigned long caller)
 {
+	if (atomic_cmpxchg(&stall, 1, 2) == 1)
+		while (atomic_read(&stall))
+			msleep(20);
 	if (atomic_dec_if_positive(&nth))
 		return false;
 	snprintf(site, sizeof(site), "%pS", (void *)caller);
@@ -51,6 +59,7 @@ STARVE(__alloc_skb, 0);
 STARVE(__blk_alloc_disk, -ENOMEM);
 STARVE(genl_register_family, -ENOMEM);
 STARVE(tracepoint_probe_register, -ENOMEM);
+STARVE(kobject_add, -ENOMEM);
 STARVE(sysfs_create_group, -ENOMEM);
 STARVE(debugfs_create_dir, -ENOMEM);
 STARVE(debugfs_create_file, -ENOMEM);

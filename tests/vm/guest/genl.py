@@ -6,9 +6,9 @@ import struct
 
 (MODULE_GET, MODULE_SET, DEV_GET, DEV_SET, DEV_RESET, OUTLIER_GET, OUTLIER_NTF, STUCK_GET,
  BREAKDOWN_HOLD, BREAKDOWN_GET) = range(1, 11)
-A_MODULE_ENABLED = 3
+A_MODULE_ENABLED, A_MODULE_UNTRACKED, A_MODULE_PERCPU_BYTES = 3, 4, 5
 A_NAME, A_ENABLED, A_STATS, A_MORE, A_OP, A_THRESHOLD = 2, 5, 12, 13, 14, 15
-A_BREAKDOWNS, A_BY = 24, 25
+A_BREAKDOWNS, A_BY, A_ROW = 24, 25, 26
 BY_CGROUP, BY_PARTITION, BY_CLASS, BY_OFFSET = range(4)
 
 REQUEST, ACK, DUMP = 1, 4, 0x300
@@ -41,7 +41,8 @@ def parse(data):
 
 
 class Socket:
-    def __init__(self):
+    def __init__(self, buffer_size=32768):
+        self.buffer_size = buffer_size
         self.socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, 16)
         self.socket.setsockopt(SOL_NETLINK, CAP_ACK, 1)
         self.socket.setsockopt(SOL_NETLINK, EXT_ACK, 1)
@@ -57,12 +58,18 @@ class Socket:
         self.socket.send(struct.pack("IHHIIBBH", 20 + len(payload), self.family, REQUEST | flags,
                                      1, 0, command, 1, 0) + payload)
 
+    def rows(self, name, by):
+        return self.call(BREAKDOWN_GET, attr(A_NAME, name) + attr(A_BY, u32(by)), DUMP)
+
     def call(self, command, payload=b"", flags=ACK):
         """The replies. A refusal raises OSError, with the kernel's message."""
         self.send(command, payload, flags)
+        return self.receive()
+
+    def receive(self):
         replies = []
         while True:
-            data, _, truncated, _ = self.socket.recvmsg(32768)
+            data, _, truncated, _ = self.socket.recvmsg(self.buffer_size)
             assert not truncated
             while data:
                 length, kind = struct.unpack_from("IH", data)

@@ -2,6 +2,7 @@
 """I/O by cgroup, partition, class and offset, and iolat top."""
 
 import ctypes
+import errno
 import json
 import os
 import select
@@ -14,7 +15,8 @@ from guest.disks import OPS, Disk, NullDisk
 from guest.load import Fio, fsyncs, reads, writes
 from guest.registry import NEWER, ONE, STOCK, defer, scenario
 from guest.stacks import linear
-from guest.system import CGROUPS, NOBODY, attempt, cgroup, equal, inside, read, run, spawn, wait_for
+from guest.system import (CGROUPS, NOBODY, attempt, cgroup, equal, inside, read, refused, run,
+                          spawn, wait_for)
 from guest.tool import fails, iolat
 
 SYNC_FILE_RANGE_WRITE = 2
@@ -25,8 +27,7 @@ BY = {"cgroup": genl.BY_CGROUP, "partition": genl.BY_PARTITION, "class": genl.BY
 def is_on(disk, by):
     link = genl.Socket()
     with link.socket:
-        request = genl.attr(genl.A_NAME, disk.name) + genl.attr(genl.A_BY, genl.u32(BY[by]))
-        return bool(link.call(genl.BREAKDOWN_GET, request, genl.DUMP))
+        return bool(link.rows(disk.name, BY[by]))
 
 
 class Top:
@@ -168,3 +169,22 @@ def a_heat_map_holds_only_what_it_draws():
         equal([disk for disk in (volume, below, other) if is_on(disk, "offset")], held, flags)
         process.kill()
         process.wait()
+
+
+@scenario()
+def an_unfinished_dump_pins_no_memory_and_tells_of_its_loss():
+    def percpu_bytes():
+        return genl.Socket().call(genl.MODULE_GET)[0][genl.A_MODULE_PERCPU_BYTES]
+
+    disk, link, idle = NullDisk(), genl.Socket(4096), percpu_bytes()
+    defer(link.socket.close)
+    disk["by_offset"] = 1
+    for part in range(128):
+        reads(disk, offset=part << 21)
+    wait_for(lambda: reads(disk, 256) or percpu_bytes() != idle, "per-CPU counters")
+
+    link.send(genl.BREAKDOWN_GET, genl.attr(genl.A_NAME, disk.name)
+              + genl.attr(genl.A_BY, genl.u32(genl.BY_OFFSET)), genl.DUMP)
+    disk.remove()
+    wait_for(lambda: percpu_bytes() == idle, "them to be freed")
+    refused(errno.ENODEV, link.receive)

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Each call by which the module allocates is refused in turn. Its relocations say how many."""
+"""The module is starved of memory, and its readers of CPU time."""
 
 import errno
 import itertools
 import re
+import threading
 from glob import glob
 
 from guest import genl
 from guest.disks import NullDisk, same_as_diskstats
 from guest.load import reads
-from guest.registry import scenario, scope
+from guest.registry import defer, scenario, scope
 from guest.stacks import linear
 from guest.system import (BUILD, KERNEL, attached, attempt, equal, exists, load_rig, read, run,
                           unload_iolat, wait_for, write)
@@ -17,7 +18,6 @@ from guest.system import (BUILD, KERNEL, attached, attempt, equal, exists, load_
 RIG = "/sys/module/rig_starve/parameters"
 GLOBAL = "/sys/module/iolat/parameters/enabled"
 STARVED = "/tmp/iolat.ko"
-A_UNTRACKED = 4
 # These only look like allocators.
 HARMLESS = {"kmalloc_caches"}
 
@@ -26,7 +26,7 @@ def rewire():
     """Make a copy of the module that allocates through the rig. Returns its number of sites."""
     wrapped = re.findall(r"T starved_(\w+)", run("nm", f"{BUILD}/tests/modules/rig_starve.ko"))
     imports = set(re.findall(r"U (\w+)", run("nm", "-u", f"{BUILD}/iolat.ko")))
-    equal({name for name in imports if re.search("alloc|dup|_create", name)} - set(wrapped),
+    equal({name for name in imports if re.search("alloc|dup|_create|kobject_add", name)} - set(wrapped),
           HARMLESS, "allocators that the rig lacks")
     # The new names have no checksums, so it is loaded with none.
     run("objcopy", "--remove-section=__versions",
@@ -46,7 +46,7 @@ def untracked():
     """It counts the disks that it could not track."""
     reply, = genl.Socket().call(genl.MODULE_GET)
     missing = len(glob("/sys/block/*")) - len(glob("/sys/block/*/iolat"))
-    equal(reply[A_UNTRACKED], [genl.u32(missing)], "untracked disks")
+    equal(reply[genl.A_MODULE_UNTRACKED], [genl.u32(missing)], "untracked disks")
     return missing
 
 
@@ -98,7 +98,7 @@ def loading(famine):
 
     # That is the module's own start and its first two disks. The others repeat the second.
     NullDisk(), NullDisk()
-    famine.each(load, check, limit=24)
+    famine.each(load, check, limit=28)
     equal(left_out, {0, 1})
 
 
@@ -118,22 +118,39 @@ def adding(famine):
 
 
 def switching(famine, volume):
-    def switch(path):
+    """A refusal leaves the switch, the counts and the rows as they were."""
+    def counts():
+        rows = (genl.Socket().rows(volume.name, by) for by in (genl.BY_CLASS, genl.BY_OFFSET))
+        return volume.numbers("read_stat"), [[row[genl.A_ROW] for row in each] for each in rows]
+
+    def switch(path, restarts):
+        def turn_off():
+            reads(volume)
+            write(path, 0)
+            before[:] = counts()
+
         def check(failed):
             equal(read(path), str(int(not failed)), path)
+            equal(list(counts()) == before, failed or not restarts, path)
             counts_if_enabled(volume)
-            write(path, 0)
-        write(path, 0)
-        famine.each(lambda: write(path, 1), check, limit=40)
+            write(path, 1)
+            turn_off()
+
+        before = []
+        turn_off()
+        famine.each(lambda: write(path, 1), check, limit=60)
         write(path, 1)
 
-    for path in (GLOBAL, f"{volume.sys}/iolat/enabled", f"{volume.sys}/iolat/by_class"):
-        switch(path)
+    volume["by_class"] = volume["by_offset"] = 1
+    switch(GLOBAL, True)
+    switch(f"{volume.sys}/iolat/enabled", True)
+    switch(f"{volume.sys}/iolat/by_partition", False)
 
     reads(volume)
-    stat = volume.numbers("read_stat")
+    before = counts()
     famine.each(lambda: volume.__setitem__("reset", 1),
-                lambda failed: equal(volume.numbers("read_stat") == stat, failed))
+                lambda failed: equal(counts() == before, failed))
+    volume["by_class"] = volume["by_offset"] = 0
 
 
 def asking(famine, volume):
@@ -177,6 +194,7 @@ def draining(famine):
 
 @scenario(("6.12", "debug"), load=False)
 def every_allocation_is_refused():
+    """In turn. The module's relocations say how many sites there are."""
     famine, nr_sites = Famine(), rewire()
     load_rig("starve")
     # Now, or it would be unloaded with the first try.
@@ -195,3 +213,33 @@ def every_allocation_is_refused():
     finally:
         unload_iolat()
     equal(len(famine.sites), nr_sites - (KERNEL == "debug"), sorted(famine.sites))
+
+
+def in_thread(function, *args):
+    thread = threading.Thread(target=function, args=args, daemon=True)
+    thread.start()
+    return thread
+
+
+@scenario(("6.12", "debug"), load=False)
+def a_starved_reader_holds_up_no_other_disk():
+    rewire()
+    load_rig("starve")
+    defer(unload_iolat)
+    load()
+    below = NullDisk()
+    for leave in (NullDisk.remove, lambda disk: unload_iolat()):
+        disk = NullDisk()
+        with scope():
+            defer(write, f"{RIG}/stall", 0)
+            write(f"{RIG}/stall", 1)
+            reader = in_thread(disk.numbers, "read_stat")
+            wait_for(lambda: read(f"{RIG}/stall") == "2", "the reader to stall")
+            leaver = in_thread(leave, disk)
+            wait_for(lambda: not exists(f"/sys/kernel/debug/iolat/{disk.name}"), "it to begin")
+            other = in_thread(lambda: linear(below).remove())
+            other.join(60)
+            equal((other.is_alive(), reader.is_alive(), leaver.is_alive()), (False, True, True))
+        reader.join()
+        leaver.join()
+        assert not exists(f"{disk.sys}/iolat")
