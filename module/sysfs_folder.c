@@ -28,14 +28,14 @@ static void folder_free(struct kobject *kobj)
 	kfree(to_folder(kobj));
 }
 
-static struct kobj_type folder_type = { .release = folder_free, .sysfs_ops = &iolat_sysfs_ops };
+static const struct kobj_type folder_type = { .release = folder_free,
+					      .sysfs_ops = &iolat_sysfs_ops };
 
 static void remove_leaving(struct work_struct *work)
 {
 	struct iolat_folder *folder, *next;
 
-	llist_for_each_entry_safe(folder, next, llist_del_all(&leaving), node)
-	{
+	llist_for_each_entry_safe(folder, next, llist_del_all(&leaving), node) {
 		kobject_del(&folder->kobj);
 		kobject_put(&folder->kobj);
 		cond_resched();
@@ -59,7 +59,7 @@ int iolat_folder_add(struct iolat_dev *dev, struct gendisk *disk)
 
 	folder->dev_id = dev->id;
 	folder->dev_serial = dev->serial;
-	kobject_init(&folder->kobj, &folder_type);
+	iolat_kobject_init(&folder->kobj, &folder_type);
 	err = kobject_add(&folder->kobj, &disk_to_dev(disk)->kobj, "iolat");
 	if (!err)
 		err = sysfs_create_group(&folder->kobj, iolat_sysfs_files(dev));

@@ -142,6 +142,12 @@ static inline unsigned int iolat_partno(struct gendisk *disk, struct bio *bio, s
 #define IOLAT_CLASS_ARGS(device) struct device *device, struct class_interface *interface
 #endif
 
+/* Before 5.17, the type was not declared const. */
+static inline void iolat_kobject_init(struct kobject *kobj, const struct kobj_type *type)
+{
+	kobject_init(kobj, (void *)type);
+}
+
 /* A disk that is never added. Returns NULL or an error pointer on failure. */
 static inline struct gendisk *iolat_alloc_disk(void)
 {

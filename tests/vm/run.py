@@ -16,11 +16,12 @@ from host.suite import run_in_guest
 
 HERE = Path(__file__).parent
 
-# What a plain run leaves to --all, to stay within ten minutes.
+# What a plain run leaves to --all, to be quick. On the debug kernel, the torture has much of it.
 LEFT_TO_ALL = {
     "6.1": ("breakdowns.", "multipath.", "outliers.", "stacked.", "stuck."),
-    "debug": ("counting.scsi", "counting.queue_settings", "counting.journal", "multipath.dm",
-              "multipath.nvme_controller", "faults.a_filesystem", "starvation."),
+    "debug": ("counting.scsi", "counting.queue_settings", "counting.journal", "faults.a_filesystem",
+              "lifecycle.unloads", "multipath.dm", "multipath.nvme_controller", "stacked.",
+              "starvation.", "stuck."),
 }
 
 

@@ -9,9 +9,9 @@ from guest.disks import OPS, NullDisk
 from guest.load import discards, fsyncs, read_in_background, reads, writes
 from guest.metrics import Metrics, export
 from guest.registry import ONE, defer, scenario
-from guest.stacks import linear, member, raid
+from guest.stacks import dmsetup, linear, member, raid
 from guest.system import (MS, NOBODY, attempt, cgroup, equal, inside, load_iolat, read, run, spawn,
-                          unload_iolat, write)
+                          unload_iolat, wait_for, write)
 from guest.tool import fails, iolat
 
 FILE = "/mnt/iolat.prom"
@@ -157,16 +157,17 @@ def stale_numbers_are_not_served():
     equal(export().value("iolat_up"), 1)
 
 
-@scenario(ONE, exact_clock=True)
+@scenario(ONE)
 def stuck_io_is_exported():
-    disk = NullDisk(4000 * MS)
-    # Now, as loading the tool could make the clock leap.
-    export()
-    read_in_background(disk)
-    time.sleep(1.3)
-    metrics = export(disk.name)
+    volume = linear(NullDisk())
+    dmsetup("suspend", volume.label)
+    started = time.monotonic()
+    read_in_background(volume)
+    defer(dmsetup, "resume", volume.label)
+    wait_for(lambda: volume["stuck"], "it to be stuck")
+    metrics = export(volume.name)
     equal([metrics.value("iolat_stuck"), metrics.value("iolat_inflight")], [1, 1])
-    assert 1 < metrics.value("iolat_oldest_seconds") < 5
+    assert 1 < metrics.value("iolat_oldest_seconds") < time.monotonic() - started
 
 
 @scenario(ONE)

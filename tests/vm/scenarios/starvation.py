@@ -26,8 +26,8 @@ def rewire():
     """Make a copy of the module that allocates through the rig. Returns its number of sites."""
     wrapped = re.findall(r"T starved_(\w+)", run("nm", f"{BUILD}/tests/modules/rig_starve.ko"))
     imports = set(re.findall(r"U (\w+)", run("nm", "-u", f"{BUILD}/iolat.ko")))
-    equal({name for name in imports if re.search("alloc|dup|_create|kobject_add", name)} - set(wrapped),
-          HARMLESS, "allocators that the rig lacks")
+    allocators = {name for name in imports if re.search("alloc|dup|_create|kobject_add", name)}
+    equal(allocators - set(wrapped), HARMLESS, "allocators that the rig lacks")
     # The new names have no checksums, so it is loaded with none.
     run("objcopy", "--remove-section=__versions",
         *(f"--redefine-sym={name}=starved_{name}" for name in wrapped),
@@ -233,7 +233,7 @@ def a_starved_reader_holds_up_no_other_disk():
         with scope():
             defer(write, f"{RIG}/stall", 0)
             write(f"{RIG}/stall", 1)
-            reader = in_thread(disk.numbers, "read_stat")
+            reader = in_thread(attempt, "/boot/busybox", "cat", f"{disk.sys}/iolat/read_stat")
             wait_for(lambda: read(f"{RIG}/stall") == "2", "the reader to stall")
             leaver = in_thread(leave, disk)
             wait_for(lambda: not exists(f"/sys/kernel/debug/iolat/{disk.name}"), "it to begin")
