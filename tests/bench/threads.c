@@ -16,7 +16,7 @@
 
 #define SAMPLES 10000000
 #define ROUNDS 5
-#define NOW BIT_ULL(50)
+#define NOW (1ULL << 50)
 #define STRIDE roundup(sizeof(struct iolat_tally), 4096)
 
 enum mode { PER_CPU, SHARED, APART };
