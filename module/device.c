@@ -80,10 +80,10 @@ struct iolat_counters *iolat_dev_get_counters(struct iolat_dev *dev)
 {
 	struct iolat_counters *counters;
 
-	spin_lock(&dev->lock);
+	raw_spin_lock(&dev->lock);
 	counters = dev->counters;
 	refcount_inc(&counters->refs);
-	spin_unlock(&dev->lock);
+	raw_spin_unlock(&dev->lock);
 	return counters;
 }
 
@@ -158,7 +158,7 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk)
 	iolat_multipath_identify(dev, disk);
 	dev->disk = disk;
 	INIT_LIST_HEAD(&dev->holds);
-	spin_lock_init(&dev->lock);
+	raw_spin_lock_init(&dev->lock);
 	refcount_set(&dev->refs, 1);
 
 	rcu_assign_pointer(iolat_dereference(iolat_devs)->slot[id], dev);

@@ -13,13 +13,17 @@
  *   drain_lock			one op's counts while they move; see counters.h
  *   holders_lock		the sockets that hold a breakdown; see holds.c
  *
- * Adding or removing any disk in the system waits for these, so nothing done
- * under them waits for I/O: allocations are NOIO and user memory is not touched.
- * Two waits are the kernel's own. Attaching a hook waits for a CPU that is going
- * offline, and a folder in debugfs for root's listing of the one above it.
+ * Adding or removing any disk in the system waits for the mutexes, so nothing
+ * done under them waits for I/O: allocations are NOIO and user memory is not
+ * touched. Three waits are the kernel's own, and only root can cause them.
+ * Attaching a hook waits for a CPU that is going offline. A folder in debugfs
+ * waits for a listing of the one above it, and its removal for its readers.
  *
- * Readers may be unprivileged and starved of CPU time. So they take only the
- * spinlocks, and nothing under a mutex waits for them to leave a file.
+ * Other readers may be unprivileged and starved of CPU time. So they take only
+ * the spinlocks, and nothing under a mutex waits for them to leave a sysfs file.
+ * The two spinlocks that are taken under a mutex are raw, so that PREEMPT_RT
+ * cannot preempt a reader that holds one. To hold a breakdown is not to read:
+ * it needs the privilege of any other change, and takes iolat_lock.
  *
  * The I/O path takes no lock. It runs with preemption off, which makes it an RCU
  * reader, and all that it reaches is freed through RCU, with nobody waiting:
@@ -133,7 +137,7 @@ struct iolat_dev {
 	struct iolat_inflight scan;
 
 	/* Readers write from here on, so it is off the I/O path's cache line. */
-	spinlock_t lock ____cacheline_aligned;
+	raw_spinlock_t lock ____cacheline_aligned;
 	struct iolat_counters *counters;
 	u64 since_ns;
 	u64 until_ns;

@@ -34,7 +34,7 @@ void iolat_generation_begin(struct iolat_dev *dev)
 
 	iolat_breakdown_begin(dev);
 
-	spin_lock(&dev->lock);
+	raw_spin_lock(&dev->lock);
 	dev->counters = dev->next_counters;
 	for (op = 0; op < IOLAT_NR_OPS; op++)
 		iolat_copy_threshold(dev, op);
@@ -42,7 +42,7 @@ void iolat_generation_begin(struct iolat_dev *dev)
 		rcu_assign_pointer(dev->live, dev->counters);
 	dev->since_ns = ktime_get_ns();
 	dev->until_ns = dev->since_ns;
-	spin_unlock(&dev->lock);
+	raw_spin_unlock(&dev->lock);
 
 	dev->next_counters = NULL;
 	iolat_counters_put(old);

@@ -23,20 +23,20 @@ struct hold {
 };
 
 /* Any user's socket passes through the notifier, so that takes only this lock. */
-static DEFINE_SPINLOCK(holders_lock);
+static DEFINE_RAW_SPINLOCK(holders_lock);
 static LIST_HEAD(holders);
 
 static struct holder *find_holder(const struct net *net, u32 portid, bool remove)
 {
 	struct holder *holder, *found = NULL;
 
-	spin_lock(&holders_lock);
+	raw_spin_lock(&holders_lock);
 	list_for_each_entry(holder, &holders, node)
 		if (holder->net == net && holder->portid == portid)
 			found = holder;
 	if (found && remove)
 		list_del(&found->node);
-	spin_unlock(&holders_lock);
+	raw_spin_unlock(&holders_lock);
 	return found;
 }
 
@@ -53,9 +53,9 @@ static struct holder *get_holder(const struct net *net, u32 portid)
 
 	holder->net = net;
 	holder->portid = portid;
-	spin_lock(&holders_lock);
+	raw_spin_lock(&holders_lock);
 	list_add(&holder->node, &holders);
-	spin_unlock(&holders_lock);
+	raw_spin_unlock(&holders_lock);
 	return holder;
 }
 

@@ -92,9 +92,9 @@ static void publish(struct iolat_dev *dev, u64 now)
 	dev->scan.known = can_be_known(dev);
 	dev->scan.time_ns = now;
 
-	spin_lock(&dev->lock);
+	raw_spin_lock(&dev->lock);
 	dev->inflight = dev->scan;
-	spin_unlock(&dev->lock);
+	raw_spin_unlock(&dev->lock);
 	memset(&dev->scan, 0, sizeof(dev->scan));
 }
 
@@ -147,9 +147,9 @@ void iolat_inflight_read(struct iolat_dev *dev, struct iolat_inflight *out)
 			wait_event_killable_timeout(scan_done, is_fresh(dev, now), patience);
 	}
 
-	spin_lock(&dev->lock);
+	raw_spin_lock(&dev->lock);
 	*out = dev->inflight;
-	spin_unlock(&dev->lock);
+	raw_spin_unlock(&dev->lock);
 	out->stale = iolat_elapsed(out->time_ns, ktime_get_ns()) > STALE_NS;
 }
 

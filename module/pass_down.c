@@ -62,8 +62,12 @@ static void piece_completed(struct bio *bio, unsigned int bytes, bool failed)
 		return;
 	if (failed)
 		WRITE_ONCE(entry->failed, true);
-	/* Below zero, it was also credited with a bio whose own entry had been given up. */
-	if (atomic_sub_return(bytes, &entry->bytes_left) <= 0 && iolat_pending_own(entry, bio))
+	/*
+	 * Unsigned, as a discard can exceed 2 GiB. Fewer may be left than have ended,
+	 * if it was also credited with a bio whose own entry had been given up.
+	 */
+	if ((u32)atomic_fetch_sub(bytes, &entry->bytes_left) <= bytes &&
+	    iolat_pending_own(entry, bio))
 		iolat_pending_complete(entry, bio, ktime_get_ns(),
 				       READ_ONCE(entry->failed) ? EIO : 0);
 }

@@ -24,11 +24,11 @@ static bool is_live(struct iolat_dev *dev)
 /* Once it is attached. */
 static void start(struct iolat_dev *dev)
 {
-	spin_lock(&dev->lock);
+	raw_spin_lock(&dev->lock);
 	dev->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->live, dev->counters);
 	WRITE_ONCE(dev->inflight.time_ns, 0);
-	spin_unlock(&dev->lock);
+	raw_spin_unlock(&dev->lock);
 
 	iolat_multipath_update(dev);
 }
@@ -38,10 +38,10 @@ static void stop(struct iolat_dev *dev)
 	if (!is_live(dev))
 		return;
 
-	spin_lock(&dev->lock);
+	raw_spin_lock(&dev->lock);
 	RCU_INIT_POINTER(dev->live, NULL);
 	dev->until_ns = ktime_get_ns();
-	spin_unlock(&dev->lock);
+	raw_spin_unlock(&dev->lock);
 
 	iolat_multipath_update(dev);
 	iolat_detach(dev);
@@ -211,10 +211,10 @@ int iolat_set_enabled(struct iolat_dev *dev, bool on)
 
 void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns)
 {
-	spin_lock(&dev->lock);
+	raw_spin_lock(&dev->lock);
 	WRITE_ONCE(dev->threshold_ns[op], ns);
 	iolat_copy_threshold(dev, op);
-	spin_unlock(&dev->lock);
+	raw_spin_unlock(&dev->lock);
 }
 
 void iolat_set_stuck_threshold(struct iolat_dev *dev, u64 ns)

@@ -46,14 +46,14 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 	if (with_inflight)
 		iolat_inflight_read(dev, &snap->inflight);
 
-	spin_lock(&dev->lock);
+	raw_spin_lock(&dev->lock);
 	counters = dev->counters;
 	refcount_inc(&counters->refs);
 	snap->enabled = READ_ONCE(dev->enabled);
 	snap->tracking = rcu_access_pointer(dev->live);
 	snap->timestamp_ns = ktime_get_ns();
 	snap->span_ns = (snap->tracking ? snap->timestamp_ns : dev->until_ns) - dev->since_ns;
-	spin_unlock(&dev->lock);
+	raw_spin_unlock(&dev->lock);
 
 	snap->generation = counters->generation;
 	for (i = 0; i < nr_ops; i++) {

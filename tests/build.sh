@@ -59,5 +59,11 @@ missing_feature_is_named() {
 		make module KDIR="$kdir" KCFLAGS="-include $work/lacking.h"
 }
 
+harmful_option_is_named() {
+	fails_saying "unloaded safely from a kernel with CONFIG_DEBUG_KOBJECT_RELEASE" \
+		make module KDIR="$kdir" KCFLAGS=-DCONFIG_DEBUG_KOBJECT_RELEASE
+}
+
 run_checks build plain_kbuild make_install make_uninstall versions_agree \
-	options_are_in_the_man_page_and_completed missing_headers_are_named missing_feature_is_named
+	options_are_in_the_man_page_and_completed missing_headers_are_named missing_feature_is_named \
+	harmful_option_is_named

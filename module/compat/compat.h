@@ -22,6 +22,9 @@
 #if !defined(CONFIG_SYSFS) || !defined(CONFIG_NET)
 #error "iolat needs a kernel with sysfs and netlink (CONFIG_SYSFS, CONFIG_NET) to report."
 #endif
+#ifdef CONFIG_DEBUG_KOBJECT_RELEASE
+#error "iolat could not be unloaded safely from a kernel with CONFIG_DEBUG_KOBJECT_RELEASE."
+#endif
 #ifndef IOLAT_HAVE_REQUEST_TIMES
 #error "iolat needs a block layer whose requests carry their start times and issued size."
 #endif

@@ -126,6 +126,17 @@ def waits_for_the_slowest_piece():
             near(array["read_total_sum_ns"], 200 * MS, 0.01, f"iostats={iostats} at {offset}")
 
 
+@scenario(STOCK, exact_clock=True)
+def waits_for_the_slowest_piece_of_a_huge_discard():
+    """After its first piece, more bytes are left than a signed 32-bit number holds."""
+    array = stacks.raid(0, *(NullDisk(ms * MS, size=1024, blocksize=4096, memory_backed=1,
+                                      discard=1) for ms in (1, 1, 1, 2000)), metadata=False)
+    array.tune(iostats=0)
+    discards(array, 1, 7 << 29)
+    equal(array.counted()["discard"], (1, 7 << 29))
+    near(array["discard_total_sum_ns"], 2000 * MS, 0.05, "the discard")
+
+
 @scenario(ONE)
 def tree_points_at_the_slow_member():
     good, under = member(), member()
