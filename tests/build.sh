@@ -42,6 +42,10 @@ options_are_in_the_man_page_and_completed() {
 	done <options
 }
 
+benchmarks_compile() {
+	tests/bench/build && [ -x build/threads ]
+}
+
 # fails_saying TEXT COMMAND...
 fails_saying() {
 	local output
@@ -66,4 +70,4 @@ harmful_option_is_named() {
 
 run_checks build plain_kbuild make_install make_uninstall versions_agree \
 	options_are_in_the_man_page_and_completed missing_headers_are_named missing_feature_is_named \
-	harmful_option_is_named
+	harmful_option_is_named benchmarks_compile
