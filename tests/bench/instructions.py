@@ -90,13 +90,17 @@ def in_probe(disk):
     """Waiting for QEMU's NVMe makes the clock leap, so only the probe is timed."""
     reads(disk, 600)
     time.sleep(1)
-    load_rig("stopwatch")
-    reads(disk, 1000)
-    calls, ns = (int(read(f"/sys/module/rig_stopwatch/parameters/{name}"))
-                 for name in ("calls", "ns"))
-    rmmod("rig_stopwatch")
-    equal(calls, 1000)
-    return ns / calls
+    rounds = []
+    # A timer tick inside the probe spoils a round.
+    for _ in range(5):
+        load_rig("stopwatch")
+        reads(disk, 200)
+        calls, ns = (int(read(f"/sys/module/rig_stopwatch/parameters/{name}"))
+                     for name in ("calls", "ns"))
+        rmmod("rig_stopwatch")
+        equal(calls, 200)
+        rounds.append(ns / calls)
+    return min(rounds)
 
 
 def nvme():
