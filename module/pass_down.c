@@ -54,6 +54,21 @@ static struct iolat_pending *find_original(struct bio **bio)
 	return NULL;
 }
 
+/*
+ * Returns the bytes left: unsigned, as a discard can exceed 2 GiB. It stops at none,
+ * as an entry can also be credited with a bio whose own entry has been given up.
+ */
+static u32 take_bytes(struct iolat_pending *entry, u32 bytes)
+{
+	int old = atomic_read(&entry->bytes_left);
+	u32 left;
+
+	do {
+		left = (u32)old - min_t(u32, old, bytes);
+	} while (!atomic_try_cmpxchg(&entry->bytes_left, &old, left));
+	return left;
+}
+
 static void piece_completed(struct bio *bio, unsigned int bytes, bool failed)
 {
 	struct iolat_pending *entry = find_original(&bio);
@@ -62,12 +77,7 @@ static void piece_completed(struct bio *bio, unsigned int bytes, bool failed)
 		return;
 	if (failed)
 		WRITE_ONCE(entry->failed, true);
-	/*
-	 * Unsigned, as a discard can exceed 2 GiB. Fewer may be left than have ended,
-	 * if it was also credited with a bio whose own entry had been given up.
-	 */
-	if ((u32)atomic_fetch_sub(bytes, &entry->bytes_left) <= bytes &&
-	    iolat_pending_own(entry, bio))
+	if (!take_bytes(entry, bytes) && iolat_pending_own(entry, bio))
 		iolat_pending_complete(entry, bio, ktime_get_ns(),
 				       READ_ONCE(entry->failed) ? EIO : 0);
 }
