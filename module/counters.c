@@ -58,7 +58,7 @@ struct iolat_counters *iolat_counters_alloc(void)
 	counters->recorder.slots = slots;
 	refcount_set(&counters->refs, 1);
 	for (op = 0; op < IOLAT_NR_OPS; op++) {
-		spin_lock_init(&counters->op[op].drain_lock);
+		raw_spin_lock_init(&counters->op[op].drain_lock);
 		counters->op[op].sampled_at = jiffies;
 	}
 	return counters;
@@ -137,11 +137,11 @@ void iolat_op_drain(struct iolat_op_counters *op)
 		return;
 
 	op->drained_arrivals += ios;
-	spin_lock(&op->drain_lock);
+	raw_spin_lock(&op->drain_lock);
 	WRITE_ONCE(op->drained, drained);
 	for (i = 0; i < IOLAT_NR_BUCKETS; i++)
 		drained->bucket[i] += (u32)atomic_xchg(&op->shared.bucket[i], 0);
-	spin_unlock(&op->drain_lock);
+	raw_spin_unlock(&op->drain_lock);
 }
 
 static void tally_add(struct iolat_tally *to, const struct iolat_tally *from)
@@ -159,14 +159,14 @@ void iolat_op_read_shared(struct iolat_op_counters *op, struct iolat_tally *out)
 {
 	unsigned int i;
 
-	spin_lock(&op->drain_lock);
+	raw_spin_lock(&op->drain_lock);
 	for (i = 0; i < IOLAT_NR_SUMS; i++)
 		out->sum[i] = atomic64_read(&op->shared.sum[i]);
 	for (i = 0; i < IOLAT_NR_BUCKETS; i++)
 		out->bucket[i] = (u32)atomic_read(&op->shared.bucket[i]);
 	if (op->drained)
 		tally_add(out, op->drained);
-	spin_unlock(&op->drain_lock);
+	raw_spin_unlock(&op->drain_lock);
 }
 
 /*

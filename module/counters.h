@@ -54,7 +54,7 @@ struct iolat_op_counters {
 	atomic64_t max_ns; /* seldom written, so one copy serves all CPUs */
 	u64 usual_ns; /* the threshold, or the end of the buckets if that is lower */
 
-	spinlock_t drain_lock; /* keeps a reader from seeing counts in mid-move */
+	raw_spinlock_t drain_lock; /* keeps a reader from seeing counts in mid-move */
 	struct iolat_tally *drained;
 
 	/* Private to the one caller that grows counters. */

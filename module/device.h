@@ -21,8 +21,8 @@
  *
  * Other readers may be unprivileged and starved of CPU time. So they take only
  * the spinlocks, and nothing under a mutex waits for them to leave a sysfs file.
- * The two spinlocks that are taken under a mutex are raw, so that PREEMPT_RT
- * cannot preempt a reader that holds one. To hold a breakdown is not to read:
+ * The spinlocks are raw, so that PREEMPT_RT cannot preempt a reader that holds
+ * one, and the work under each is bounded. To hold a breakdown is not to read:
  * it needs the privilege of any other change, and takes iolat_lock.
  *
  * The I/O path takes no lock. It runs with preemption off, which makes it an RCU

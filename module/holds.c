@@ -3,6 +3,7 @@
  * Breakdowns that last as long as the socket that asked for them, so that a
  * reader leaves nothing switched on, however it ends.
  */
+#include <linux/err.h>
 #include <linux/netlink.h>
 #include <linux/notifier.h>
 #include <linux/slab.h>
@@ -25,6 +26,7 @@ struct hold {
 /* Any user's socket passes through the notifier, so that takes only this lock. */
 static DEFINE_RAW_SPINLOCK(holders_lock);
 static LIST_HEAD(holders);
+static unsigned int nr_holders; /* under iolat_lock */
 
 static struct holder *find_holder(const struct net *net, u32 portid, bool remove)
 {
@@ -47,10 +49,13 @@ static struct holder *get_holder(const struct net *net, u32 portid)
 
 	if (holder)
 		return holder;
+	if (nr_holders == IOLAT_MAX_HOLDERS)
+		return ERR_PTR(-EUSERS);
 	holder = kmalloc(sizeof(*holder), GFP_NOIO);
 	if (!holder)
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 
+	nr_holders++;
 	holder->net = net;
 	holder->portid = portid;
 	raw_spin_lock(&holders_lock);
@@ -64,8 +69,8 @@ static int add_hold(struct iolat_dev *dev, enum iolat_by by, struct holder *hold
 	struct hold *hold;
 	int err;
 
-	if (!holder)
-		return -ENOMEM;
+	if (IS_ERR(holder))
+		return PTR_ERR(holder);
 	list_for_each_entry(hold, &dev->holds, node)
 		if (hold->holder == holder && hold->by == by)
 			return 0;
@@ -128,6 +133,7 @@ static int socket_event(struct notifier_block *block, unsigned long event, void 
 	iolat_for_each_dev(dev, id)
 		drop_holds(dev, holder);
 	kfree(holder);
+	nr_holders--;
 	mutex_unlock(&iolat_lock);
 	return NOTIFY_OK;
 }

@@ -6,6 +6,9 @@
 
 #include "device.h"
 
+/* Bounds the search that closing any generic netlink socket makes with preemption off. */
+#define IOLAT_MAX_HOLDERS 256
+
 /* Keep a breakdown on until the netlink socket closes. Asking again changes nothing. */
 int iolat_hold_breakdown(struct iolat_dev *dev, enum iolat_by by, const struct net *net,
 			 u32 portid);

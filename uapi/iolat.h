@@ -38,6 +38,7 @@
  *	ERANGE	an attribute is out of range
  *	EOPNOTSUPP	this kernel cannot give that breakdown
  *	ENOMEM	no memory for the reply, or for new counters
+ *	EUSERS	too many sockets hold breakdowns
  *
  * Older kernels, such as 6.1, drop the message of a dump that is refused at its start.
  * While the module is being unloaded, netlink itself fails a dump with EPROTONOSUPPORT.

@@ -331,7 +331,9 @@ operations:
           attributes: [name, inflight, stuck, oldest-ns, stale, stuck-threshold-ns, io]
 
     - name: breakdown-hold
-      doc: Keep a breakdown on until this socket is closed.
+      doc: |
+        Keep a breakdown on until this socket is closed. While 256 other sockets
+        that have asked are open, it fails with EUSERS.
       attribute-set: dev
       do:
         request:

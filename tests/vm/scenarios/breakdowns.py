@@ -160,6 +160,30 @@ def top_says_what_it_needs():
 
 
 @scenario(ONE)
+def only_so_many_sockets_hold_breakdowns():
+    def hold(link, by):
+        link.call(genl.BREAKDOWN_HOLD,
+                  genl.attr(genl.A_NAME, disk.name) + genl.attr(genl.A_BY, genl.u32(by)))
+
+    disk = NullDisk()
+    late, *links = (genl.Socket() for _ in range(257))
+    for link in (late, *links):
+        defer(link.socket.close)
+    for link in links:
+        hold(link, genl.BY_OFFSET)
+
+    refused(errno.EUSERS, hold, late, genl.BY_CLASS)
+    fails(1, "too many programs hold breakdowns", "top", "--by", "class", disk.name, ".01", 1)
+    assert not is_on(disk, "class")
+    hold(links[0], genl.BY_PARTITION)
+    assert is_on(disk, "partition")
+
+    links.pop().socket.close()
+    hold(late, genl.BY_CLASS)
+    assert is_on(disk, "class")
+
+
+@scenario(ONE)
 def a_heat_map_holds_only_what_it_draws():
     below, other = NullDisk(), NullDisk()
     volume = linear(below)
