@@ -18,7 +18,7 @@ typedef __s64 s64;
 
 typedef struct {
 	int counter;
-} atomic_t, refcount_t, spinlock_t;
+} atomic_t, refcount_t, raw_spinlock_t;
 typedef struct {
 	s64 counter;
 } atomic64_t, atomic_long_t;
