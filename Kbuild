@@ -2,18 +2,21 @@
 
 obj-m := iolat.o
 
-stats := block budget cell counters kick outliers read rows shared tables tally
-device := account breakdown busy_cells chain device features generation inflight lease promote \
+stats := block budget callers cell counters kick outliers read rows shared tables tally
+device := account breakdown chain device features file generation inflight lease promote \
 	reuse settings snapshot submitters tracking
-probe := bio fsync held hook issue_time kprobe multipath pass_down pending probes request \
-	scan scan_requests state submit waits watch
-iface := debugfs netlink netlink_breakdown netlink_io netlink_lease netlink_message \
-	netlink_stats params sysfs sysfs_folder
+probe := bio evict hook multipath pass_down pending probes request scan scan_requests submit
+# "make IOLAT_PLAIN=1" leaves out all that plain mode does not run.
+ifneq ($(IOLAT_PLAIN),1)
+probe += fsync held issue_time kprobe state waits watch
+endif
+iface := debugfs netlink netlink_blocked netlink_breakdown netlink_io netlink_lease \
+	netlink_message netlink_stats params sysfs sysfs_folder
 iolat-y := module/main.o \
 	$(foreach layer, stats device probe iface, $($(layer):%=module/$(layer)/%.o))
 
 ccflags-y := -I$(src)/uapi -I$(src)/module -I$(obj)/module/compat \
-	-DIOLAT_VERSION='"$(shell cat $(src)/VERSION)"'
+	-DIOLAT_VERSION='"$(shell cat $(src)/VERSION)"' $(if $(filter 1,$(IOLAT_PLAIN)),-DIOLAT_PLAIN)
 
 quiet_cmd_detect = DETECT  $@
       cmd_detect = $(CONFIG_SHELL) $(src)/module/compat/detect.sh $@ $(KERNELRELEASE) \

@@ -18,6 +18,7 @@
 #include "iface/debugfs.h"
 #include "iface/netlink.h"
 #include "iface/sysfs.h"
+#include "iface/sysfs_folder.h"
 #include "probe/held.h"
 #include "probe/probes.h"
 #include "stats/budget.h"
@@ -81,7 +82,7 @@ static void disk_removed(IOLAT_CLASS_ARGS(device))
 
 	noio = memalloc_noio_save();
 	iolat_debugfs_remove(dev);
-	iolat_sysfs_remove(dev);
+	iolat_folder_remove(dev);
 	iolat_release(dev);
 	memalloc_noio_restore(noio);
 	iolat_dev_put(dev);
@@ -111,13 +112,14 @@ static int __init find_block_class(void)
  */
 static int __init iolat_init(void)
 {
-	int err = find_block_class() ?: iolat_held_init();
+	int err = find_block_class() ?: (iolat_is_plain() ? 0 : iolat_held_init());
 
 	if (err)
 		return err;
 	err = iolat_netlink_init();
 	if (err) {
-		iolat_held_exit();
+		if (!iolat_is_plain())
+			iolat_held_exit();
 		return err;
 	}
 
@@ -130,6 +132,8 @@ static int __init iolat_init(void)
 	iolat_sysfs_init();
 	iolat_debugfs_init();
 	iolat_tracking_init(&iolat_block_probes);
+	if (iolat_is_plain())
+		pr_info("plain mode: waits, io.max, fsync and states are not measured\n");
 	/* This fails only for a class that is not registered. */
 	WARN_ON(class_interface_register(&interface));
 	return 0;
@@ -140,19 +144,20 @@ static void __exit iolat_exit(void)
 	/* First stop the probes, and then the work that they ask for. */
 	iolat_tracking_exit();
 	iolat_probes_exit();
-	iolat_promote_exit();
 	iolat_nl_wake_ups_exit();
 
-	/* Next stop the readers, and then the work that they ask for. */
+	/* Next stop the readers, and then the work that they or the devices ask for. */
 	iolat_netlink_exit();
 	class_interface_unregister(&interface);
-	iolat_sysfs_exit();
+	iolat_folder_flush();
 	iolat_inflight_exit();
 	iolat_reuse_exit();
+	iolat_promote_exit();
 	iolat_nl_leases_exit();
 	iolat_debugfs_exit();
 	iolat_dev_table_free();
-	iolat_held_exit();
+	if (!iolat_is_plain())
+		iolat_held_exit();
 
 	/* One grace period serves all the devices. */
 	rcu_barrier();

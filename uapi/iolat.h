@@ -27,7 +27,7 @@
  * attributes, come from one snapshot, and all but the last carry MORE.
  *
  * Counters only grow while GENERATION stays the same. Never subtract across a
- * change of it.
+ * change of it. Nor subtract waits or fsync across a change of their BLIND_UNTIL_NS.
  *
  * To follow outliers, join the multicast group, which is in the initial network
  * namespace and carries only an empty wake-up. Then dump OUTLIER_GET to learn
@@ -46,6 +46,7 @@
  *	EOPNOTSUPP	this kernel cannot give that breakdown, or cannot time fsync
  *	ENOMEM	no memory for the reply, or for new counters
  *	EUSERS	too many sockets hold leases
+ *	EAGAIN	a thread exited at the place where BLOCKED_GET had paused; ask again
  *
  * Older kernels, such as 6.1, drop the message of a dump that is refused at its start.
  * While the module is being unloaded, netlink itself fails a dump with EPROTONOSUPPORT.
@@ -60,6 +61,9 @@
 #define IOLAT_FAMILY_NAME "iolat"
 #define IOLAT_FAMILY_VERSION 1
 #define IOLAT_MCGRP_OUTLIERS "outliers"
+
+/* The value of a BLIND_UNTIL_NS while its figures are absent. */
+#define IOLAT_STILL_BLIND (~0ULL)
 
 enum iolat_op {
 	IOLAT_OP_READ,
@@ -157,6 +161,7 @@ enum {
 	IOLAT_CMD_BREAKDOWN_HOLD,
 	IOLAT_CMD_BREAKDOWN_GET,
 	IOLAT_CMD_FSYNC_HOLD,
+	IOLAT_CMD_BLOCKED_GET,
 };
 
 enum {
@@ -206,6 +211,8 @@ enum {
 	IOLAT_A_DEV_DETAILED,
 	IOLAT_A_DEV_RETIRED,
 	IOLAT_A_DEV_SHARED_OPS,
+	IOLAT_A_DEV_WAITS_BLIND_UNTIL_NS,
+	IOLAT_A_DEV_FSYNC_BLIND_UNTIL_NS,
 
 	__IOLAT_A_DEV_MAX,
 	IOLAT_A_DEV_MAX = __IOLAT_A_DEV_MAX - 1
@@ -300,6 +307,29 @@ enum {
 
 	__IOLAT_A_ROW_MAX,
 	IOLAT_A_ROW_MAX = __IOLAT_A_ROW_MAX - 1
+};
+
+enum {
+	IOLAT_A_BLOCKED_THREADS = 1,
+	IOLAT_A_BLOCKED_COUNT,
+	IOLAT_A_BLOCKED_TASK,
+
+	__IOLAT_A_BLOCKED_MAX,
+	IOLAT_A_BLOCKED_MAX = __IOLAT_A_BLOCKED_MAX - 1
+};
+
+enum {
+	IOLAT_A_TASK_PAD = 1,
+	IOLAT_A_TASK_TID,
+	IOLAT_A_TASK_PID,
+	IOLAT_A_TASK_COMM,
+	IOLAT_A_TASK_CGROUP,
+	IOLAT_A_TASK_AGE_NS,
+	IOLAT_A_TASK_SWITCHES,
+	IOLAT_A_TASK_IN_EXEC,
+
+	__IOLAT_A_TASK_MAX,
+	IOLAT_A_TASK_MAX = __IOLAT_A_TASK_MAX - 1
 };
 
 #endif /* _UAPI_IOLAT_H */

@@ -185,7 +185,7 @@ attribute-sets:
       - name: fsync
         type: nest
         nested-attributes: stats
-        doc: Absent unless fsync has been timed in this generation. It has no bytes or size.
+        doc: Absent until fsync is timed in this generation, and while blind. It has no bytes or size.
       - name: fsync-threshold-ns
         type: u64
       - name: detailed
@@ -201,6 +201,15 @@ attribute-sets:
         doc: |
           The ops that are busy, but could not have per-CPU counters. Their counts are exact, and
           cost more. The usual cause is the parameter max_memory_mb.
+      - name: waits-blind-until-ns
+        type: u64
+        doc: |
+          0 unless a kprobe has missed waits in this generation. It is 2^64-1 while that lasts, and
+          admit, full and their figures are then absent. Afterwards it is the time at which that
+          ended, on the clock of timestamp-ns. Do not subtract those figures across a change of it.
+      - name: fsync-blind-until-ns
+        type: u64
+        doc: The same for calls of fsync.
 
   - name: stats
     attributes:
@@ -342,9 +351,11 @@ attribute-sets:
         type: string
         doc: |
           The last four components of the file's path within its filesystem, or only the last
-          if they are too long. Like comm, it can hold any bytes.
+          if they are too long. Like comm, it can hold any bytes. It is absent if unknown, as
+          for metadata or for a request that has merged the bios of several files.
       - name: inode
         type: u64
+        doc: The file's number. It can be known when the name is not.
 
   - name: row
     attributes:
@@ -406,6 +417,45 @@ attribute-sets:
         type: string
         doc: By process, the name at its latest I/O. It can hold any bytes.
 
+  - name: blocked
+    attributes:
+      - name: threads
+        type: u32
+        doc: How many threads the host has.
+      - name: count
+        type: u32
+        doc: How many are in uninterruptible sleep, apart from kernel threads and frozen tasks.
+      - name: task
+        type: nest
+        nested-attributes: task
+        multi-attr: true
+        doc: Each of those, or 64 of them that are chosen at random.
+
+  - name: task
+    attributes:
+      - name: pad
+        type: pad
+      - name: tid
+        type: u32
+        doc: This and the pid are those of the initial namespace.
+      - name: pid
+        type: u32
+      - name: comm
+        type: string
+        doc: The name of its process. It can hold any bytes.
+      - name: cgroup
+        type: u64
+        doc: The id of its cgroup v2, or 0.
+      - name: age-ns
+        type: u64
+        doc: The time since its process was created.
+      - name: switches
+        type: u64
+        doc: Its context switches. While they stay the same, it is in the same sleep.
+      - name: in-exec
+        type: flag
+        doc: It is in execve(), so reading its stack from /proc may wait for as long as it does.
+
 operations:
   list:
     - name: module-get
@@ -455,6 +505,8 @@ operations:
             - fsync
             - fsync-threshold-ns
             - shared-ops
+            - waits-blind-until-ns
+            - fsync-blind-until-ns
       dump:
         reply: *device
 
@@ -533,6 +585,13 @@ operations:
         a kernel without kretprobes, and with EUSERS like breakdown-hold.
       attribute-set: module
       do: {}
+
+    - name: blocked-get
+      doc: List the threads that are blocked now. It touches no device and no filesystem.
+      attribute-set: blocked
+      do:
+        reply:
+          attributes: [threads, count, task]
 
 mcast-groups:
   list:

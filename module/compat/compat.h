@@ -209,6 +209,37 @@ static inline void iolat_queue_stamp_bios(struct request_queue *q)
 	(__is_defined(IOLAT_HAVE_PUBLIC_TAGS) && IOLAT_OLDER_THAN_6_4 && \
 	 !IOLAT_IS_6_1_SINCE(16) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 3))
 
+/* io.max flags a bio that has passed its last limit. Before 6.1, it flagged every bio. */
+#ifdef IOLAT_HAVE_BPS_THROTTLED
+#define IOLAT_BIO_PAST_LIMITS BIO_BPS_THROTTLED
+#else
+#define IOLAT_BIO_PAST_LIMITS BIO_THROTTLED
+#endif
+
+/*
+ * Returns how many bios io.max holds for a queue, or -1 if that cannot be told. Only the private
+ * struct throtl_data has the count. On every supported kernel, its two counters follow a pointer
+ * back to the queue. The struct is freed only after the disk has been removed.
+ */
+static inline int iolat_queue_parked_bios(struct request_queue *q)
+{
+#ifdef CONFIG_BLK_DEV_THROTTLING
+	struct {
+		struct request_queue *queue;
+		int nr_queued[2];
+	} part;
+	void **td = (void **)READ_ONCE(q->td);
+	unsigned int i;
+
+	for (i = 0; td && i < 40 && !copy_from_kernel_nofault(&part, td + i, sizeof(part)); i++)
+		if (part.queue == q)
+			return part.nr_queued[READ] + part.nr_queued[WRITE];
+	return td ? -1 : 0;
+#else
+	return 0;
+#endif
+}
+
 /*
  * From 5.17 until 6.1.28 and 6.4, the last blk_stat_disable_accounting() on a queue switched its
  * statistics off even while writeback throttling needed them. Where io.max is built in, those
@@ -221,12 +252,44 @@ static inline void iolat_queue_stamp_bios(struct request_queue *q)
 #define IOLAT_HAVE_KPROBES 1
 #endif
 
+/* __bio_queue_enter() came in 5.16, when the tags became public. */
+#define IOLAT_HAS_BIO_QUEUE_ENTER __is_defined(IOLAT_HAVE_PUBLIC_TAGS)
+
 /* Before 5.11, an instance pointed straight to its probe. */
 #ifdef IOLAT_HAVE_GET_KRETPROBE
 #define iolat_kretprobe_of(instance) get_kretprobe(instance)
 #else
 #define iolat_kretprobe_of(instance) ((instance)->rp)
 #endif
+
+/* Before 5.12 and its backport to 5.10, the workers of io_uring were kernel threads. */
+static inline bool iolat_is_io_uring_kthread(void)
+{
+	return current->flags & PF_KTHREAD && current->flags & PF_IO_WORKER;
+}
+
+/* State D, apart from tasks that the freezer holds. Those had a flag and no state before 6.1. */
+static inline bool iolat_task_is_blocked(struct task_struct *task)
+{
+#ifdef TASK_FROZEN
+	return task_state_to_char(task) == 'D' && !(READ_ONCE(task->__state) & TASK_FROZEN);
+#else
+	return task_state_to_char(task) == 'D' && !(READ_ONCE(task->flags) & PF_FROZEN);
+#endif
+}
+
+/* The cgroup v2 of a task, or 0. */
+static inline u64 iolat_task_cgroup_id(struct task_struct *task)
+{
+	u64 id = 0;
+
+#ifdef CONFIG_CGROUPS
+	rcu_read_lock();
+	id = cgroup_id(task_dfl_cgroup(task));
+	rcu_read_unlock();
+#endif
+	return id;
+}
 
 /* Before 5.11, a partition was not a block_device. */
 #ifdef IOLAT_HAVE_PART0_BDEV
@@ -288,6 +351,14 @@ static inline struct cgroup_subsys_state *iolat_bio_css(struct bio *bio)
 #define iolat_css_put css_put
 /* A bio loses its cgroup when it ends. */
 #define iolat_bio_has_cgroup(bio) (!!(bio)->bi_blkg)
+
+/* A value that the bios of one cgroup on one disk have in common. The bio may have been freed. */
+static inline const void *iolat_bio_group(const struct bio *bio)
+{
+	struct blkcg_gq *blkg;
+
+	return get_kernel_nofault(blkg, &bio->bi_blkg) ? NULL : blkg;
+}
 #else
 #define iolat_bio_css(bio) ((void)(bio), NULL)
 #define iolat_css_id(css) ((void)(css), 0)
@@ -295,6 +366,7 @@ static inline struct cgroup_subsys_state *iolat_bio_css(struct bio *bio)
 #define iolat_css_tryget(css) ((void)(css), false)
 #define iolat_css_put(css) ((void)(css))
 #define iolat_bio_has_cgroup(bio) ((void)(bio), false)
+#define iolat_bio_group(bio) ((void)(bio), NULL)
 #endif
 
 static inline u64 iolat_bio_cgroup_id(struct bio *bio)

@@ -7,7 +7,9 @@
 #include <linux/blk-mq.h>
 #include <linux/blkdev.h>
 #include <linux/device.h>
+#include <linux/iomap.h>
 #include <linux/kprobes.h>
+#include <linux/pagemap.h>
 #include <linux/workqueue.h>
 #include <trace/events/block.h>
 
@@ -54,6 +56,9 @@ static void __maybe_unused try_feature(struct request *rq, struct bio *bio,
 #ifdef TRY_ISSUE_TIME_FLAG
 	blk_queue_flag_set(QUEUE_FLAG_BIO_ISSUE_TIME, rq->q);
 #endif
+#ifdef TRY_BPS_THROTTLED
+	bio_set_flag(bio, BIO_BPS_THROTTLED);
+#endif
 #ifdef TRY_HYBRID_POLL
 	rq->tag = rq->q->poll_nsec;
 #endif
@@ -68,6 +73,15 @@ static void __maybe_unused try_feature(struct request *rq, struct bio *bio,
 #endif
 #ifdef TRY_PART0_BDEV
 	rq->tag = ((struct gendisk *)bio->bi_private)->part0->bd_dev;
+#endif
+#ifdef TRY_FOLIOS
+	bio->bi_private = folio_mapping(page_folio(bio->bi_io_vec->bv_page));
+#endif
+#ifdef TRY_PLAIN_D_ALIAS
+	rq->tag = offsetof(struct dentry, d_alias);
+#endif
+#ifdef TRY_IOMAP_ITER
+	rq->tag = sizeof(struct iomap_iter);
 #endif
 #ifdef TRY_DFL_WQ
 	bio->bi_private = system_dfl_wq;

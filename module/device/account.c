@@ -4,7 +4,19 @@
 
 #include "device/account.h"
 #include "device/breakdown.h"
+#include "device/file.h"
 #include "device/submitters.h"
+#include "stats/callers.h"
+
+/*
+ * A request that has completed in parts has lost its first bios, which may have been another
+ * file's. One that ends a flush sequence has no bytes left either, but still has its only bio.
+ */
+static bool may_have_file(const struct iolat_sample *io, const struct iolat_origin *origin)
+{
+	return (origin->op == IOLAT_OP_READ || origin->op == IOLAT_OP_WRITE) && origin->bio &&
+	       (io->bytes == io->size || !io->bytes);
+}
 
 static noinline void record_outlier(struct iolat_dev *dev, struct iolat_counters *counters,
 				    const struct iolat_sample *io,
@@ -29,6 +41,10 @@ static noinline void record_outlier(struct iolat_dev *dev, struct iolat_counters
 	if (!(READ_ONCE(dev->tables) & IOLAT_BY_SUBMITTER) ||
 	    !iolat_submitter_find(origin->bio, &caller.process))
 		caller.process.key = 0;
+	if (may_have_file(io, origin))
+		iolat_find_file(dev, origin->bio, &caller);
+	if (caller.inode)
+		iolat_callers_add_spare(counters);
 	if (total > threshold_ns)
 		iolat_outliers_add(&counters->total_ring, &outlier, &caller);
 	iolat_outliers_add(&counters->full_ring, &outlier, &caller);

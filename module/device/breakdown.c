@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A device's breakdowns: the key that an I/O has in each, and switching them on and off. */
 #include <linux/ktime.h>
-#include <linux/vmalloc.h>
 
 #include "device/breakdown.h"
-#include "device/reuse.h"
 #include "device/submitters.h"
+#include "stats/callers.h"
 #include "stats/tables.h"
 
 static u64 class_of(const struct iolat_origin *origin)
@@ -105,17 +104,16 @@ bool iolat_breakdown_add_cgroup(struct iolat_dev *dev, struct bio *bio, enum iol
 	return true;
 }
 
-static void table_replace(struct iolat_dev *dev, enum iolat_by by, struct iolat_breakdown *table)
+void iolat_breakdown_replace(struct iolat_dev *dev, enum iolat_by by, struct iolat_breakdown *table)
 {
 	struct iolat_breakdown *old = iolat_dereference(dev->breakdown[by]);
 
 	if (table)
 		table->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->breakdown[by], table);
-	if (old)
-		iolat_rows_free(old);
+	iolat_rows_put(old);
 	if (table && iolat_breakdowns[by].names_owners)
-		iolat_reuse_start();
+		iolat_kick_later(&iolat_crowded_kick, HZ);
 
 	assign_bit(by, &dev->tables, table);
 	/* I/O that has waited is on the slow path anyway. */
@@ -123,10 +121,10 @@ static void table_replace(struct iolat_dev *dev, enum iolat_by by, struct iolat_
 }
 
 /* While there is a breakdown by process or by user, outliers name their process too. */
-static struct iolat_breakdown *table_alloc(struct iolat_dev *dev, enum iolat_by by,
-					   struct iolat_counters *counters)
+struct iolat_breakdown *iolat_breakdown_alloc(struct iolat_dev *dev, enum iolat_by by,
+					      struct iolat_counters *counters)
 {
-	if (BIT(by) & IOLAT_BY_SUBMITTER && iolat_counters_add_callers(counters))
+	if (BIT(by) & IOLAT_BY_SUBMITTER && iolat_callers_add(counters))
 		return NULL;
 	return iolat_rows_alloc(by, get_capacity(dev->disk));
 }
@@ -136,17 +134,18 @@ int iolat_breakdown_get(struct iolat_dev *dev, enum iolat_by by)
 	struct iolat_breakdown *table;
 	int err;
 
-	if (by == IOLAT_BY_PARTITION && !IOLAT_BIOS_KNOW_PARTITION)
+	if ((by == IOLAT_BY_PARTITION && !IOLAT_BIOS_KNOW_PARTITION) ||
+	    (by == IOLAT_BY_WAITER && iolat_is_plain()))
 		return -EOPNOTSUPP;
 
 	if (!dev->breakdown_users[by]) {
-		table = table_alloc(dev, by, dev->counters);
+		table = iolat_breakdown_alloc(dev, by, dev->counters);
 		if (!table)
 			return -ENOMEM;
-		table_replace(dev, by, table);
+		iolat_breakdown_replace(dev, by, table);
 		err = iolat_submitters_update(dev);
 		if (err) {
-			table_replace(dev, by, NULL);
+			iolat_breakdown_replace(dev, by, NULL);
 			return err;
 		}
 	}
@@ -158,40 +157,30 @@ void iolat_breakdown_put(struct iolat_dev *dev, enum iolat_by by)
 {
 	if (--dev->breakdown_users[by])
 		return;
-	table_replace(dev, by, NULL);
+	iolat_breakdown_replace(dev, by, NULL);
 	iolat_submitters_update(dev);
 }
 
-int iolat_breakdown_prepare(struct iolat_dev *dev)
+/* @place counts the breakdowns of all device ids. */
+struct iolat_breakdown *iolat_next_owner_table(struct iolat_breakdown *table, unsigned int *place)
 {
+	struct iolat_dev *dev;
+	bool more = true;
 	unsigned int by;
 
-	for (by = 0; by < IOLAT_NR_BY; by++) {
-		if (!dev->breakdown_users[by])
+	iolat_rows_put(table);
+	for (table = NULL; !table && more; ++*place) {
+		by = *place % IOLAT_NR_BY;
+		if (!iolat_breakdowns[by].names_owners)
 			continue;
-		dev->next_breakdown[by] = table_alloc(dev, by, dev->next_counters);
-		if (!dev->next_breakdown[by])
-			return -ENOMEM;
+		cond_resched();
+		rcu_read_lock_sched();
+		more = *place / IOLAT_NR_BY < iolat_dereference(iolat_devs)->size;
+		dev = iolat_dev_by_id(*place / IOLAT_NR_BY);
+		table = dev ? rcu_dereference_sched(dev->breakdown[by]) : NULL;
+		if (table && !refcount_inc_not_zero(&table->refs))
+			table = NULL;
+		rcu_read_unlock_sched();
 	}
-	return 0;
-}
-
-void iolat_breakdown_cancel(struct iolat_dev *dev)
-{
-	unsigned int by;
-
-	for (by = 0; by < IOLAT_NR_BY; by++) {
-		vfree(dev->next_breakdown[by]);
-		dev->next_breakdown[by] = NULL;
-	}
-}
-
-void iolat_breakdown_begin(struct iolat_dev *dev)
-{
-	unsigned int by;
-
-	for (by = 0; by < IOLAT_NR_BY; by++) {
-		table_replace(dev, by, dev->next_breakdown[by]);
-		dev->next_breakdown[by] = NULL;
-	}
+	return table;
 }

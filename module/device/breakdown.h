@@ -26,10 +26,17 @@ static __always_inline bool iolat_breakdown_add_fast(struct iolat_dev *dev, stru
 /* Under iolat_lock. A table exists while it has users. */
 int iolat_breakdown_get(struct iolat_dev *dev, enum iolat_by by);
 void iolat_breakdown_put(struct iolat_dev *dev, enum iolat_by by);
+/* Also under iolat_lock: make a table to go with @counters, and put it or NULL in place. */
+struct iolat_breakdown *iolat_breakdown_alloc(struct iolat_dev *dev, enum iolat_by by,
+					      struct iolat_counters *counters);
+void iolat_breakdown_replace(struct iolat_dev *dev, enum iolat_by by,
+			     struct iolat_breakdown *table);
 
-/* The breakdowns' part of each step in generation.h. A failed prepare must be cancelled too. */
-int iolat_breakdown_prepare(struct iolat_dev *dev);
-void iolat_breakdown_cancel(struct iolat_dev *dev);
-void iolat_breakdown_begin(struct iolat_dev *dev);
+struct iolat_breakdown *iolat_next_owner_table(struct iolat_breakdown *previous,
+					       unsigned int *place);
+
+/* Visit each table of cgroups, processes or users, with a reference and no lock. Do not break out. */
+#define iolat_for_each_owner_table(table, place) \
+	for ((place) = 0, (table) = NULL; ((table) = iolat_next_owner_table(table, &(place)));)
 
 #endif /* _IOLAT_BREAKDOWN_H */

@@ -2,9 +2,10 @@
 /* The table of tracked devices. */
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "device/settings.h"
+#include "device/device.h"
 
 #define MIN_TABLE_SIZE 64U
 
@@ -14,6 +15,7 @@ struct iolat_params iolat_params = {
 	.default_threshold_ns = 500 * NSEC_PER_MSEC,
 	.max_memory_mb = 256,
 	.max_bios = SZ_64K,
+	.plain = IOLAT_PLAIN_BUILD,
 };
 
 const struct iolat_probe_ops *iolat_probes __ro_after_init;
@@ -44,6 +46,22 @@ struct iolat_dev *iolat_dev_get_next(unsigned int *id)
 	while ((dev = iolat_dev_next(id)) && !refcount_inc_not_zero(&dev->refs))
 		(*id)++;
 	rcu_read_unlock_sched();
+	return dev;
+}
+
+struct iolat_dev *iolat_dev_lock_next(struct iolat_dev *dev, unsigned int *id)
+{
+	do {
+		if (dev) {
+			mutex_unlock(&dev->mutex);
+			iolat_dev_put(dev);
+			cond_resched();
+		}
+		/* A device leaves the table before it loses its disk, so none is found twice. */
+		dev = iolat_dev_get_next(id);
+		if (dev)
+			mutex_lock(&dev->mutex);
+	} while (dev && !dev->disk);
 	return dev;
 }
 
@@ -177,6 +195,7 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk)
 	dev->disk = disk;
 	iolat_probes->identify(dev);
 	INIT_LIST_HEAD(&dev->leases);
+	mutex_init(&dev->mutex);
 	raw_spin_lock_init(&dev->lock);
 	refcount_set(&dev->refs, 1);
 
@@ -188,7 +207,9 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk)
 void iolat_dev_destroy(struct iolat_dev *dev)
 {
 	RCU_INIT_POINTER(iolat_dereference(iolat_devs)->slot[dev->id], NULL);
+	mutex_lock(&dev->mutex);
 	WRITE_ONCE(dev->disk, NULL);
+	mutex_unlock(&dev->mutex);
 	iolat_dev_put(dev);
 }
 

@@ -8,7 +8,11 @@
  *   iolat_features_lock		the global switch and the kprobes; see features.h. It is never
  *				taken under the class mutex, so disks do not wait for it
  *   iolat_lock			the table, the tracepoints and every other setting
+ *   or states_lock		one update of the states at a time; see state.c
+ *   iolat_dev.mutex		keeps one device's disk in place for a work item
+ *   page_lock			the buffer for a driver's attribute; see state.c
  *
+ * or else plan_lock alone, which only two work items take (see promote.c),
  * and then any one of these spinlocks, which only tasks take:
  *
  *   iolat_dev.lock		which counters a device has, since when, and their thresholds
@@ -23,7 +27,15 @@
  * optimizer. Creating a folder in debugfs waits for a listing of its parent, and
  * removing it waits for its readers.
  *
- * Other readers may be unprivileged and starved of CPU time. So they take only
+ * Any user can start the scan in inflight.c by reading, and the sweep in reuse.c by doing I/O.
+ * The scan never takes iolat_lock, and the sweep takes it once a second however often it runs.
+ * The scan locks one device at a time, so a disk that is being removed waits only for the work on
+ * that disk. The sweep locks none. A user can make the module attach hooks in one way, by having a
+ * bio held back. They then stay for ten minutes; see watch.c. Nothing else that a user can start
+ * patches code, expedites RCU or runs a function on other CPUs, except that freeing memory can
+ * lead to a TLB flush.
+ *
+ * Readers may be unprivileged and starved of CPU time. So they take only
  * the spinlocks, and nothing under a mutex waits for them to leave a sysfs file,
  * unless its folder cannot be moved away; see sysfs_folder.c.
  * The spinlocks are raw, so that PREEMPT_RT cannot preempt a reader that holds
@@ -36,13 +48,14 @@
  *   iolat_dev			when its last reference goes; the table holds one
  *   iolat_counters		likewise; its device holds one until the next generation
  *   iolat_block		when its last reference goes; its op holds one until the fold
- *   iolat_breakdown		when it is reset, or loses its last user
+ *   iolat_breakdown		likewise; its device holds one until a reset, or its last user goes
  *   the table of devices	when it is outgrown
  *   the table of bios		when the last bio-based device stops
  *   the table of submitters	when the last device that needs it stops needing it
  *
- * Code that sleeps holds references to the iolat_dev and its counters. They pin
- * neither the disk nor its driver, so they reach the disk only under iolat_lock.
+ * Code that sleeps holds references to the iolat_dev, its counters and its breakdowns.
+ * They pin neither the disk nor its driver, so they reach the disk only under iolat_lock
+ * or the device's mutex.
  * An open sysfs file or an unfinished dump, which a user can keep for long, holds
  * no reference: only the device's id and serial, or a snapshot.
  *
@@ -58,6 +71,34 @@
 
 #include "compat/compat.h"
 #include "stats/counters.h"
+
+/* The values of the module parameters. The last two are fixed once the module is loaded. */
+struct iolat_params {
+	bool default_enabled;
+	unsigned long long default_threshold_ns;
+	unsigned int max_memory_mb;
+	unsigned int max_bios;
+	bool plain;
+};
+
+extern struct iolat_params iolat_params;
+
+#define IOLAT_PLAIN_BUILD __is_defined(IOLAT_PLAIN)
+
+/*
+ * Plain mode sets no kprobe, writes to neither a plug nor a queue's flag for bio stamps, and calls
+ * no other driver's sysfs code. In a plain build, the compiler drops the calls that this guards.
+ */
+static __always_inline bool iolat_is_plain(void)
+{
+	return IOLAT_PLAIN_BUILD || iolat_params.plain;
+}
+
+/* Without issue_time.c, a cached clock would turn queue time into disk time. */
+static inline bool iolat_knows_disk_time(void)
+{
+	return !IOLAT_PLUG_CACHES_CLOCK || !iolat_is_plain();
+}
 
 enum iolat_kind {
 	IOLAT_KIND_REQUEST, /* request.c */
@@ -80,6 +121,9 @@ enum {
 	IOLAT_HAS_BREAKDOWN, /* a breakdown is on that counts all of its I/O */
 	IOLAT_HAS_HELD, /* some of its bios are in the table of held.h */
 };
+
+/* A device has an outlier threshold for each op, and then the age past which an I/O is stuck. */
+enum { IOLAT_THRESHOLD_STUCK = IOLAT_NR_ALL_OPS, IOLAT_NR_THRESHOLDS };
 
 #define IOLAT_STUCK_LISTED 16U
 
@@ -106,37 +150,40 @@ struct iolat_attribute {
 /**
  * struct iolat_dev - a tracked disk
  * @live: @counters while I/O is being counted, otherwise NULL
- * @threshold_ns: the outlier threshold of each op; written under @lock, like the fast limits
  * @flags: the bits that take its requests off the fast path
  * @id: its place in the table
  * @serial: a number that, unlike @id, is never reused
  * @kind: which probes see its I/O
  * @bio_driver: for IOLAT_KIND_BIO, what its driver does with bios
  * @loses_bios: one of its bios has ended with no completion event
+ * @lacks_bios: it may have bios in flight that are not in the table of pending.h
+ * @parks_pieces: io.max has been given the remainder of a bio that is in that table
+ * @threshold_ns: its thresholds; written under @lock, like the fast limits
+ * @parked: the bios that io.max is known to have been given since the scan began; see scan.c
  * @held_at: the jiffy at which IOLAT_HAS_HELD was last needed
- * @state: what it was last seen to be doing; written under iolat_lock, like the next four
+ * @state: what it was last seen to be doing; written by state.c, like the next four
  * @state_since_ns: when it was first seen not to be running
  * @stopped_at_ns: when it was last seen not to be running
  * @has_usable_path: for an NVMe namespace, a note that state.c makes while it runs
  * @dm: for a device-mapper device, the sysfs attribute that tells whether it is suspended
- * @breakdown: the table of each breakdown that is on
+ * @breakdown: the table of each breakdown that is on; written under iolat_lock
  * @tables: a bit for each of those; written under iolat_lock
  * @uses_submitters: it is a user of the table in submitters.h; under iolat_lock
  * @head: for an NVMe path, its namespace while that is being counted
  * @head_name: for an NVMe path, the name of its namespace; else empty
  * @name: the disk's name
  * @devt: its number, or 0 if it is hidden
- * @disk: the disk, or NULL once it is gone; under iolat_lock
+ * @disk: the disk, or NULL once it is gone; written under iolat_lock and @mutex
  * @enabled: its own switch; written under iolat_lock
- * @was_timed: an I/O was timed in an earlier generation; under iolat_lock
+ * @was_timed: an I/O was timed in an earlier generation; written under iolat_lock
  * @own_thresholds: a bit for each threshold that a user has set; under iolat_lock
- * @stuck_threshold_ns: the age past which an I/O in flight is stuck
  * @breakdowns: a bit for each breakdown that is persistently on; written under iolat_lock
  * @breakdown_users: for each breakdown, that bit plus its @leases; under iolat_lock
  * @leases: see lease.h
  * @next_counters: the counters of a generation that has been prepared; see generation.h
  * @next_breakdown: the breakdowns of that generation
- * @scan: the scan under way; under iolat_lock
+ * @scan: the scan under way, which only that work item touches
+ * @mutex: is held to change @disk, and to start counting
  * @lock: guards the next four fields, and the setting of @live
  * @counters: the current generation, which stays readable while switched off
  * @since_ns: when it began counting
@@ -149,14 +196,17 @@ struct iolat_attribute {
  */
 struct iolat_dev {
 	struct iolat_counters __rcu *live;
-	u64 threshold_ns[IOLAT_NR_ALL_OPS];
 	unsigned long flags;
 	u32 id;
 	u32 serial;
 	enum iolat_kind kind;
 	enum iolat_bio_driver bio_driver;
 	bool loses_bios;
+	bool lacks_bios;
+	bool parks_pieces;
+	u64 threshold_ns[IOLAT_NR_THRESHOLDS];
 
+	atomic_t parked;
 	unsigned long held_at;
 	enum iolat_state state;
 	u64 state_since_ns;
@@ -176,13 +226,13 @@ struct iolat_dev {
 	bool enabled;
 	bool was_timed;
 	unsigned int own_thresholds;
-	u64 stuck_threshold_ns;
 	unsigned int breakdowns;
 	unsigned int breakdown_users[IOLAT_NR_BY];
 	struct list_head leases;
 	struct iolat_counters *next_counters;
 	struct iolat_breakdown *next_breakdown[IOLAT_NR_BY];
 	struct iolat_inflight scan;
+	struct mutex mutex;
 
 	/* Readers write to the fields from here on, so these avoid the I/O path's cache lines. */
 	raw_spinlock_t lock ____cacheline_aligned;
@@ -218,12 +268,13 @@ enum iolat_feature {
  * @identify: work out what kind of device a new one is, before it enters the table
  * @attach: prepare all that counting the device needs from the kernel
  * @detach: undo @attach
- * @update: the device is new, or has started or stopped being counted
+ * @update: the device is new, or has started or stopped being counted; a start holds its mutex
  * @leave: the device is about to leave the table
- * @scan: fill in every device's iolat_dev.scan, with iolat_inflight_add()
+ * @scan: fill in every device's iolat_dev.scan, with iolat_inflight_add(); under no lock
  * @hook_submissions: start or stop calling iolat_submitter_note(); only starting can fail
  * @start_feature: attach the probes of a feature; under iolat_features_lock instead
  * @stop_feature: undo @start_feature
+ * @blind_until: tell whether each feature sees the device; see iolat_note_sight(). Under no lock
  */
 struct iolat_probe_ops {
 	void (*identify)(struct iolat_dev *dev);
@@ -235,6 +286,7 @@ struct iolat_probe_ops {
 	int (*hook_submissions)(bool on);
 	int (*start_feature)(enum iolat_feature feature);
 	void (*stop_feature)(enum iolat_feature feature);
+	void (*blind_until)(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATURES]);
 };
 
 /* iolat_tracking_init() sets this before the first device exists. */
@@ -260,6 +312,11 @@ static __always_inline struct iolat_dev *iolat_dev_by_serial(u32 id, u32 serial)
 	return likely(dev && dev->serial == serial) ? dev : NULL;
 }
 
+static inline bool iolat_dev_is_dm(const struct iolat_dev *dev)
+{
+	return str_has_prefix(dev->name, "dm-");
+}
+
 static inline bool iolat_dev_is_path_of(const struct iolat_dev *path, const struct iolat_dev *head)
 {
 	return head->kind == IOLAT_KIND_HEAD && !strcmp(path->head_name, head->name);
@@ -268,6 +325,12 @@ static inline bool iolat_dev_is_path_of(const struct iolat_dev *path, const stru
 struct iolat_dev *iolat_dev_next(unsigned int *id);
 
 #define iolat_for_each_dev(dev, id) for ((id) = 0; ((dev) = iolat_dev_next(&(id))); (id)++)
+
+struct iolat_dev *iolat_dev_lock_next(struct iolat_dev *previous, unsigned int *id);
+
+/* Without iolat_lock, visit each device that has a disk, under its mutex. Do not break out. */
+#define iolat_for_each_locked_dev(dev, id) \
+	for ((id) = 0, (dev) = NULL; ((dev) = iolat_dev_lock_next(dev, &(id))); (id)++)
 
 /* These return a reference, or NULL. */
 struct iolat_dev *iolat_dev_get_next(unsigned int *id);

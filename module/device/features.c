@@ -113,7 +113,7 @@ void iolat_features_run(bool on)
 	for (i = 0; i < IOLAT_NR_FEATURES; i++) {
 		feature = on ? i : IOLAT_NR_FEATURES - 1 - i;
 		err = update(feature);
-		if (err)
+		if (err && !iolat_is_plain())
 			pr_notice("%s are not timed, as a kprobe could not be set: %pe\n",
 				  features[feature].subject, ERR_PTR(err));
 	}
@@ -142,5 +142,5 @@ bool iolat_feature_param(enum iolat_feature feature)
 
 bool iolat_feature_is_refused(enum iolat_feature feature)
 {
-	return READ_ONCE(features[feature].refused);
+	return iolat_is_plain() || READ_ONCE(features[feature].refused);
 }

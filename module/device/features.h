@@ -22,7 +22,7 @@ void iolat_features_run(bool on);
 int iolat_feature_set_param(enum iolat_feature feature, bool on);
 bool iolat_feature_param(enum iolat_feature feature);
 
-/* Tells whether the kernel turned the feature down when it was last started. */
+/* Tells whether the kernel refused the feature at its last start. Plain mode refuses them all. */
 bool iolat_feature_is_refused(enum iolat_feature feature);
 
 #endif /* _IOLAT_FEATURES_H */

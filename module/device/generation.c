@@ -4,25 +4,38 @@
  * increment would write the old value back.
  */
 #include <linux/ktime.h>
+#include <linux/vmalloc.h>
 
 #include "device/breakdown.h"
 #include "device/generation.h"
 
 int iolat_generation_prepare(struct iolat_dev *dev)
 {
+	unsigned int by;
+
 	dev->next_counters = iolat_dev_alloc_counters();
 	if (!dev->next_counters)
 		return -ENOMEM;
-	if (iolat_breakdown_prepare(dev)) {
-		iolat_generation_cancel(dev);
-		return -ENOMEM;
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		if (!dev->breakdown_users[by])
+			continue;
+		dev->next_breakdown[by] = iolat_breakdown_alloc(dev, by, dev->next_counters);
+		if (!dev->next_breakdown[by]) {
+			iolat_generation_cancel(dev);
+			return -ENOMEM;
+		}
 	}
 	return 0;
 }
 
 void iolat_generation_cancel(struct iolat_dev *dev)
 {
-	iolat_breakdown_cancel(dev);
+	unsigned int by;
+
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		vfree(dev->next_breakdown[by]);
+		dev->next_breakdown[by] = NULL;
+	}
 	iolat_counters_put(dev->next_counters);
 	dev->next_counters = NULL;
 }
@@ -30,9 +43,14 @@ void iolat_generation_cancel(struct iolat_dev *dev)
 void iolat_generation_begin(struct iolat_dev *dev)
 {
 	struct iolat_counters *old = dev->counters;
+	unsigned int by;
 
-	iolat_breakdown_begin(dev);
-	dev->was_timed |= iolat_counters_any_timed(old);
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		iolat_breakdown_replace(dev, by, dev->next_breakdown[by]);
+		dev->next_breakdown[by] = NULL;
+	}
+	if (iolat_counters_any_timed(old))
+		WRITE_ONCE(dev->was_timed, true);
 
 	raw_spin_lock(&dev->lock);
 	dev->counters = dev->next_counters;

@@ -32,7 +32,7 @@ void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io)
 
 	scan->count++;
 	scan->oldest_ns = max(scan->oldest_ns, io->total_ns);
-	if (io->total_ns <= READ_ONCE(dev->stuck_threshold_ns))
+	if (io->total_ns <= READ_ONCE(dev->threshold_ns[IOLAT_THRESHOLD_STUCK]))
 		return;
 
 	scan->stuck++;
@@ -43,14 +43,21 @@ void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io)
 		scan->listed[at] = *io;
 }
 
-static void publish(struct iolat_dev *dev, u64 now)
+/* A device that was switched during the scan was seen only in part, and is scanned again. */
+static void publish(struct iolat_dev *dev, u64 began, u64 now)
 {
+	bool switched;
+
 	dev->scan.time_ns = now;
 
 	raw_spin_lock(&dev->lock);
-	dev->inflight = dev->scan;
+	switched = max(dev->since_ns, dev->until_ns) > began;
+	if (!switched)
+		dev->inflight = dev->scan;
 	raw_spin_unlock(&dev->lock);
 	memset(&dev->scan, 0, sizeof(dev->scan));
+	if (switched)
+		queue_delayed_work(iolat_wq, &scan_work, 0);
 }
 
 static void scan_all(struct work_struct *work)
@@ -64,13 +71,11 @@ static void scan_all(struct work_struct *work)
 		return;
 	}
 
-	mutex_lock(&iolat_lock);
-	began = ktime_get_ns();
+	began = now;
 	iolat_probes->scan();
 	now = ktime_get_ns();
-	iolat_for_each_dev(dev, id)
-		publish(dev, now);
-	mutex_unlock(&iolat_lock);
+	iolat_for_each_locked_dev(dev, id)
+		publish(dev, began, now);
 	rest_until_ns = now + max_t(u64, FRESH_NS, REST_FACTOR * (now - began));
 	wake_up_all(&scan_done);
 }

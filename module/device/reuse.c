@@ -4,14 +4,12 @@
  * months. A row stays for as long as its table has room, since readers want to see its name.
  *
  * The work runs every second while there is such a table, and at once when one becomes crowded.
- * It also runs the steps of busy_cells.c, so that only one task ever rearranges a table.
+ * Once a second, it has promote.c review the cells too.
  */
-#include <linux/workqueue.h>
-
-#include "device/busy_cells.h"
+#include "device/breakdown.h"
+#include "device/promote.h"
 #include "device/reuse.h"
 #include "device/submitters.h"
-#include "stats/rows.h"
 #include "stats/tables.h"
 
 #define PERIOD HZ
@@ -19,9 +17,6 @@
 /* Unless its table is crowded, a row stays until this long after its last I/O. */
 #define PATIENCE (60 * HZ)
 #define FILLING_EIGHTHS 4
-
-static void sweep(struct work_struct *work);
-static DECLARE_DELAYED_WORK(sweep_work, sweep);
 
 /* A crowded table is swept often, so the last review stands in for a look at every CPU. */
 static u64 updates_of(const struct iolat_row *row)
@@ -33,8 +28,9 @@ static u64 updates_of(const struct iolat_row *row)
 	for (op = 0; op < IOLAT_NR_OPS; op++) {
 		cell = READ_ONCE(row->cell[op]);
 		if (cell)
-			updates += cell->percpu ? cell->seen :
-						  atomic64_read(&cell->counter[IOLAT_CELL_UPDATES]);
+			updates += cell->percpu ?
+					   cell->demand.updates :
+					   (u32)atomic64_read(&cell->counter[IOLAT_CELL_UPDATES]);
 	}
 	return updates;
 }
@@ -139,76 +135,49 @@ static bool fold_rows(struct iolat_breakdown *table)
 	return false;
 }
 
-static bool is_a_table(struct iolat_breakdown *table)
+/* Retry what may have failed when a device was switched on. */
+static void update_submitters(void)
 {
-	return true;
-}
-
-/* Call @visit for each table whose rows can be reused, and return whether any call was true. */
-static bool visit_tables(bool (*visit)(struct iolat_breakdown *table))
-{
-	struct iolat_breakdown *table;
 	struct iolat_dev *dev;
-	unsigned int id, by;
-	bool result = false;
+	unsigned int id;
 
 	mutex_lock(&iolat_lock);
-	iolat_for_each_dev(dev, id) {
-		for (by = 0; by < IOLAT_NR_BY; by++) {
-			table = iolat_dereference(dev->breakdown[by]);
-			if (table && iolat_breakdowns[by].names_owners)
-				result |= visit(table);
-		}
-		/* This retries what may have failed when the device was switched on. */
+	iolat_for_each_dev(dev, id)
 		iolat_submitters_update(dev);
-		cond_resched();
-	}
 	mutex_unlock(&iolat_lock);
-	return result;
 }
 
-static void sweep(struct work_struct *work)
+static void sweep(void)
 {
+	bool any = false, retired = false, unfolded = false;
 	static unsigned long reviewed_at;
-	bool retired = false;
+	struct iolat_breakdown *table;
+	unsigned int place;
 
 	if (jiffies - reviewed_at >= PERIOD) {
 		reviewed_at = jiffies;
-		retired = visit_tables(iolat_cells_review);
+		update_submitters();
+		iolat_promote_with_cells();
 	}
-	if (visit_tables(retire_rows) || retired) {
-		/* No disk waits for this, as the lock is not held. */
+	iolat_for_each_owner_table(table, place) {
+		retired |= retire_rows(table);
+		any = true;
+	}
+	if (retired) {
 		synchronize_rcu();
-		visit_tables(iolat_cells_fold);
-		if (visit_tables(fold_rows))
-			queue_delayed_work(iolat_wq, &sweep_work, HZ / 20);
+		iolat_for_each_owner_table(table, place)
+			unfolded |= fold_rows(table);
 	}
-	if (iolat_cells_stock()) {
-		visit_tables(iolat_cells_promote);
-		iolat_cells_unstock();
-	}
-	if (visit_tables(is_a_table))
-		iolat_reuse_start();
-}
-
-void iolat_reuse_start(void)
-{
-	queue_delayed_work(iolat_wq, &sweep_work, PERIOD);
-}
-
-/* The sweep never runs twice at once, since it is one work item. */
-static void sweep_now(void)
-{
-	mod_delayed_work(iolat_wq, &sweep_work, 0);
+	if (any)
+		iolat_kick_later(&iolat_crowded_kick, unfolded ? HZ / 20 : PERIOD);
 }
 
 void __init iolat_reuse_init(void)
 {
-	iolat_kick_init(&iolat_crowded_kick, sweep_now, msecs_to_jiffies(KICK_DELAY_MS));
+	iolat_kick_init(&iolat_crowded_kick, sweep, msecs_to_jiffies(KICK_DELAY_MS));
 }
 
 void iolat_reuse_exit(void)
 {
 	iolat_kick_exit(&iolat_crowded_kick);
-	cancel_delayed_work_sync(&sweep_work);
 }

@@ -2,9 +2,6 @@
 #ifndef _IOLAT_REUSE_H
 #define _IOLAT_REUSE_H
 
-/* Call this when a table of cgroups, processes or users has been made. */
-void iolat_reuse_start(void);
-
 void iolat_reuse_init(void);
 /* Call this once there is no device left. */
 void iolat_reuse_exit(void);

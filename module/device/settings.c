@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The settings of a device: its thresholds, and the breakdowns that are persistently on. */
-#include <linux/sizes.h>
 #include <linux/time64.h>
 
 #include "device/breakdown.h"
@@ -9,20 +8,8 @@
 
 #define DEFAULT_STUCK_NS NSEC_PER_SEC
 
-/* A device has a threshold for each op, and then this one. */
-#define STUCK_THRESHOLD IOLAT_NR_ALL_OPS
-
-static u64 load_threshold(const struct iolat_dev *dev, unsigned int which)
-{
-	return which == STUCK_THRESHOLD ? dev->stuck_threshold_ns : dev->threshold_ns[which];
-}
-
 static void store_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
 {
-	if (which == STUCK_THRESHOLD) {
-		WRITE_ONCE(dev->stuck_threshold_ns, ns);
-		return;
-	}
 	raw_spin_lock(&dev->lock);
 	WRITE_ONCE(dev->threshold_ns[which], ns);
 	iolat_update_fast_limits(dev);
@@ -35,9 +22,9 @@ static void inherit_thresholds(struct iolat_dev *path, const struct iolat_dev *h
 
 	if (!iolat_dev_is_path_of(path, head))
 		return;
-	for (which = 0; which <= STUCK_THRESHOLD; which++)
+	for (which = 0; which < IOLAT_NR_THRESHOLDS; which++)
 		if (!(path->own_thresholds & BIT(which)))
-			store_threshold(path, which, load_threshold(head, which));
+			store_threshold(path, which, head->threshold_ns[which]);
 }
 
 /*
@@ -57,7 +44,7 @@ static void share_thresholds(struct iolat_dev *dev)
 	}
 }
 
-static void set_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
+void iolat_set_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
 {
 	mutex_lock(&iolat_lock);
 	dev->own_thresholds |= BIT(which);
@@ -66,16 +53,6 @@ static void set_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
 	if (dev->disk)
 		share_thresholds(dev);
 	mutex_unlock(&iolat_lock);
-}
-
-void iolat_set_threshold(struct iolat_dev *dev, enum iolat_op op, u64 ns)
-{
-	set_threshold(dev, op, ns);
-}
-
-void iolat_set_stuck_threshold(struct iolat_dev *dev, u64 ns)
-{
-	set_threshold(dev, STUCK_THRESHOLD, ns);
 }
 
 static void put_breakdowns(struct iolat_dev *dev, unsigned int mask)
@@ -120,7 +97,7 @@ void iolat_settings_init(struct iolat_dev *dev)
 
 	for (op = 0; op < IOLAT_NR_ALL_OPS; op++)
 		store_threshold(dev, op, READ_ONCE(iolat_params.default_threshold_ns));
-	store_threshold(dev, STUCK_THRESHOLD, DEFAULT_STUCK_NS);
+	store_threshold(dev, IOLAT_THRESHOLD_STUCK, DEFAULT_STUCK_NS);
 	share_thresholds(dev);
 	WRITE_ONCE(dev->enabled, READ_ONCE(iolat_params.default_enabled));
 }

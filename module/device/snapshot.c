@@ -16,16 +16,26 @@ static unsigned int known_of_block_io(const struct iolat_dev *dev, bool limits)
 {
 	unsigned int known = IOLAT_NEEDS_TIMING | IOLAT_NEEDS_BLOCK_IO;
 
-	if (dev->kind != IOLAT_KIND_BIO)
-		known |= IOLAT_NEEDS_REQUESTS | IOLAT_NEEDS_WAITS;
+	if (dev->kind != IOLAT_KIND_BIO && iolat_knows_disk_time())
+		known |= IOLAT_NEEDS_REQUESTS;
+	if (!IOLAT_BIOS_ARE_STAMPED || iolat_is_plain())
+		return known;
 	if (limits)
-		known |= IOLAT_NEEDS_LIMITS | IOLAT_NEEDS_WAITS;
-	return IOLAT_BIOS_ARE_STAMPED ? known : known & ~(IOLAT_NEEDS_LIMITS | IOLAT_NEEDS_WAITS);
+		return known | IOLAT_NEEDS_LIMITS | IOLAT_NEEDS_WAITS;
+	return dev->kind == IOLAT_KIND_BIO ? known : known | IOLAT_NEEDS_WAITS;
 }
 
-unsigned int iolat_dev_knows(const struct iolat_dev *dev)
+unsigned int iolat_dev_knows(const struct iolat_dev *dev, u64 blind_until_ns[IOLAT_NR_FEATURES])
 {
-	return known_of_block_io(dev, iolat_feature_param(IOLAT_FEATURE_LIMITS));
+	unsigned int known = known_of_block_io(dev, iolat_feature_param(IOLAT_FEATURE_LIMITS));
+
+	iolat_probes->blind_until(dev, blind_until_ns);
+	if (blind_until_ns[IOLAT_FEATURE_WAITS] == IOLAT_STILL_BLIND)
+		return known & ~(IOLAT_NEEDS_LIMITS | IOLAT_NEEDS_WAITS);
+	/* The wait as a whole can be right, while the limit's part of it cannot be told. */
+	if (blind_until_ns[IOLAT_FEATURE_LIMITS] == IOLAT_STILL_BLIND)
+		return known & ~IOLAT_NEEDS_LIMITS;
+	return known;
 }
 
 unsigned int iolat_dev_can_know(const struct iolat_dev *dev, enum iolat_op op)
@@ -62,7 +72,7 @@ static unsigned int shared_ops_of(struct iolat_counters *counters)
 	unsigned int which, mask = 0;
 
 	iolat_for_each_op(op, counters, which)
-		mask |= READ_ONCE(op->demand.is_refused) << which;
+		mask |= READ_ONCE(op->is_refused) << which;
 	return mask;
 }
 
@@ -74,16 +84,29 @@ static u64 fsync_span_ns(const struct iolat_counters *counters, u64 now)
 	return fsync ? fsync->span_ns + (fsync->since_ns ? now - fsync->since_ns : 0) : 0;
 }
 
+/* Counters that began at @since_ns have missed nothing before that time. */
+static void copy_blindness(const u64 *blind_until_ns, const struct iolat_counters *counters,
+			   u64 since_ns, struct iolat_snapshot *snap)
+{
+	const struct iolat_fsync_counters *fsync = READ_ONCE(counters->fsync);
+	u64 of_waits = blind_until_ns[IOLAT_FEATURE_WAITS], of_fsync = 0;
+
+	if (fsync)
+		of_fsync =
+			max(blind_until_ns[IOLAT_FEATURE_FSYNC], READ_ONCE(fsync->blind_until_ns));
+	snap->waits_blind_until_ns = snap->span_ns && of_waits > since_ns ? of_waits : 0;
+	snap->fsync_blind_until_ns = snap->span_ns && of_fsync > since_ns ? of_fsync : 0;
+}
+
 struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first,
 				      unsigned int nr_ops, bool with_inflight)
 {
 	struct iolat_block_totals *scratch;
 	struct iolat_counters *counters;
 	struct iolat_snapshot *snap;
-	unsigned int known = iolat_dev_knows(dev);
 	struct iolat_op_snapshot *out;
-	unsigned int noio;
-	u64 fsync_ns;
+	unsigned int noio, known;
+	u64 since_ns, fsync_ns, blind_until_ns[IOLAT_NR_FEATURES];
 
 	/* A disk's removal may have to wait for sysfs readers, so they must not wait for I/O. */
 	noio = memalloc_noio_save();
@@ -98,7 +121,7 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 	memcpy(snap->head_name, dev->head_name, sizeof(snap->head_name));
 	snap->devt = dev->devt;
 	snap->nr_ops = nr_ops;
-	snap->stuck_threshold_ns = READ_ONCE(dev->stuck_threshold_ns);
+	snap->stuck_threshold_ns = READ_ONCE(dev->threshold_ns[IOLAT_THRESHOLD_STUCK]);
 	snap->breakdowns = READ_ONCE(dev->breakdowns);
 	if (with_inflight)
 		iolat_inflight_read(dev, &snap->inflight);
@@ -109,10 +132,13 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 	snap->enabled = READ_ONCE(dev->enabled);
 	snap->tracking = rcu_access_pointer(dev->live);
 	snap->timestamp_ns = ktime_get_ns();
-	snap->span_ns = (snap->tracking ? snap->timestamp_ns : dev->until_ns) - dev->since_ns;
+	since_ns = dev->since_ns;
+	snap->span_ns = (snap->tracking ? snap->timestamp_ns : dev->until_ns) - since_ns;
 	fsync_ns = fsync_span_ns(counters, snap->timestamp_ns);
 	raw_spin_unlock(&dev->lock);
 
+	known = iolat_dev_knows(dev, blind_until_ns);
+	copy_blindness(blind_until_ns, counters, since_ns, snap);
 	snap->generation = counters->generation;
 	snap->shared_ops = shared_ops_of(counters);
 	for (out = snap->op; out < snap->op + nr_ops; out++) {
@@ -125,7 +151,7 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 			out->figure[IOLAT_FIGURE_ADMIT_UNTIMED] =
 				atomic64_read(&counters->admit_untimed[out->op]);
 			copy_op(&counters->op[out->op], out, scratch);
-		} else if (fsync_ns) {
+		} else if (fsync_ns && snap->fsync_blind_until_ns != IOLAT_STILL_BLIND) {
 			out->known = KNOWN_OF_FSYNC;
 			out->figure[IOLAT_FIGURE_SPAN_NS] = fsync_ns;
 			copy_op(&counters->fsync->op, out, scratch);

@@ -24,6 +24,8 @@ struct iolat_snapshot {
 	u64 generation;
 	u64 timestamp_ns;
 	u64 span_ns;
+	u64 waits_blind_until_ns; /* see iolat_note_sight(); 0 if that was before this generation */
+	u64 fsync_blind_until_ns;
 	u64 stuck_threshold_ns;
 	unsigned int breakdowns;
 	unsigned int shared_ops; /* a bit for each of its busy ops that has no per-CPU counters */
@@ -32,8 +34,9 @@ struct iolat_snapshot {
 	struct iolat_op_snapshot op[];
 };
 
-/* Return IOLAT_NEEDS_*: what is known of the block I/O of a device now, and of an op at best. */
-unsigned int iolat_dev_knows(const struct iolat_dev *dev);
+/* Returns what is known of a device's block I/O now, as IOLAT_NEEDS_*, and fills in the array. */
+unsigned int iolat_dev_knows(const struct iolat_dev *dev, u64 blind_until_ns[IOLAT_NR_FEATURES]);
+/* Returns what can be known of an op at best. */
 unsigned int iolat_dev_can_know(const struct iolat_dev *dev, enum iolat_op op);
 
 /* Returns NULL without memory. Free it with kvfree(). */

@@ -3,12 +3,11 @@
 #include <linux/cred.h>
 #include <linux/hash.h>
 #include <linux/pid_namespace.h>
-#include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 
 #include "device/chain.h"
-#include "device/settings.h"
 #include "device/submitters.h"
+#include "stats/budget.h"
 
 #define WAYS 8
 #define KEY_CLAIMED ((void *)1)
@@ -26,6 +25,7 @@ struct entry {
 	struct iolat_process process;
 	unsigned long data; /* the first page and the direction, which a clone has too */
 	unsigned long noted_at;
+	struct iolat_direct_file file;
 	bool may_be_parked;
 	bool completed;
 };
@@ -43,6 +43,8 @@ struct table {
 
 static struct table __rcu *submitters __read_mostly;
 static unsigned int users;
+
+DEFINE_PER_CPU(struct iolat_extent, iolat_last_extent);
 
 static __always_inline u64 key_of_process(const struct task_struct *leader)
 {
@@ -142,21 +144,44 @@ static unsigned int choose_victim(struct set *set)
 	return victim;
 }
 
+/*
+ * Set *@file if the current task has just mapped the sectors of @bio. A bio that borrows its vector
+ * gets no file, since io_uring lends one registered buffer to I/Os of many files at once.
+ */
+static void match_extent(const struct bio *bio, bool may_park, struct iolat_direct_file *file)
+{
+	struct iolat_extent *extent = this_cpu_ptr(&iolat_last_extent);
+	sector_t offset = bio->bi_iter.bi_sector - extent->start;
+
+	if (extent->task != current || offset >= extent->sectors ||
+	    extent->queue != iolat_bio_queue((struct bio *)bio))
+		return;
+	if (!(bio->bi_flags & BIT(BIO_CLONED)))
+		*file = extent->file;
+	/* The extent is used up, unless io.max lets the bio through and it is noted again. */
+	if (!may_park && offset + bio_sectors(bio) >= extent->sectors)
+		extent->task = NULL;
+}
+
 /* @way is that of the key's own entry, or WAYS. */
-static noinline void write_entry(struct set *set, unsigned int way, const void *key,
+static noinline void write_entry(struct set *set, unsigned int way, const struct bio *bio,
 				 unsigned long data, bool may_park)
 {
 	struct entry new = { .data = data, .noted_at = jiffies, .may_be_parked = may_park };
-	const void *old = key;
+	const void *key = key_of_bio(bio), *old = key;
 	unsigned int tries;
 
 	get_current_process(&new.process);
+	match_extent(bio, may_park, &new.file);
 	for (tries = 0; tries < WAYS; tries++) {
 		if (way < WAYS && old != KEY_CLAIMED &&
 		    cmpxchg(&set->key[way], old, KEY_CLAIMED) == old) {
 			set->entry[way] = new;
-			/* Whoever finds the key must see the entry filled in. */
-			smp_store_release(&set->key[way], key);
+			/*
+			 * Whoever finds the key must see the entry filled in. A kernel thread of
+			 * io_uring does not know whom it serves, so its bio gets no entry.
+			 */
+			smp_store_release(&set->key[way], iolat_is_io_uring_kthread() ? NULL : key);
 			return;
 		}
 		way = choose_victim(set);
@@ -170,6 +195,30 @@ static __always_inline bool is_passed_on(const struct entry *entry, const struct
 {
 	return unlikely(current->flags & PF_KTHREAD) && READ_ONCE(entry->data) == data &&
 	       (READ_ONCE(entry->may_be_parked) || bio->bi_flags & BIT(BIO_CLONED));
+}
+
+static __always_inline void renew(struct entry *entry, unsigned long data, bool may_park)
+{
+	WRITE_ONCE(entry->data, data);
+	WRITE_ONCE(entry->noted_at, jiffies);
+	WRITE_ONCE(entry->may_be_parked, may_park);
+	WRITE_ONCE(entry->completed, false);
+}
+
+/*
+ * A clone, or a bio that io.max has released, is still the entry's I/O and keeps its file. Any other
+ * bio claims the entry anew, or its file could end up with a bio that is evicting the entry.
+ */
+static noinline void renew_with_file(struct set *set, unsigned int way, const struct bio *bio,
+				     unsigned long data, bool may_park)
+{
+	struct entry *entry = &set->entry[way];
+
+	if (READ_ONCE(entry->data) == data &&
+	    (bio->bi_flags & BIT(BIO_CLONED) || is_passed_on(entry, bio, data)))
+		renew(entry, data, may_park);
+	else
+		write_entry(set, way, bio, data, may_park);
 }
 
 void iolat_submitter_note(const struct bio *bio, bool may_park)
@@ -193,16 +242,19 @@ void iolat_submitter_note(const struct bio *bio, bool may_park)
 	entry = &set->entry[way];
 	if (unlikely(way == WAYS ||
 		     !(is_current_process(&entry->process) || is_passed_on(entry, bio, data)))) {
-		write_entry(set, way, key, data, may_park);
+		write_entry(set, way, bio, data, may_park);
 		return;
 	}
-	WRITE_ONCE(entry->data, data);
-	WRITE_ONCE(entry->noted_at, jiffies);
-	WRITE_ONCE(entry->may_be_parked, may_park);
-	WRITE_ONCE(entry->completed, false);
+	if (unlikely(READ_ONCE(entry->file.inode)) ||
+	    unlikely(__this_cpu_read(iolat_last_extent.task) == current))
+		renew_with_file(set, way, bio, data, may_park);
+	else
+		renew(entry, data, may_park);
 }
 
-bool iolat_submitter_find(const struct bio *bio, struct iolat_process *process)
+/* Copy @size bytes at @offset of the bio's entry. Returns NULL if it has none. */
+static __always_inline struct entry *read_entry(const struct bio *bio, void *to, size_t offset,
+						size_t size)
 {
 	struct table *table = rcu_dereference_sched(submitters);
 	const void *key;
@@ -210,33 +262,41 @@ bool iolat_submitter_find(const struct bio *bio, struct iolat_process *process)
 	struct set *set;
 
 	if (!table || !bio)
-		return false;
+		return NULL;
 	key = key_of_bio(bio);
 	set = set_of(table, key);
 	way = find(set, key);
 	if (way == WAYS)
-		return false;
+		return NULL;
 
 	/* Another bio may be evicting the entry. */
-	data_race(memcpy(process, &set->entry[way].process, sizeof(*process)));
+	data_race(memcpy(to, (void *)&set->entry[way] + offset, size));
 	/* That bio changes the key first. */
 	smp_rmb();
-	if (READ_ONCE(set->key[way]) != key)
-		return false;
-	WRITE_ONCE(set->entry[way].completed, true);
-	return true;
+	return READ_ONCE(set->key[way]) == key ? &set->entry[way] : NULL;
+}
+
+bool iolat_submitter_find(const struct bio *bio, struct iolat_process *process)
+{
+	struct entry *entry =
+		read_entry(bio, process, offsetof(struct entry, process), sizeof(*process));
+
+	if (entry)
+		WRITE_ONCE(entry->completed, true);
+	return entry;
+}
+
+bool iolat_submitter_file(const struct bio *bio, struct iolat_direct_file *file)
+{
+	return read_entry(bio, file, offsetof(struct entry, file), sizeof(*file)) && file->inode;
 }
 
 static int create_table(void)
 {
 	unsigned int nr_sets = DIV_ROUND_UP(iolat_params.max_bios, BIOS_PER_ENTRY * WAYS);
-	unsigned int noio = memalloc_noio_save();
-	struct table *table;
+	struct table *table = iolat_vzalloc(struct_size(table, sets, nr_sets));
 	int err;
 
-	table = __vmalloc(struct_size(table, sets, nr_sets),
-			  GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
-	memalloc_noio_restore(noio);
 	/* The hook comes first. A bio that it missed could be matched with an earlier entry. */
 	err = table ? iolat_probes->hook_submissions(true) : -ENOMEM;
 	if (err) {

@@ -15,15 +15,18 @@
 #define _IOLAT_SUBMITTERS_H
 
 #include "device/device.h"
+#include "device/direct.h"
 
 #define IOLAT_BY_SUBMITTER (BIT(IOLAT_BY_PROCESS) | BIT(IOLAT_BY_USER))
 
-/* These three are for the I/O path. */
+/* These four are for the I/O path. */
 void iolat_current_process(struct iolat_process *process);
 /* The current task submits @bio. With @may_park, io.max may hand it to a kernel thread. */
 void iolat_submitter_note(const struct bio *bio, bool may_park);
 /* For a bio that is completing. Returns false if its process is not known. */
 bool iolat_submitter_find(const struct bio *bio, struct iolat_process *process);
+/* Likewise. Returns false unless the bio is known to be a direct I/O to a file; see direct.h. */
+bool iolat_submitter_file(const struct bio *bio, struct iolat_direct_file *file);
 
 bool iolat_process_exists(const struct iolat_process *process);
 

@@ -23,6 +23,7 @@ static bool is_live(struct iolat_dev *dev)
 /* The device's probes must be attached. */
 static void start(struct iolat_dev *dev)
 {
+	mutex_lock(&dev->mutex);
 	raw_spin_lock(&dev->lock);
 	dev->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->live, dev->counters);
@@ -31,6 +32,7 @@ static void start(struct iolat_dev *dev)
 	raw_spin_unlock(&dev->lock);
 
 	iolat_probes->update(dev);
+	mutex_unlock(&dev->mutex);
 	/* If this fails, its I/O has no known process until reuse.c has tried again. */
 	iolat_submitters_update(dev);
 }
@@ -153,22 +155,28 @@ bool iolat_module_enabled(void)
 	return READ_ONCE(module_enabled);
 }
 
-int iolat_set_module_enabled(bool on)
+/* Set module_enabled or module_running. Devices are counted while both are set. */
+static int switch_module(bool *which, bool on)
 {
 	int err = 0;
 
 	mutex_lock(&iolat_features_lock);
 	mutex_lock(&iolat_lock);
-	if (module_running && !on)
+	if (!on)
 		stop_all();
-	else if (module_running && !module_enabled)
+	else if (!*which && (module_running || module_enabled))
 		err = restart_all();
 	if (!err)
-		WRITE_ONCE(module_enabled, on);
+		WRITE_ONCE(*which, on);
 	mutex_unlock(&iolat_lock);
 	iolat_features_run(module_running && module_enabled);
 	mutex_unlock(&iolat_features_lock);
 	return err;
+}
+
+int iolat_set_module_enabled(bool on)
+{
+	return switch_module(&module_enabled, on);
 }
 
 int iolat_set_enabled(struct iolat_dev *dev, bool on)
@@ -200,26 +208,15 @@ int iolat_reset(struct iolat_dev *dev)
 	return err;
 }
 
-static void set_running(bool running)
-{
-	mutex_lock(&iolat_features_lock);
-	mutex_lock(&iolat_lock);
-	module_running = running;
-	if (!running)
-		stop_all();
-	mutex_unlock(&iolat_lock);
-	iolat_features_run(module_running && module_enabled);
-	mutex_unlock(&iolat_features_lock);
-}
-
 void iolat_tracking_init(const struct iolat_probe_ops *probes)
 {
 	iolat_probes = probes;
-	set_running(true);
+	/* There is no device yet, so this cannot fail. */
+	switch_module(&module_running, true);
 }
 
 /* Detach every probe. No device can be started afterwards. */
 void iolat_tracking_exit(void)
 {
-	set_running(false);
+	switch_module(&module_running, false);
 }

@@ -10,6 +10,7 @@
 #include "iface/debugfs.h"
 #include "probe/pending.h"
 #include "stats/budget.h"
+#include "stats/callers.h"
 
 static struct dentry *root;
 
@@ -147,6 +148,8 @@ static int show_memory(struct seq_file *m, struct iolat_dev *dev)
 	shared += iolat_pool_grown_bytes(&counters->pool);
 	if (READ_ONCE(counters->fsync))
 		shared += sizeof(*counters->fsync);
+	if (READ_ONCE(counters->total_ring.callers))
+		shared += IOLAT_CALLERS_BYTES;
 	iolat_for_each_op(op, counters, which)
 		percpu += (!!rcu_access_pointer(op->block) + !!READ_ONCE(op->retired)) *
 			  iolat_percpu_cost(sizeof(struct iolat_tally));
@@ -156,23 +159,16 @@ static int show_memory(struct seq_file *m, struct iolat_dev *dev)
 	return 0;
 }
 
-static int histograms_show(struct seq_file *m, void *unused)
-{
-	return show_dev(m, show_histograms);
-}
-DEFINE_SHOW_ATTRIBUTE(histograms);
+#define DEFINE_DEVICE_FILE(name)                                 \
+	static int name##_show(struct seq_file *m, void *unused) \
+	{                                                        \
+		return show_dev(m, show_##name);                 \
+	}                                                        \
+	DEFINE_SHOW_ATTRIBUTE(name)
 
-static int percpu_show(struct seq_file *m, void *unused)
-{
-	return show_dev(m, show_percpu);
-}
-DEFINE_SHOW_ATTRIBUTE(percpu);
-
-static int memory_show(struct seq_file *m, void *unused)
-{
-	return show_dev(m, show_memory);
-}
-DEFINE_SHOW_ATTRIBUTE(memory);
+DEFINE_DEVICE_FILE(histograms);
+DEFINE_DEVICE_FILE(percpu);
+DEFINE_DEVICE_FILE(memory);
 
 static int pending_bios_show(struct seq_file *m, void *unused)
 {

@@ -25,48 +25,29 @@ static int put_module(struct sk_buff *skb, const void *unused)
 				 IOLAT_A_MODULE_PAD);
 }
 
-static int module_get_doit(struct sk_buff *skb, struct genl_info *info)
+static int get_module(struct iolat_dev *none, struct genl_info *info)
 {
 	return iolat_nl_reply(info, NLMSG_DEFAULT_SIZE, put_module, NULL);
 }
 
-static int module_set_doit(struct sk_buff *skb, struct genl_info *info)
+static int set_module(struct iolat_dev *none, struct genl_info *info)
 {
 	const struct nlattr *enabled = info->attrs[IOLAT_A_MODULE_ENABLED];
-	int err = iolat_nl_check_admin(skb, info->extack);
 
-	if (err)
-		return err;
-	if (!enabled) {
-		GENL_SET_ERR_MSG(info, "the enabled attribute is missing");
-		return -EINVAL;
-	}
-	return iolat_nl_refuse(info->extack, iolat_set_module_enabled(nla_get_u8(enabled)));
+	if (enabled)
+		return iolat_set_module_enabled(nla_get_u8(enabled));
+	GENL_SET_ERR_MSG(info, "the enabled attribute is missing");
+	return -EINVAL;
 }
 
-static int fsync_hold_doit(struct sk_buff *skb, struct genl_info *info)
+static int get_dev(struct iolat_dev *dev, struct genl_info *info)
 {
-	int err = iolat_nl_check_admin(skb, info->extack);
-
-	if (err)
-		return err;
-	err = iolat_nl_lease_fsync(genl_info_net(info), info->snd_portid);
-	return iolat_nl_refuse(info->extack, err);
-}
-
-static int dev_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	struct iolat_dev *dev = iolat_nl_get_dev(info->attrs, info->extack);
 	struct iolat_nl_part whole = { .end = iolat_nl_nr_items() };
 	int err;
 
-	if (IS_ERR(dev))
-		return PTR_ERR(dev);
 	whole.snap = iolat_snapshot(dev, 0, IOLAT_NR_ALL_OPS, true);
-	iolat_dev_put(dev);
 	if (!whole.snap)
-		return iolat_nl_refuse(info->extack, -ENOMEM);
-
+		return -ENOMEM;
 	err = iolat_nl_reply(info, iolat_nl_reply_size(&whole), iolat_nl_put_device, &whole);
 	kvfree(whole.snap);
 	return err;
@@ -147,7 +128,7 @@ static int apply_switches(struct iolat_dev *dev, const struct nlattr *enabled,
 	return err;
 }
 
-static int apply_settings(struct iolat_dev *dev, struct genl_info *info)
+static int set_dev(struct iolat_dev *dev, struct genl_info *info)
 {
 	const struct nlattr *stuck = info->attrs[IOLAT_A_DEV_STUCK_THRESHOLD_NS];
 	const struct nlattr *threshold = info->attrs[IOLAT_A_DEV_THRESHOLD_NS];
@@ -168,30 +149,55 @@ static int apply_settings(struct iolat_dev *dev, struct genl_info *info)
 
 	err = apply_switches(dev, enabled, breakdowns);
 	if (err)
-		return iolat_nl_refuse(info->extack, err);
+		return err;
 
 	if (stuck)
-		iolat_set_stuck_threshold(dev, nla_get_u64(stuck));
+		iolat_set_threshold(dev, IOLAT_THRESHOLD_STUCK, nla_get_u64(stuck));
 	for (op = 0; threshold && op < IOLAT_NR_ALL_OPS; op++)
 		if (!only || nla_get_u32(only) == op)
 			iolat_set_threshold(dev, op, nla_get_u64(threshold));
 	return 0;
 }
 
-static int change_dev_doit(struct sk_buff *skb, struct genl_info *info)
+static int reset_dev(struct iolat_dev *dev, struct genl_info *info)
 {
-	struct iolat_dev *dev = iolat_nl_admin_get_dev(skb, info);
-	int err;
+	return iolat_reset(dev);
+}
 
+/* The commands that are not dumps. Each needs CAP_SYS_ADMIN, unless it is public. */
+static const struct command {
+	int (*run)(struct iolat_dev *dev, struct genl_info *info);
+	bool names_device;
+	bool is_public;
+} commands[] = {
+	[IOLAT_CMD_MODULE_GET] = { get_module, .is_public = true },
+	[IOLAT_CMD_MODULE_SET] = { set_module },
+	[IOLAT_CMD_DEV_GET] = { get_dev, .names_device = true, .is_public = true },
+	[IOLAT_CMD_DEV_SET] = { set_dev, .names_device = true },
+	[IOLAT_CMD_DEV_RESET] = { reset_dev, .names_device = true },
+	[IOLAT_CMD_OUTLIER_GET] = { iolat_nl_get_outliers, .names_device = true },
+	[IOLAT_CMD_STUCK_GET] = { iolat_nl_get_stuck, .names_device = true },
+	[IOLAT_CMD_BREAKDOWN_HOLD] = { iolat_nl_hold_breakdown, .names_device = true },
+	[IOLAT_CMD_FSYNC_HOLD] = { iolat_nl_hold_fsync },
+	[IOLAT_CMD_BLOCKED_GET] = { iolat_nl_get_blocked },
+};
+
+/* A command that fails with no message of its own gets the usual one for its error. */
+static int doit(struct sk_buff *skb, struct genl_info *info)
+{
+	const struct command *command = &commands[info->genlhdr->cmd];
+	int err = command->is_public ? 0 : iolat_nl_check_admin(skb, info->extack);
+	struct iolat_dev *dev;
+
+	if (err)
+		return err;
+	dev = command->names_device ? iolat_nl_get_dev(info->attrs, info->extack) : NULL;
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
-
-	if (info->genlhdr->cmd == IOLAT_CMD_DEV_RESET)
-		err = iolat_nl_refuse(info->extack, iolat_reset(dev));
-	else
-		err = apply_settings(dev, info);
-	iolat_dev_put(dev);
-	return err;
+	err = command->run(dev, info);
+	if (dev)
+		iolat_dev_put(dev);
+	return info->extack->_msg ? err : iolat_nl_refuse(info->extack, err);
 }
 
 static const struct nla_policy empty_policy[] = {
@@ -219,61 +225,34 @@ static const struct nla_policy dev_set_policy[] = {
 #define POLICY(p) .policy = (p), .maxattr = ARRAY_SIZE(p) - 1
 
 static const struct genl_ops ops[] = {
-	{
-		.cmd = IOLAT_CMD_MODULE_GET,
-		.doit = module_get_doit,
-		POLICY(empty_policy),
-	},
-	{
-		.cmd = IOLAT_CMD_MODULE_SET,
-		.doit = module_set_doit,
-		POLICY(module_set_policy),
-	},
+	{ .cmd = IOLAT_CMD_MODULE_GET, .doit = doit, POLICY(empty_policy) },
+	{ .cmd = IOLAT_CMD_MODULE_SET, .doit = doit, POLICY(module_set_policy) },
 	{
 		.cmd = IOLAT_CMD_DEV_GET,
-		.doit = dev_get_doit,
+		.doit = doit,
 		.start = dev_get_start,
 		.dumpit = dev_get_dumpit,
 		.done = dev_get_done,
 		POLICY(name_policy),
 	},
-	{
-		.cmd = IOLAT_CMD_DEV_SET,
-		.doit = change_dev_doit,
-		POLICY(dev_set_policy),
-	},
-	{
-		.cmd = IOLAT_CMD_DEV_RESET,
-		.doit = change_dev_doit,
-		POLICY(name_policy),
-	},
+	{ .cmd = IOLAT_CMD_DEV_SET, .doit = doit, POLICY(dev_set_policy) },
+	{ .cmd = IOLAT_CMD_DEV_RESET, .doit = doit, POLICY(name_policy) },
 	{
 		.cmd = IOLAT_CMD_OUTLIER_GET,
-		.doit = iolat_nl_outlier_get_doit,
+		.doit = doit,
 		.dumpit = iolat_nl_outlier_get_dumpit,
 		POLICY(iolat_nl_outlier_policy),
 	},
-	{
-		.cmd = IOLAT_CMD_STUCK_GET,
-		.doit = iolat_nl_stuck_get_doit,
-		POLICY(name_policy),
-	},
-	{
-		.cmd = IOLAT_CMD_BREAKDOWN_HOLD,
-		.doit = iolat_nl_breakdown_hold_doit,
-		POLICY(iolat_nl_breakdown_policy),
-	},
+	{ .cmd = IOLAT_CMD_STUCK_GET, .doit = doit, POLICY(name_policy) },
+	{ .cmd = IOLAT_CMD_BREAKDOWN_HOLD, .doit = doit, POLICY(iolat_nl_breakdown_policy) },
 	{
 		.cmd = IOLAT_CMD_BREAKDOWN_GET,
 		.start = iolat_nl_breakdown_get_start,
 		.dumpit = iolat_nl_breakdown_get_dumpit,
 		POLICY(iolat_nl_rows_policy),
 	},
-	{
-		.cmd = IOLAT_CMD_FSYNC_HOLD,
-		.doit = fsync_hold_doit,
-		POLICY(empty_policy),
-	},
+	{ .cmd = IOLAT_CMD_FSYNC_HOLD, .doit = doit, POLICY(empty_policy) },
+	{ .cmd = IOLAT_CMD_BLOCKED_GET, .doit = doit, POLICY(empty_policy) },
 };
 
 static const struct genl_multicast_group groups[] = {

@@ -23,7 +23,6 @@ extern struct genl_family iolat_family;
 int iolat_nl_refuse(struct netlink_ext_ack *extack, int err);
 int iolat_nl_check_admin(const struct sk_buff *skb, struct netlink_ext_ack *extack);
 struct iolat_dev *iolat_nl_get_dev(struct nlattr **attrs, struct netlink_ext_ack *extack);
-struct iolat_dev *iolat_nl_admin_get_dev(struct sk_buff *skb, struct genl_info *info);
 int iolat_nl_reply(struct genl_info *info, size_t size, iolat_nl_fill_fn *fill, const void *data);
 /* Adds a whole message to a dump, or nothing. */
 int iolat_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, iolat_nl_fill_fn *fill,
@@ -55,23 +54,26 @@ int iolat_nl_put_device(struct sk_buff *skb, const void *data);
 
 /* netlink_io.c */
 extern const struct nla_policy iolat_nl_outlier_policy[IOLAT_A_DEV_RING + 1];
-int iolat_nl_outlier_get_doit(struct sk_buff *skb, struct genl_info *info);
+int iolat_nl_get_outliers(struct iolat_dev *dev, struct genl_info *info);
 int iolat_nl_outlier_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
-int iolat_nl_stuck_get_doit(struct sk_buff *skb, struct genl_info *info);
+int iolat_nl_get_stuck(struct iolat_dev *dev, struct genl_info *info);
 void iolat_nl_wake_ups_init(void);
 void iolat_nl_wake_ups_exit(void);
 
 /* netlink_lease.c */
-int iolat_nl_lease(struct iolat_dev *dev, enum iolat_by by, const struct net *net, u32 portid);
-int iolat_nl_lease_fsync(const struct net *net, u32 portid);
+int iolat_nl_lease(struct iolat_dev *dev, enum iolat_by by, struct genl_info *info);
+int iolat_nl_hold_fsync(struct iolat_dev *none, struct genl_info *info);
 void iolat_nl_leases_init(void);
 /* Call this once no device is left. */
 void iolat_nl_leases_exit(void);
 
+/* netlink_blocked.c */
+int iolat_nl_get_blocked(struct iolat_dev *none, struct genl_info *info);
+
 /* netlink_breakdown.c */
 extern const struct nla_policy iolat_nl_breakdown_policy[IOLAT_A_DEV_BY + 1];
 extern const struct nla_policy iolat_nl_rows_policy[IOLAT_A_DEV_DETAILED + 1];
-int iolat_nl_breakdown_hold_doit(struct sk_buff *skb, struct genl_info *info);
+int iolat_nl_hold_breakdown(struct iolat_dev *dev, struct genl_info *info);
 int iolat_nl_breakdown_get_start(struct netlink_callback *cb);
 int iolat_nl_breakdown_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 

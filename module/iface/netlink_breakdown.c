@@ -48,22 +48,11 @@ static int get_by(struct nlattr **attrs, struct netlink_ext_ack *extack)
 	return -EINVAL;
 }
 
-int iolat_nl_breakdown_hold_doit(struct sk_buff *skb, struct genl_info *info)
+int iolat_nl_hold_breakdown(struct iolat_dev *dev, struct genl_info *info)
 {
-	struct iolat_dev *dev = iolat_nl_admin_get_dev(skb, info);
-	int err, by;
+	int by = get_by(info->attrs, info->extack);
 
-	if (IS_ERR(dev))
-		return PTR_ERR(dev);
-
-	by = get_by(info->attrs, info->extack);
-	if (by < 0)
-		err = by;
-	else
-		err = iolat_nl_refuse(info->extack, iolat_nl_lease(dev, by, genl_info_net(info),
-								   info->snd_portid));
-	iolat_dev_put(dev);
-	return err;
+	return by < 0 ? by : iolat_nl_lease(dev, by, info);
 }
 
 static struct dump_state *dump_state(struct netlink_callback *cb)
@@ -284,6 +273,7 @@ static int dump_reused_row(struct sk_buff *skb, struct netlink_callback *cb,
 static int dump_next(struct sk_buff *skb, struct netlink_callback *cb, struct row_reply *reply)
 {
 	struct dump_state *state = dump_state(cb);
+	u64 blind_until_ns[IOLAT_NR_FEATURES];
 	struct iolat_breakdown *table;
 	struct iolat_dev *dev;
 	int err;
@@ -292,7 +282,7 @@ static int dump_next(struct sk_buff *skb, struct netlink_callback *cb, struct ro
 	dev = iolat_dev_by_serial(state->dev_id, state->dev_serial);
 	table = dev ? rcu_dereference_sched(dev->breakdown[state->by]) : NULL;
 	if (table) {
-		reply->known = iolat_dev_knows(dev);
+		reply->known = reply->known ?: iolat_dev_knows(dev, blind_until_ns);
 		err = iolat_breakdowns[state->by].names_owners ?
 			      dump_reused_row(skb, cb, table, reply) :
 			      dump_row(skb, cb, table, reply);
@@ -305,7 +295,7 @@ static int dump_next(struct sk_buff *skb, struct netlink_callback *cb, struct ro
 
 int iolat_nl_breakdown_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct row_reply *reply = kmalloc(sizeof(*reply), GFP_KERNEL | __GFP_NOWARN);
+	struct row_reply *reply = kzalloc(sizeof(*reply), GFP_KERNEL | __GFP_NOWARN);
 	int err;
 
 	if (!reply)

@@ -56,14 +56,13 @@ static int put_known(struct sk_buff *skb, int type, u64 value)
 	return value == IOLAT_NONE ? 0 : nla_put_u64_64bit(skb, type, value, IOLAT_A_IO_PAD);
 }
 
-static int put_caller(struct sk_buff *skb, const struct iolat_caller *caller, enum iolat_op op)
+static int put_caller(struct sk_buff *skb, const struct iolat_caller *caller)
 {
 	if (caller->process.key && iolat_nl_put_process(skb, IOLAT_A_IO_PID, &caller->process))
 		return -EMSGSIZE;
-	if (op != IOLAT_OP_FSYNC)
-		return 0;
-	return nla_put_string(skb, IOLAT_A_IO_FILE, caller->file) ?:
-		       put_known(skb, IOLAT_A_IO_INODE, caller->inode);
+	if (caller->file[0] && nla_put_string(skb, IOLAT_A_IO_FILE, caller->file))
+		return -EMSGSIZE;
+	return put_known(skb, IOLAT_A_IO_INODE, caller->inode ?: IOLAT_NONE);
 }
 
 /* @event is NULL for an I/O that is still in flight. */
@@ -77,15 +76,15 @@ static int put_io(struct sk_buff *skb, const struct iolat_io *io, const struct i
 	    put_known(skb, IOLAT_A_IO_SECTOR, io->bytes ? io->sector : IOLAT_NONE) ||
 	    nla_put_u32(skb, IOLAT_A_IO_BYTES, io->bytes) ||
 	    put_known(skb, IOLAT_A_IO_TOTAL_NS, io->total_ns) ||
-	    put_known(skb, IOLAT_A_IO_DISK_NS, io->disk_ns))
+	    put_known(skb, IOLAT_A_IO_DISK_NS, iolat_knows_disk_time() ? io->disk_ns : IOLAT_NONE))
 		return -EMSGSIZE;
 
-	if (event && (put_known(skb, IOLAT_A_IO_SEQ, event->outlier.seq) ||
-		      nla_put_u32(skb, IOLAT_A_IO_ERROR, io->error) ||
-		      nla_put_u32(skb, IOLAT_A_IO_CPU, event->cpu) ||
-		      put_known(skb, IOLAT_A_IO_CGROUP, io->cgroup ?: IOLAT_NONE) ||
-		      put_known(skb, IOLAT_A_IO_ADMIT_NS, io->admit_ns) ||
-		      put_caller(skb, &event->caller, io->op)))
+	if (event &&
+	    (put_known(skb, IOLAT_A_IO_SEQ, event->outlier.seq) ||
+	     nla_put_u32(skb, IOLAT_A_IO_ERROR, io->error) ||
+	     nla_put_u32(skb, IOLAT_A_IO_CPU, event->cpu) ||
+	     put_known(skb, IOLAT_A_IO_CGROUP, io->cgroup ?: IOLAT_NONE) ||
+	     put_known(skb, IOLAT_A_IO_ADMIT_NS, io->admit_ns) || put_caller(skb, &event->caller)))
 		return -EMSGSIZE;
 
 	nla_nest_end(skb, nest);
@@ -116,6 +115,23 @@ static int put_outliers(struct sk_buff *skb, const void *data)
 	return 0;
 }
 
+/* An I/O that began before the kprobes came to see again may have waited unseen. */
+static void forget_unknown_waits(struct iolat_dev *dev, struct outliers *outliers)
+{
+	u64 blind_until_ns[IOLAT_NR_FEATURES];
+	bool known = iolat_dev_knows(dev, blind_until_ns) & IOLAT_NEEDS_WAITS;
+	u64 wall_offset_ns = ktime_get_real_ns() - ktime_get_ns();
+	struct iolat_io *io;
+	unsigned int i;
+
+	for (i = 0; i < outliers->nr_events; i++) {
+		io = &outliers->events[i].outlier.io;
+		if (!known || io->time_ns - io->total_ns - wall_offset_ns <
+				      blind_until_ns[IOLAT_FEATURE_WAITS])
+			io->admit_ns = IOLAT_NONE;
+	}
+}
+
 /*
  * If @outliers->events is set, this also copies the outliers: those after number @after if
  * @generation is still the current one, and otherwise all of them.
@@ -125,7 +141,6 @@ static void read_outliers(struct iolat_dev *dev, struct outliers *outliers, u64 
 {
 	struct iolat_counters *counters = iolat_dev_get_counters(dev);
 	struct iolat_outlier_ring *ring = iolat_counters_ring(counters, outliers->ring);
-	unsigned int i;
 
 	outliers->name = dev->name;
 	outliers->generation = counters->generation;
@@ -134,9 +149,8 @@ static void read_outliers(struct iolat_dev *dev, struct outliers *outliers, u64 
 		outliers->nr_events =
 			iolat_outliers_read(ring, generation == counters->generation ? after : 0,
 					    outliers->last_seq, outliers->events);
-	if (!(iolat_dev_knows(dev) & IOLAT_NEEDS_WAITS))
-		for (i = 0; i < outliers->nr_events; i++)
-			outliers->events[i].outlier.io.admit_ns = IOLAT_NONE;
+	if (outliers->nr_events)
+		forget_unknown_waits(dev, outliers);
 	iolat_counters_put(counters);
 }
 
@@ -152,30 +166,28 @@ static enum iolat_ring get_ring(const struct nlattr *ring)
 
 static size_t reply_size(const struct outliers *outliers)
 {
-	return DEVICE_ROOM +
-	       outliers->nr_events * (IO_ROOM + (outliers->ring == IOLAT_RING_FSYNC) * FILE_ROOM);
+	size_t size = DEVICE_ROOM + outliers->nr_events * IO_ROOM;
+	unsigned int i;
+
+	for (i = 0; i < outliers->nr_events; i++)
+		if (outliers->events[i].caller.inode || outliers->events[i].caller.file[0])
+			size += FILE_ROOM;
+	return size;
 }
 
-int iolat_nl_outlier_get_doit(struct sk_buff *skb, struct genl_info *info)
+int iolat_nl_get_outliers(struct iolat_dev *dev, struct genl_info *info)
 {
-	struct iolat_dev *dev = iolat_nl_admin_get_dev(skb, info);
 	struct outliers outliers = { .ring = get_ring(info->attrs[IOLAT_A_DEV_RING]) };
 	int err;
 
-	if (IS_ERR(dev))
-		return PTR_ERR(dev);
-
 	outliers.events =
 		kvcalloc(IOLAT_OUTLIER_SLOTS, sizeof(*outliers.events), GFP_KERNEL | __GFP_NOWARN);
-	if (outliers.events) {
-		read_outliers(dev, &outliers, get_u64(info, IOLAT_A_DEV_GENERATION),
-			      get_u64(info, IOLAT_A_DEV_SEQ));
-		err = iolat_nl_reply(info, reply_size(&outliers), put_outliers, &outliers);
-	} else {
-		err = iolat_nl_refuse(info->extack, -ENOMEM);
-	}
+	if (!outliers.events)
+		return -ENOMEM;
+	read_outliers(dev, &outliers, get_u64(info, IOLAT_A_DEV_GENERATION),
+		      get_u64(info, IOLAT_A_DEV_SEQ));
+	err = iolat_nl_reply(info, reply_size(&outliers), put_outliers, &outliers);
 	kvfree(outliers.events);
-	iolat_dev_put(dev);
 	return err;
 }
 
@@ -218,19 +230,13 @@ static int put_stuck(struct sk_buff *skb, const void *data)
 	return 0;
 }
 
-int iolat_nl_stuck_get_doit(struct sk_buff *skb, struct genl_info *info)
+int iolat_nl_get_stuck(struct iolat_dev *dev, struct genl_info *info)
 {
-	struct iolat_dev *dev = iolat_nl_admin_get_dev(skb, info);
-	struct iolat_snapshot *snap;
+	struct iolat_snapshot *snap = iolat_snapshot(dev, 0, 0, true);
 	int err;
 
-	if (IS_ERR(dev))
-		return PTR_ERR(dev);
-	snap = iolat_snapshot(dev, 0, 0, true);
-	iolat_dev_put(dev);
 	if (!snap)
-		return iolat_nl_refuse(info->extack, -ENOMEM);
-
+		return -ENOMEM;
 	err = iolat_nl_reply(info, DEVICE_ROOM + IOLAT_STUCK_LISTED * IO_ROOM, put_stuck, snap);
 	kvfree(snap);
 	return err;

@@ -60,26 +60,26 @@ static struct holder *get_holder(const struct net *net, u32 portid)
 	return holder;
 }
 
-int iolat_nl_lease(struct iolat_dev *dev, enum iolat_by by, const struct net *net, u32 portid)
+int iolat_nl_lease(struct iolat_dev *dev, enum iolat_by by, struct genl_info *info)
 {
 	struct holder *holder;
 	int err;
 
 	mutex_lock(&iolat_lock);
-	holder = dev->disk ? get_holder(net, portid) : ERR_PTR(-ENODEV);
+	holder = dev->disk ? get_holder(genl_info_net(info), info->snd_portid) : ERR_PTR(-ENODEV);
 	err = PTR_ERR_OR_ZERO(holder) ?: iolat_lease_take(dev, by, holder);
 	mutex_unlock(&iolat_lock);
 	return err;
 }
 
-int iolat_nl_lease_fsync(const struct net *net, u32 portid)
+int iolat_nl_hold_fsync(struct iolat_dev *none, struct genl_info *info)
 {
 	struct holder *holder;
 	int err;
 
 	mutex_lock(&iolat_features_lock);
 	mutex_lock(&iolat_lock);
-	holder = get_holder(net, portid);
+	holder = get_holder(genl_info_net(info), info->snd_portid);
 	mutex_unlock(&iolat_lock);
 
 	err = PTR_ERR_OR_ZERO(holder);

@@ -32,7 +32,11 @@ int iolat_nl_refuse(struct netlink_ext_ack *extack, int err)
 		NL_SET_ERR_MSG(extack, "the kernel is out of memory");
 		break;
 	case -EOPNOTSUPP:
-		NL_SET_ERR_MSG(extack, "this kernel does not tell iolat enough for that");
+		if (iolat_is_plain())
+			NL_SET_ERR_MSG(extack,
+				       "the module is in plain mode, and cannot measure that");
+		else
+			NL_SET_ERR_MSG(extack, "this kernel does not tell iolat enough for that");
 		break;
 	case -EUSERS:
 		NL_SET_ERR_MSG(extack,
@@ -60,13 +64,6 @@ struct iolat_dev *iolat_nl_get_dev(struct nlattr **attrs, struct netlink_ext_ack
 	}
 	dev = iolat_dev_get_by_name(nla_data(attrs[IOLAT_A_DEV_NAME]));
 	return dev ?: ERR_PTR(iolat_nl_refuse(extack, -ENODEV));
-}
-
-struct iolat_dev *iolat_nl_admin_get_dev(struct sk_buff *skb, struct genl_info *info)
-{
-	int err = iolat_nl_check_admin(skb, info->extack);
-
-	return err ? ERR_PTR(err) : iolat_nl_get_dev(info->attrs, info->extack);
 }
 
 static int fill_message(struct sk_buff *skb, void *header, iolat_nl_fill_fn *fill, const void *data)

@@ -233,6 +233,8 @@ int iolat_nl_put_device(struct sk_buff *skb, const void *data)
 	    nla_put_u32(skb, IOLAT_A_DEV_SHARED_OPS, snap->shared_ops) ||
 	    iolat_nl_put_u64(skb, IOLAT_A_DEV_FSYNC_THRESHOLD_NS,
 			     snap->op[IOLAT_OP_FSYNC].figure[IOLAT_FIGURE_THRESHOLD_NS]) ||
+	    iolat_nl_put_u64(skb, IOLAT_A_DEV_WAITS_BLIND_UNTIL_NS, snap->waits_blind_until_ns) ||
+	    iolat_nl_put_u64(skb, IOLAT_A_DEV_FSYNC_BLIND_UNTIL_NS, snap->fsync_blind_until_ns) ||
 	    iolat_nl_put_inflight(skb, snap) ||
 	    (part->end < iolat_nl_nr_items() && nla_put_flag(skb, IOLAT_A_DEV_MORE)))
 		return -EMSGSIZE;

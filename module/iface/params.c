@@ -7,7 +7,6 @@
 #include <linux/string.h>
 
 #include "device/features.h"
-#include "device/settings.h"
 #include "device/tracking.h"
 #include "iface/params.h"
 
@@ -71,9 +70,16 @@ static int default_enabled_set(const char *text, const struct kernel_param *para
 	return check_writer() ?: iolat_parse_switch(text, &iolat_params.default_enabled);
 }
 
-static int default_enabled_get(char *buf, const struct kernel_param *param)
+static int switch_get(char *buf, const struct kernel_param *param)
 {
-	return sprintf(buf, "%d\n", READ_ONCE(iolat_params.default_enabled));
+	return sprintf(buf, "%d\n", READ_ONCE(*(bool *)param->arg));
+}
+
+static int plain_set(const char *text, const struct kernel_param *param)
+{
+	int err = iolat_parse_switch(text, &iolat_params.plain);
+
+	return !err && IOLAT_PLAIN_BUILD && !iolat_params.plain ? -EOPNOTSUPP : err;
 }
 
 static int feature_set(const char *text, const struct kernel_param *param)
@@ -101,7 +107,8 @@ MODULE_PARM_DESC(fsync, "Whether to time fsync even while no program asks for it
 module_param_call(enabled, enabled_set, enabled_get, NULL, 0644);
 MODULE_PARM_DESC(enabled, "Global switch; 0 detaches every probe (default 1)");
 
-module_param_call(default_enabled, default_enabled_set, default_enabled_get, NULL, 0644);
+module_param_call(default_enabled, default_enabled_set, switch_get, &iolat_params.default_enabled,
+		  0644);
 MODULE_PARM_DESC(default_enabled, "Whether a new device starts enabled (default 1)");
 
 module_param_call(default_threshold_ns, ullong_set, param_get_ullong,
@@ -110,6 +117,9 @@ MODULE_PARM_DESC(default_threshold_ns, "Outlier threshold of a new device (defau
 
 module_param_call(max_memory_mb, uint_set, param_get_uint, &iolat_params.max_memory_mb, 0644);
 MODULE_PARM_DESC(max_memory_mb, "Cap on per-CPU memory, in MiB (default 256)");
+
+module_param_call(plain, plain_set, switch_get, &iolat_params.plain, 0444);
+MODULE_PARM_DESC(plain, "Use tracepoints only; waits, fsync and states are then unknown");
 
 module_param_call(max_bios, max_bios_set, param_get_uint, &iolat_params.max_bios, 0444);
 MODULE_PARM_DESC(max_bios, "Bios in flight that can be timed, 16 to 4194304 (default 65536)");

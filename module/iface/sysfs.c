@@ -50,15 +50,25 @@ static int emit_numbers(char *buf, const u64 *numbers, unsigned int n)
 	return len;
 }
 
-static int figure_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
-{
-	return emit_numbers(buf, &snap->op->figure[file->index], 1);
-}
+/* Define the show function of a file that holds one number, which is @value if that is @known. */
+#define NUMBER_SHOW(name, known, value)                                                          \
+	static int name##_show(const struct iolat_file *file, const struct iolat_snapshot *snap, \
+			       char *buf)                                                        \
+	{                                                                                        \
+		return (known) ? sysfs_emit(buf, "%llu\n", (u64)(value)) : -ENODATA;             \
+	}
 
-static int time_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
-{
-	return emit_numbers(buf, &snap->op->totals.time[file->index].sum_ns, 1);
-}
+NUMBER_SHOW(figure, true, snap->op->figure[file->index])
+NUMBER_SHOW(time, true, snap->op->totals.time[file->index].sum_ns)
+NUMBER_SHOW(inflight, snap->inflight.known, snap->inflight.count)
+NUMBER_SHOW(stuck, snap->inflight.known, snap->inflight.stuck)
+NUMBER_SHOW(oldest, snap->inflight.known, snap->inflight.oldest_ns)
+NUMBER_SHOW(stale, true, snap->inflight.stale)
+NUMBER_SHOW(state_ns, snap->inflight.has_state, snap->inflight.state_ns)
+NUMBER_SHOW(stuck_threshold, true, snap->stuck_threshold_ns)
+NUMBER_SHOW(by, true, snap->breakdowns >> file->index & 1)
+NUMBER_SHOW(generation, true, snap->generation)
+NUMBER_SHOW(enabled, true, snap->enabled)
 
 static int hist_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
 {
@@ -98,19 +108,16 @@ static int threshold_store(const struct iolat_file *file, struct iolat_dev *dev,
 	int err = kstrtou64(buf, 10, &ns);
 
 	if (!err)
-		iolat_set_threshold(dev, file->op, ns);
+		iolat_set_threshold(dev, file->has_op ? (int)file->op : IOLAT_THRESHOLD_STUCK, ns);
 	return err;
 }
 
-static int generation_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
-			   char *buf)
+static int blind_until_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
+			    char *buf)
 {
-	return emit_numbers(buf, &snap->generation, 1);
-}
+	u64 ns = max(snap->waits_blind_until_ns, snap->fsync_blind_until_ns);
 
-static int enabled_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", snap->enabled);
+	return ns == IOLAT_STILL_BLIND ? -ENODATA : emit_numbers(buf, &ns, 1);
 }
 
 static int enabled_store(const struct iolat_file *file, struct iolat_dev *dev, const char *buf)
@@ -120,65 +127,11 @@ static int enabled_store(const struct iolat_file *file, struct iolat_dev *dev, c
 	return iolat_parse_switch(buf, &on) ?: iolat_set_enabled(dev, on);
 }
 
-static int emit_inflight(const struct iolat_snapshot *snap, u64 value, char *buf)
-{
-	return snap->inflight.known ? emit_numbers(buf, &value, 1) : -ENODATA;
-}
-
-static int inflight_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
-			 char *buf)
-{
-	return emit_inflight(snap, snap->inflight.count, buf);
-}
-
-static int stuck_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
-{
-	return emit_inflight(snap, snap->inflight.stuck, buf);
-}
-
-static int oldest_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
-{
-	return emit_inflight(snap, snap->inflight.oldest_ns, buf);
-}
-
-static int stale_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", snap->inflight.stale);
-}
-
 static int state_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
 {
 	if (!snap->inflight.has_state)
 		return -ENODATA;
 	return sysfs_emit(buf, "%s\n", iolat_state_names[snap->inflight.state]);
-}
-
-static int state_ns_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
-			 char *buf)
-{
-	return snap->inflight.has_state ? emit_numbers(buf, &snap->inflight.state_ns, 1) : -ENODATA;
-}
-
-static int stuck_threshold_show(const struct iolat_file *file, const struct iolat_snapshot *snap,
-				char *buf)
-{
-	return emit_numbers(buf, &snap->stuck_threshold_ns, 1);
-}
-
-static int stuck_threshold_store(const struct iolat_file *file, struct iolat_dev *dev,
-				 const char *buf)
-{
-	u64 ns;
-	int err = kstrtou64(buf, 10, &ns);
-
-	if (!err)
-		iolat_set_stuck_threshold(dev, ns);
-	return err;
-}
-
-static int by_show(const struct iolat_file *file, const struct iolat_snapshot *snap, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", !!(snap->breakdowns & BIT(file->index)));
 }
 
 static int by_store(const struct iolat_file *file, struct iolat_dev *dev, const char *buf)
@@ -258,10 +211,10 @@ static const struct iolat_file patterns[] = {
 	FILE("stale", 0444, .show = stale_show, .scans = true),
 	FILE("state", 0444, .show = state_show, .scans = true),
 	FILE("state_ns", 0444, .show = state_ns_show, .scans = true),
-	FILE("stuck_threshold_ns", 0644, .show = stuck_threshold_show,
-	     .store = stuck_threshold_store),
+	FILE("stuck_threshold_ns", 0644, .show = stuck_threshold_show, .store = threshold_store),
 	FILE("by_", 0644, .show = by_show, .store = by_store, .per = PER_BREAKDOWN),
 	FILE("generation", 0444, .show = generation_show),
+	FILE("blind_until_ns", 0444, .show = blind_until_show),
 	FILE("enabled", 0644, .show = enabled_show, .store = enabled_store),
 	FILE("reset", 0200, .store = reset_store),
 };
@@ -342,14 +295,4 @@ int iolat_sysfs_add(struct iolat_dev *dev, struct gendisk *disk)
 	static const struct attribute_group group = { .attrs = attrs, .is_visible = file_mode };
 
 	return iolat_folder_add(dev, disk, &type, &group);
-}
-
-void iolat_sysfs_remove(struct iolat_dev *dev)
-{
-	iolat_folder_remove(dev);
-}
-
-void iolat_sysfs_exit(void)
-{
-	iolat_folder_flush();
 }

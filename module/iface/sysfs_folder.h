@@ -8,7 +8,9 @@
 int iolat_folder_add(struct iolat_dev *dev, struct gendisk *disk, const struct kobj_type *type,
 		     const struct attribute_group *files);
 void iolat_folder_free(struct kobject *kobj);
+/* Call this while the disk is still there. The files go soon afterwards. */
 void iolat_folder_remove(struct iolat_dev *dev);
+/* Wait until the files of all removed devices are gone, and no reader is in them. */
 void iolat_folder_flush(void);
 /* Returns a reference to the folder's device, or NULL if the device has gone. */
 struct iolat_dev *iolat_folder_get_dev(struct kobject *kobj);

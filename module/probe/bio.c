@@ -16,8 +16,40 @@
 #include "probe/pass_down.h"
 #include "probe/pending.h"
 
+static void note_lack(struct iolat_dev *dev)
+{
+	if (dev && !READ_ONCE(dev->lacks_bios))
+		WRITE_ONCE(dev->lacks_bios, true);
+}
+
+/* The window is full. Whichever bio does without an entry is counted as untimed. */
+static struct iolat_pending *evict(struct iolat_dev *dev, struct iolat_pending *first,
+				   struct bio *bio)
+{
+	struct iolat_occupant all[IOLAT_WINDOW + 1] = { [IOLAT_WINDOW] = { bio, dev->serial } };
+	unsigned int i;
+	void *key;
+
+	for (i = 0; i < IOLAT_WINDOW; i++) {
+		key = READ_ONCE(first[i].key);
+		all[i].bio = key == IOLAT_KEY_OWNED ? NULL : key;
+		all[i].dev_serial = READ_ONCE(first[i].dev_serial);
+	}
+	i = iolat_choose_victim(all);
+	if (i < IOLAT_WINDOW && iolat_pending_own(&first[i], (void *)all[i].bio)) {
+		note_lack(iolat_pending_dev(&first[i]));
+		iolat_pending_abandon(&first[i], false);
+	}
+	if (i < IOLAT_WINDOW && iolat_pending_own(&first[i], NULL))
+		return &first[i];
+	note_lack(dev);
+	iolat_account_untimed(dev, bio);
+	return NULL;
+}
+
 /* Take the first free entry of the window, so that it comes before any stale entry for @bio. */
-static noinline struct iolat_pending *claim_entry(struct iolat_pending *first, struct bio *bio)
+static noinline struct iolat_pending *claim_entry(struct iolat_dev *dev,
+						  struct iolat_pending *first, struct bio *bio)
 {
 	struct iolat_pending *entry;
 
@@ -27,7 +59,7 @@ static noinline struct iolat_pending *claim_entry(struct iolat_pending *first, s
 		if (!READ_ONCE(entry->key) && iolat_pending_own(entry, NULL))
 			return entry;
 	}
-	return NULL;
+	return evict(dev, first, bio);
 }
 
 /* The size and the device both change on the way down, so they are noted now. */
@@ -38,11 +70,9 @@ static __always_inline void start_bio(struct iolat_dev *dev, struct bio *bio)
 	if (!iolat_pending_window(bio, &entry))
 		return;
 	if (unlikely(!iolat_pending_own(entry, NULL))) {
-		entry = claim_entry(entry, bio);
-		if (!entry) {
-			iolat_account_untimed(dev, bio);
+		entry = claim_entry(dev, entry, bio);
+		if (!entry)
 			return;
-		}
 	}
 
 	entry->end_io = bio->bi_end_io;

@@ -6,11 +6,12 @@
 
 #include "device/chain.h"
 #include "device/inflight.h"
-#include "device/settings.h"
+#include "probe/evict.h"
 #include "probe/held.h"
 #include "probe/stamp.h"
+#include "stats/budget.h"
 
-#define WAYS 8
+#define WAYS IOLAT_WAYS
 #define KEY_CLAIMED ((void *)1)
 /* The table has one entry for this many of the parameter max_bios. */
 #define BIOS_PER_ENTRY 4
@@ -43,7 +44,8 @@ struct set {
 unsigned long iolat_held_flags __read_mostly;
 struct iolat_kick iolat_held_kick;
 
-static struct set *sets __ro_after_init;
+/* This is not __ro_after_init, as kmemleak does not look for pointers in that section. */
+static struct set *sets __read_mostly;
 static unsigned int nr_sets __ro_after_init;
 static unsigned long in_use_at, paths_changing_at;
 
@@ -139,9 +141,16 @@ static void set_state(struct entry *entry, enum iolat_held_state state, u64 now)
 	WRITE_ONCE(entry->state, state);
 }
 
-/* Take a free entry, or else one whose bio has completed. */
-static struct entry *claim(struct set *set)
+static bool is_with_throttle(const struct entry *entry)
 {
+	return entry->state == IOLAT_HELD_PARKED || entry->state == IOLAT_HELD_RELEASED;
+}
+
+/* Take a free entry, or else one whose bio has completed, or else one that evict.c chooses. */
+static struct entry *claim(struct set *set, struct iolat_dev *dev, const struct bio *bio)
+{
+	struct iolat_occupant all[WAYS + 1];
+	struct entry *entry;
 	unsigned int way;
 	const void *key;
 
@@ -155,8 +164,19 @@ static struct entry *claim(struct set *set)
 		if (key != KEY_CLAIMED && READ_ONCE(set->entry[way].state) == IOLAT_HELD_DONE &&
 		    cmpxchg(&set->key[way], key, KEY_CLAIMED) == key)
 			return &set->entry[way];
+		all[way].bio = key == KEY_CLAIMED ? NULL : key;
+		all[way].dev_serial = READ_ONCE(set->entry[way].dev_serial);
 	}
-	return NULL;
+
+	all[WAYS] = (struct iolat_occupant){ bio, dev->serial };
+	way = iolat_choose_victim(all);
+	if (way == WAYS || cmpxchg(&set->key[way], all[way].bio, KEY_CLAIMED) != all[way].bio)
+		return NULL;
+	entry = &set->entry[way];
+	dev = iolat_dev_by_serial(entry->dev_id, entry->dev_serial);
+	if (dev)
+		iolat_account_untimed_wait(dev, iolat_bio_op(entry->opf, entry->size));
+	return entry;
 }
 
 int iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
@@ -174,7 +194,7 @@ int iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
 	if (entry)
 		free_entry(set, entry, bio);
 
-	entry = claim(set);
+	entry = claim(set, dev, bio);
 	if (!entry)
 		return -ENOSPC;
 	*entry = (struct entry){
@@ -210,6 +230,19 @@ void iolat_held_move_on(struct iolat_dev *dev, const void *bio)
 		set_state(entry, IOLAT_HELD_MOVING, ktime_get_ns());
 }
 
+/* The last of these calls for a bio ends the time that is credited to io.max. */
+void iolat_held_passed_limit(struct iolat_dev *dev, struct bio *bio, u64 now)
+{
+	struct entry *entry = find(dev, bio);
+	bool last = bio_flagged(bio, IOLAT_BIO_PAST_LIMITS);
+
+	if (!entry || !is_for(entry, bio) || !is_with_throttle(entry))
+		return;
+	/* The remainder of a split bio has the flag all along, so an earlier call seemed the last. */
+	WRITE_ONCE(entry->state, IOLAT_HELD_PARKED);
+	set_state(entry, last ? IOLAT_HELD_RELEASED : IOLAT_HELD_PARKED, now);
+}
+
 void iolat_held_remove(struct iolat_dev *dev, const void *bio)
 {
 	struct entry *entry = find(dev, bio);
@@ -229,7 +262,7 @@ static bool may_lack_a_path(struct iolat_dev *dev)
 /* Nothing changes a bio while it is parked. */
 static bool is_release(const struct entry *entry, const struct bio *bio)
 {
-	return entry->state == IOLAT_HELD_PARKED && is_for(entry, bio) &&
+	return is_with_throttle(entry) && is_for(entry, bio) &&
 	       entry->sector == bio->bi_iter.bi_sector && entry->size == bio->bi_iter.bi_size;
 }
 
@@ -277,7 +310,7 @@ void iolat_held_got_request(struct iolat_dev *dev, const struct bio *bio)
 {
 	struct entry *entry = find(dev, bio);
 
-	if (entry && entry->state == IOLAT_HELD_PARKED && is_for(entry, bio))
+	if (entry && is_with_throttle(entry) && is_for(entry, bio))
 		set_state(entry, IOLAT_HELD_MOVING, iolat_stamp_ns(bio, ktime_get_ns()));
 }
 
@@ -350,6 +383,7 @@ static void visit_all(visit_fn *visit, u64 data)
 	const void *key;
 
 	for (set = sets; set < sets + nr_sets; set++) {
+		rcu_read_lock_sched();
 		for (way = 0; way < WAYS; way++) {
 			/* Pairs with iolat_held_add(). */
 			key = smp_load_acquire(&set->key[way]);
@@ -364,13 +398,14 @@ static void visit_all(visit_fn *visit, u64 data)
 			    !visit(&copy, iolat_dev_by_serial(copy.dev_id, copy.dev_serial), data))
 				free_entry(set, &set->entry[way], key);
 		}
+		rcu_read_unlock_sched();
 		cond_resched();
 	}
 }
 
 static bool is_waiting(const struct entry *entry)
 {
-	return entry->state == IOLAT_HELD_PARKED || entry->state == IOLAT_HELD_AT_QUEUE;
+	return is_with_throttle(entry) || entry->state == IOLAT_HELD_AT_QUEUE;
 }
 
 static bool scan_entry(const struct entry *entry, struct iolat_dev *dev, u64 now)
@@ -388,13 +423,14 @@ static bool scan_entry(const struct entry *entry, struct iolat_dev *dev, u64 now
 
 	if (dev && is_waiting(entry))
 		iolat_inflight_add(dev, &io);
+	if (dev && entry->state == IOLAT_HELD_PARKED)
+		atomic_inc(&dev->parked);
 	return true;
 }
 
 void iolat_held_scan(void)
 {
-	if (iolat_held_in_use())
-		visit_all(scan_entry, ktime_get_ns());
+	visit_all(scan_entry, ktime_get_ns());
 }
 
 static bool sweep_entry(const struct entry *entry, struct iolat_dev *dev, u64 now)
@@ -405,7 +441,7 @@ static bool sweep_entry(const struct entry *entry, struct iolat_dev *dev, u64 no
 		return false;
 	/* A bio can make no progress while its device is not running. */
 	if (!is_waiting(entry) && iolat_elapsed(entry->changed_ns, now) > patience &&
-	    iolat_elapsed(dev->stopped_at_ns, now) > patience)
+	    iolat_elapsed(READ_ONCE(dev->stopped_at_ns), now) > patience)
 		return false;
 	iolat_held_use(dev);
 	return true;
@@ -421,7 +457,7 @@ void iolat_held_sweep(void)
 	if (iolat_held_in_use())
 		visit_all(sweep_entry, ktime_get_ns());
 	iolat_for_each_dev(dev, id) {
-		if (rcu_access_pointer(dev->live) && dev->state == IOLAT_STATE_NO_PATH)
+		if (rcu_access_pointer(dev->live) && READ_ONCE(dev->state) == IOLAT_STATE_NO_PATH)
 			iolat_held_use(dev);
 		expire_flag(&dev->flags, IOLAT_HAS_HELD, &dev->held_at, now);
 	}
@@ -442,8 +478,7 @@ void iolat_held_drop(int state)
 int __init iolat_held_init(void)
 {
 	nr_sets = DIV_ROUND_UP(iolat_params.max_bios, BIOS_PER_ENTRY * WAYS);
-	sets = __vmalloc(array_size(nr_sets, sizeof(*sets)),
-			 GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
+	sets = iolat_vzalloc(array_size(nr_sets, sizeof(*sets)));
 	return sets ? 0 : -ENOMEM;
 }
 

@@ -5,7 +5,9 @@
  * adds the wait to their time.
  *
  * A bio's address hashes to a set of entries, whose keys share a cache line. There is no lock.
- * A key is claimed and freed atomically, and only whoever has the bio changes its entry.
+ * A key is claimed and freed atomically, and only whoever has the bio changes its entry. In a
+ * full set, a bio can lose its entry to another, and its wait is then untimed; see evict.c. If the
+ * loser is changing the entry at that instant, the winner's one wait can be misjudged.
  *
  * A bio can end without a request, and leave its entry behind. So for as long as the table is in
  * use, block_bio_queue is hooked, and each new bio evicts the entries of its address.
@@ -18,6 +20,7 @@
 
 enum iolat_held_state {
 	IOLAT_HELD_PARKED, /* io.max has it */
+	IOLAT_HELD_RELEASED, /* it has passed io.max, whose one worker has yet to submit it */
 	IOLAT_HELD_AT_QUEUE, /* it waits for a frozen queue */
 	IOLAT_HELD_MOVING, /* it may be in a request, so it is not counted as in flight here */
 	IOLAT_HELD_DONE, /* it has completed, but pieces that were split off it may not have */
@@ -35,7 +38,12 @@ extern struct iolat_kick iolat_held_kick;
 
 static __always_inline bool iolat_held_in_use(void)
 {
-	return unlikely(READ_ONCE(iolat_held_flags));
+	return !IOLAT_PLAIN_BUILD && unlikely(READ_ONCE(iolat_held_flags));
+}
+
+static __always_inline bool iolat_has_held(const struct iolat_dev *dev)
+{
+	return !IOLAT_PLAIN_BUILD && test_bit(IOLAT_HAS_HELD, &dev->flags);
 }
 
 /* These are for the I/O path. */
@@ -53,6 +61,8 @@ void iolat_held_paths_are_changing(void);
 void iolat_held_let_through(struct iolat_dev *dev, const void *bio); /* io.max did not park it */
 void iolat_held_move_on(struct iolat_dev *dev, const void *bio);
 void iolat_held_remove(struct iolat_dev *dev, const void *bio);
+/* The bio has passed the limits of one cgroup, and goes to its parent or to the worker. */
+void iolat_held_passed_limit(struct iolat_dev *dev, struct bio *bio, u64 now);
 /* Is it certain that io.max still holds the bio? Its memory may have been freed. */
 bool iolat_held_is_still_parked(struct iolat_dev *dev, const void *bio);
 void iolat_held_queued(struct bio *bio, struct request_queue *q);
@@ -64,15 +74,17 @@ bool iolat_held_may_have(struct iolat_dev *dev, const struct request *rq);
 void iolat_held_end_request(struct iolat_dev *dev, struct request *rq, struct iolat_sample *io);
 void iolat_held_end_bio(struct iolat_dev *dev, const void *bio, struct iolat_sample *io);
 
-/* Hold iolat_lock for these three. */
-
-/* Add the bios that are still waiting to the scan of their devices. */
+/* While the table is in use, add the bios that are still waiting to their devices' scans. */
 void iolat_held_scan(void);
+
+/* Hold iolat_lock for these two. */
+
 /* Free the entries that were left behind, and clear the flags that are no longer needed. */
 void iolat_held_sweep(void);
 /* Free the entries of a state whose probe has been detached, or every entry if it is negative. */
 void iolat_held_drop(int state);
 
+/* Plain mode has no table. */
 int iolat_held_init(void);
 void iolat_held_exit(void);
 

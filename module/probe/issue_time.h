@@ -4,7 +4,7 @@
 
 #include "probe/hook.h"
 
-/* This hook exists only if IOLAT_PLUG_CACHES_CLOCK. */
+/* This hook exists only if IOLAT_PLUG_CACHES_CLOCK, and not in a plain build. */
 extern struct iolat_hook iolat_issue_hook;
 
 #endif /* _IOLAT_ISSUE_TIME_H */

@@ -2,6 +2,7 @@
 /* Attaching probes to functions of the kernel and of other modules, which stay free to unload. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/cred.h>
 #include <linux/module.h>
 
 #include "device/features.h"
@@ -11,12 +12,45 @@
 static struct iolat_kprobe_set *const *sets;
 static unsigned int nr_sets;
 
-#ifdef IOLAT_HAVE_KPROBES
+/* A probe can follow this many calls to their return. */
+#define NR_SLOTS 768
 
 struct instance_data {
 	struct iolat_kprobe *probe;
+	atomic_t *of_disk, *of_owner; /* NULL until the call is counted */
 	struct iolat_call call;
 };
+
+/*
+ * A disk may hold as many slots as are still free, and one owner on that disk half as many. So a
+ * hung disk takes half of the slots, a second one half of the rest, and so on. The owner is the
+ * user, who may be able to make any number of cgroups. Only root's services count by cgroup.
+ */
+bool iolat_call_take_slot(struct iolat_call *call, const struct iolat_dev *dev)
+{
+	struct instance_data *data = container_of(call, struct instance_data, call);
+	u64 owner = __kuid_val(current_real_cred()->uid) ?: iolat_task_cgroup_id(current);
+	int nr_free, of_disk, of_owner;
+
+	data->of_disk = &data->probe->calls.of_disk[dev->id % IOLAT_SLOT_BUCKETS];
+	data->of_owner = &data->probe->calls.of_owner[(dev->id + owner) % IOLAT_SLOT_BUCKETS];
+	nr_free = NR_SLOTS - atomic_inc_return(&data->probe->calls.all);
+	of_disk = atomic_inc_return(data->of_disk);
+	of_owner = atomic_inc_return(data->of_owner);
+	/* The owner's bucket can also hold calls on other disks. */
+	return of_disk <= nr_free && 2 * min(of_owner, of_disk) <= nr_free;
+}
+
+#ifdef IOLAT_HAVE_KPROBES
+
+static void free_slot(struct instance_data *data)
+{
+	if (!data->of_disk)
+		return;
+	atomic_dec(data->of_owner);
+	atomic_dec(data->of_disk);
+	atomic_dec(&data->probe->calls.all);
+}
 
 static bool enter(struct iolat_kprobe *probe, struct pt_regs *regs, struct iolat_call *call)
 {
@@ -37,16 +71,15 @@ static int entered(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct kretprobe *kretprobe = iolat_kretprobe_of(instance);
 	struct instance_data *data = (void *)instance->data;
-	bool has_room;
 
 	/* The probe is being detached. */
 	if (!kretprobe)
 		return 1;
 	data->probe = container_of(kretprobe, struct iolat_kprobe, kretprobe);
-	has_room = atomic_inc_return(&data->probe->calls) <= data->probe->max_calls;
-	if (enter(data->probe, regs, has_room ? &data->call : NULL))
+	data->of_disk = NULL;
+	if (enter(data->probe, regs, &data->call))
 		return 0;
-	atomic_dec(&data->probe->calls);
+	free_slot(data);
 	return 1;
 }
 
@@ -57,7 +90,7 @@ static int returned(struct kretprobe_instance *instance, struct pt_regs *regs)
 	rcu_read_lock_sched();
 	data->probe->leave(&data->call, regs_return_value(regs));
 	rcu_read_unlock_sched();
-	atomic_dec(&data->probe->calls);
+	free_slot(data);
 	return 0;
 }
 
@@ -73,7 +106,7 @@ static int attach_probe(struct iolat_kprobe *probe)
 	int err;
 
 	/* Calls that were under way when the probe was last detached have not been counted out. */
-	atomic_set(&probe->calls, 0);
+	memset(&probe->calls, 0, sizeof(probe->calls));
 	probe->kretprobe = (struct kretprobe){
 		.kp.symbol_name = probe->symbol,
 		.kp.pre_handler = probe->leave ? NULL : passed,
@@ -81,11 +114,11 @@ static int attach_probe(struct iolat_kprobe *probe)
 		.handler = returned,
 		.data_size = sizeof(struct instance_data),
 		/* Each CPU can also hold an instance while it is in a handler. */
-		.maxactive = probe->max_calls + num_possible_cpus(),
+		.maxactive = NR_SLOTS + num_possible_cpus(),
 	};
 	err = probe->leave ? register_kretprobe(&probe->kretprobe) :
 			     register_kprobe(&probe->kretprobe.kp);
-	probe->attached = !err;
+	WRITE_ONCE(probe->attached, !err);
 	return err;
 }
 
@@ -97,12 +130,6 @@ static int attach_probe(struct iolat_kprobe *probe)
 }
 
 #endif
-
-static void report_refusal(const struct iolat_kprobe *probe, int err)
-{
-	pr_notice("time spent in %s() may be missed, as it could not be probed: %pe\n",
-		  probe->symbol, ERR_PTR(err));
-}
 
 static bool is_in(const struct iolat_kprobe *probe, const struct module *module)
 {
@@ -124,7 +151,7 @@ static void detach_probes(struct iolat_kprobe_set *set, const struct module *mod
 			kretprobes[nr_kretprobes++] = &probe->kretprobe;
 		else
 			kprobes[nr_kprobes++] = &probe->kretprobe.kp;
-		probe->attached = false;
+		WRITE_ONCE(probe->attached, false);
 	}
 	if (nr_kretprobes)
 		unregister_kretprobes(kretprobes, nr_kretprobes);
@@ -132,41 +159,116 @@ static void detach_probes(struct iolat_kprobe_set *set, const struct module *mod
 		unregister_kprobes(kprobes, nr_kprobes);
 }
 
-int iolat_kprobes_attach(struct iolat_kprobe_set *set)
+/* Attach the probes in @module, or all if it is NULL. It fails only for one that is required. */
+static int attach_probes(struct iolat_kprobe_set *set, const struct module *module)
 {
 	struct iolat_kprobe *probe;
 	int err;
 
 	for (probe = set->probes; probe < set->probes + set->count; probe++) {
+		if (probe->attached || (module && !is_in(probe, module)))
+			continue;
 		err = attach_probe(probe);
-		if (err && probe->required) {
-			detach_probes(set, NULL);
+		if (err && probe->required)
 			return err;
-		}
 		/* The module of a probe may simply not be loaded. */
-		if (err && !(probe->module && err == -ENOENT))
-			report_refusal(probe, err);
+		if (err && !(probe->module && !module && err == -ENOENT))
+			pr_notice(
+				"time spent in %s() may be missed, as it could not be probed: %pe\n",
+				probe->symbol, ERR_PTR(err));
 	}
-	set->attached = true;
+	return 0;
+}
+
+int iolat_kprobes_attach(struct iolat_kprobe_set *set)
+{
+	int err = attach_probes(set, NULL);
+
+	if (err) {
+		detach_probes(set, NULL);
+		return err;
+	}
+	/* Pairs with is_attached(). */
+	smp_store_release(&set->attached, true);
 	return 0;
 }
 
 void iolat_kprobes_detach(struct iolat_kprobe_set *set)
 {
-	set->attached = false;
+	WRITE_ONCE(set->attached, false);
+	/* Pairs with is_attached(). */
+	smp_wmb();
 	detach_probes(set, NULL);
 }
 
-static void attach_to_module(struct iolat_kprobe_set *set, const struct module *module)
+/* A probe is missing only if this is true both before and after it was looked for. */
+static bool is_attached(const struct iolat_kprobe_set *set)
 {
-	struct iolat_kprobe *probe;
-	int err;
+	/* Pairs with iolat_kprobes_detach(). */
+	smp_rmb();
+	/* Pairs with iolat_kprobes_attach(). */
+	return smp_load_acquire(&set->attached);
+}
 
-	for (probe = set->probes; probe < set->probes + set->count; probe++) {
-		err = is_in(probe, module) && !probe->attached ? attach_probe(probe) : 0;
-		if (err)
-			report_refusal(probe, err);
+/* A probe is placed after a landing pad or a prologue, on the architectures that have one. */
+#define MAX_PROBE_OFFSET 16
+
+bool iolat_kprobes_lack(const struct iolat_kprobe_set *set, const void *function)
+{
+	const struct iolat_kprobe *probe;
+
+	if (!is_attached(set))
+		return false;
+	for (probe = set->probes; probe < set->probes + set->count; probe++)
+		if (READ_ONCE(probe->attached) &&
+		    (unsigned long)READ_ONCE(probe->kretprobe.kp.addr) - (unsigned long)function <=
+			    MAX_PROBE_OFFSET)
+			return false;
+	return is_attached(set);
+}
+
+bool iolat_kprobes_fail(const struct iolat_kprobe_set *set, enum iolat_kind kind)
+{
+	const struct iolat_kprobe *probe;
+
+	if (!__is_defined(IOLAT_HAVE_KPROBES) || !is_attached(set))
+		return false;
+	for (probe = set->probes; probe < set->probes + set->count; probe++)
+		if (probe->kinds & BIT(kind) && !READ_ONCE(probe->attached))
+			return is_attached(set);
+	return false;
+}
+
+/* The compiler must neither copy this function nor find that it leaves @seen alone. */
+static noinline __noclone void iolat_canary(bool *seen)
+{
+	barrier_data(seen);
+}
+
+static bool canary_entered(void *seen, void *unused, struct iolat_call *call)
+{
+	*(bool *)seen = true;
+	return false;
+}
+
+static struct iolat_kprobe canary_kprobes[] = {
+	{ .symbol = "iolat_canary", .enter = canary_entered },
+};
+
+IOLAT_DEFINE_KPROBE_SET(iolat_canary_kprobes, canary_kprobes);
+
+u64 iolat_kprobes_blind_until(void)
+{
+	static u64 blind_until_ns;
+	bool seen = false;
+
+	/* A kernel with no kprobes cannot lose them. docs/kernels.md says what it lacks. */
+	if (__is_defined(IOLAT_HAVE_KPROBES) && is_attached(&iolat_canary_kprobes)) {
+		iolat_canary(&seen);
+		if (is_attached(&iolat_canary_kprobes))
+			iolat_note_sight(&blind_until_ns, seen);
 	}
+	return READ_ONCE(blind_until_ns);
 }
 
 static bool has_probe_in(const struct iolat_kprobe_set *set, const struct module *module)
@@ -194,7 +296,7 @@ static int module_event(struct notifier_block *block, unsigned long state, void 
 		if (state == MODULE_STATE_GOING)
 			detach_probes(sets[i], module);
 		else if (sets[i]->attached)
-			attach_to_module(sets[i], module);
+			attach_probes(sets[i], module);
 		mutex_unlock(&iolat_features_lock);
 	}
 	return NOTIFY_OK;

@@ -4,6 +4,8 @@
 
 #include <linux/kprobes.h>
 
+#include "device/device.h"
+
 /* Where the block layer has no tracepoint, iolat probes a function. Only rare paths are probed. */
 
 /* What a probe keeps from the entry of a function until its return. */
@@ -18,16 +20,19 @@ struct iolat_call {
 	bool unwatched;
 };
 
+/* The calls of disks, and those of owners, are counted in this many buckets. */
+#define IOLAT_SLOT_BUCKETS 256
+
 /**
  * struct iolat_kprobe - a probe on a kernel function; the handlers are part of the I/O path
  * @symbol: the function
  * @module: the module that holds it, unless that is built in; or NULL
  * @required: its set is useless without it
+ * @kinds: a bit for each kind of device on which its feature is blind without it
  * @enter: is given the first two arguments, and returns true if @leave is to be called.
- *	@call is NULL if @max_calls are already waiting to return.
+ *	For that, it must have got a slot from iolat_call_take_slot().
  * @leave: is given the function's result; or NULL, and then @call is always NULL
- * @max_calls: see @enter
- * @calls: how many calls are waiting to return
+ * @calls: how many slots are taken: in all, by each disk, and by each owner on a disk
  * @attached: @kretprobe is registered
  * @kretprobe: the kernel's probe, of which only the kprobe is used if there is no @leave
  */
@@ -35,11 +40,13 @@ struct iolat_kprobe {
 	const char *symbol;
 	const char *module;
 	bool required;
+	unsigned int kinds;
 	bool (*enter)(void *first, void *second, struct iolat_call *call);
 	void (*leave)(struct iolat_call *call, unsigned long result);
-	int max_calls;
 
-	atomic_t calls;
+	struct {
+		atomic_t all, of_disk[IOLAT_SLOT_BUCKETS], of_owner[IOLAT_SLOT_BUCKETS];
+	} calls;
 	bool attached;
 	struct kretprobe kretprobe;
 };
@@ -49,6 +56,9 @@ struct iolat_kprobe {
  * NMI, so that handler may not even read a seqcount.
  */
 #define iolat_kprobe_now_ns ktime_get_mono_fast_ns
+
+/* For @enter. Returns false if the disk or the current task's owner has used up its share. */
+bool iolat_call_take_slot(struct iolat_call *call, const struct iolat_dev *dev);
 
 #define IOLAT_MAX_KPROBES 8
 
@@ -66,6 +76,19 @@ struct iolat_kprobe_set {
 /* Hold iolat_features_lock. No handler of the set is running once it has been detached. */
 int iolat_kprobes_attach(struct iolat_kprobe_set *set);
 void iolat_kprobes_detach(struct iolat_kprobe_set *set);
+
+/* These two take no lock. Is the set attached, but with no probe on @function? */
+bool iolat_kprobes_lack(const struct iolat_kprobe_set *set, const void *function);
+/* Is the set attached, but without a probe that devices of this kind need? */
+bool iolat_kprobes_fail(const struct iolat_kprobe_set *set, enum iolat_kind kind);
+
+/*
+ * Switching ftrace or kprobes off silences every kprobe, and tells no module. So the canary is
+ * a probe on a function of iolat's own. This calls that function, and returns the state that
+ * iolat_note_sight() keeps. It changes no code and involves no other CPU.
+ */
+extern struct iolat_kprobe_set iolat_canary_kprobes;
+u64 iolat_kprobes_blind_until(void);
 
 void iolat_kprobes_init(struct iolat_kprobe_set *const *all, unsigned int count);
 void iolat_kprobes_exit(void);

@@ -10,6 +10,10 @@
  * give no sign, so while a device with an unknown driver is being counted, the
  * bios of every disk are looked up.
  *
+ * The driver's work after the disk completes is not timed. A bio that is split
+ * between a disk and a bio-based device can be untimed. A bio-based device beneath
+ * md counts such a bio as untimed, and one beneath another driver misses it.
+ *
  * A bio may be a piece, split off by the driver or the disk and chained to the
  * original. The I/O has ended when its pieces have completed all of its bytes.
  */
@@ -29,7 +33,7 @@ static enum iolat_bio_driver driver_of(const struct iolat_dev *dev)
 {
 	if (MAJOR(dev->devt) == MD_MAJOR)
 		return IOLAT_MD_PASSES_BIOS_DOWN ? IOLAT_DRIVER_REMAPS : IOLAT_DRIVER_KEEPS;
-	if (str_has_prefix(dev->name, "dm-") || str_has_prefix(dev->name, "zram") ||
+	if (iolat_dev_is_dm(dev) || str_has_prefix(dev->name, "zram") ||
 	    str_has_prefix(dev->name, "ram") || str_has_prefix(dev->name, "pmem"))
 		return IOLAT_DRIVER_KEEPS;
 	return IOLAT_DRIVER_UNKNOWN;

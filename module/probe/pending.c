@@ -2,13 +2,12 @@
 /* The table of bios in flight: its lifetime, and the ways an entry leaves it. */
 #include <linux/ktime.h>
 #include <linux/log2.h>
-#include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
-#include "device/settings.h"
 #include "probe/held.h"
 #include "probe/pending.h"
+#include "stats/budget.h"
 
 #define SWEEP_PERIOD (5 * HZ)
 #define SCAN_BATCH 1024
@@ -46,7 +45,7 @@ void iolat_pending_complete(struct iolat_pending *entry, struct bio *bio, u64 no
 		.error = error,
 	};
 
-	if (dev && bio && test_bit(IOLAT_HAS_HELD, &dev->flags))
+	if (dev && bio && iolat_has_held(dev))
 		iolat_held_end_bio(dev, bio, &io);
 	if (dev && !iolat_pending_is_counted(entry))
 		iolat_account_slow(dev, &io, &origin);
@@ -168,14 +167,11 @@ unsigned int iolat_pending_count(void)
 
 int iolat_pending_get(void)
 {
-	unsigned int noio, size = iolat_params.max_bios + IOLAT_WINDOW - 1;
+	unsigned int size = iolat_params.max_bios + IOLAT_WINDOW - 1;
 	struct iolat_pending_table *table;
 
 	if (!users) {
-		noio = memalloc_noio_save();
-		table = __vmalloc(struct_size(table, entry, size),
-				  GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
-		memalloc_noio_restore(noio);
+		table = iolat_vzalloc(struct_size(table, entry, size));
 		if (!table)
 			return -ENOMEM;
 		table->shift = 64 - ilog2(iolat_params.max_bios);

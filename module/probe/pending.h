@@ -5,16 +5,18 @@
 #include <linux/hash.h>
 
 #include "device/account.h"
+#include "probe/evict.h"
 
 /*
  * The bios in flight on bio-based devices, keyed by address. A bio has no field
  * that keeps its start time, so this table does.
  *
- * A bio hashes to a window of entries, and takes the first that is free. A key
- * is NULL, a bio, or IOLAT_KEY_OWNED while whoever swapped that in has the entry
- * to itself. There is no lock, and nobody waits for an owner.
+ * A bio hashes to a window of entries, and takes the first that is free, or
+ * one that evict.c chooses. A key is NULL, a bio, or IOLAT_KEY_OWNED while
+ * whoever swapped that in has the entry to itself. There is no lock, and nobody
+ * waits for an owner.
  */
-#define IOLAT_WINDOW 8
+#define IOLAT_WINDOW IOLAT_WAYS
 #define IOLAT_KEY_OWNED ((void *)1)
 
 /**

@@ -13,16 +13,18 @@
 #include "probe/probes.h"
 #include "probe/request.h"
 #include "probe/scan.h"
+#include "probe/state.h"
 #include "probe/submit.h"
 #include "probe/waits.h"
 #include "probe/watch.h"
+#include "stats/callers.h"
 
 /* Completions are hooked before submissions, so that no bio enters the table and is then missed. */
 enum { HOOK_REQUEST, HOOK_ISSUE, HOOK_BIO_COMPLETE, HOOK_BIO_QUEUE, HOOK_REMAP, NR_HOOKS };
 
 static struct iolat_hook *const hooks[NR_HOOKS] = {
 	[HOOK_REQUEST] = &iolat_request_hook,
-#if IOLAT_PLUG_CACHES_CLOCK
+#if IOLAT_PLUG_CACHES_CLOCK && !IOLAT_PLAIN_BUILD
 	[HOOK_ISSUE] = &iolat_issue_hook,
 #endif
 	[HOOK_BIO_COMPLETE] = &iolat_bio_complete_hook,
@@ -36,7 +38,7 @@ static bool needs_hook(const struct iolat_dev *dev, unsigned int hook)
 	case HOOK_REQUEST:
 		return true;
 	case HOOK_ISSUE:
-		return IOLAT_PLUG_CACHES_CLOCK && dev->kind != IOLAT_KIND_BIO;
+		return IOLAT_PLUG_CACHES_CLOCK && !iolat_is_plain() && dev->kind != IOLAT_KIND_BIO;
 	case HOOK_BIO_QUEUE:
 		/* A namespace can lose its last path faster than a hook can be attached. */
 		return dev->kind != IOLAT_KIND_REQUEST;
@@ -72,7 +74,8 @@ static int attach(struct iolat_dev *dev)
 		put_hooks(dev, i);
 	} else if (dev->kind == IOLAT_KIND_REQUEST) {
 		iolat_queue_stamp_issue(dev->disk->queue, true);
-		iolat_queue_stamp_bios(dev->disk->queue);
+		if (!iolat_is_plain())
+			iolat_queue_stamp_bios(dev->disk->queue);
 	} else if (dev->kind == IOLAT_KIND_BIO) {
 		iolat_pass_down_get(dev);
 	}
@@ -96,6 +99,15 @@ static void identify(struct iolat_dev *dev)
 	iolat_pass_down_identify(dev);
 }
 
+static void update(struct iolat_dev *dev)
+{
+	iolat_multipath_update(dev);
+	/* A suspended volume may already hold bios, which not even its driver counts. */
+	if (dev->kind == IOLAT_KIND_BIO && rcu_access_pointer(dev->live))
+		WRITE_ONCE(dev->lacks_bios,
+			   iolat_is_plain() ? iolat_dev_is_dm(dev) : iolat_dev_is_suspended(dev));
+}
+
 static struct iolat_kprobe_set *const feature_kprobes[IOLAT_NR_FEATURES] = {
 	[IOLAT_FEATURE_WAITS] = &iolat_wait_kprobes,
 	[IOLAT_FEATURE_LIMITS] = &iolat_limit_kprobes,
@@ -104,11 +116,13 @@ static struct iolat_kprobe_set *const feature_kprobes[IOLAT_NR_FEATURES] = {
 
 static int start_feature(enum iolat_feature feature)
 {
-	if (feature == IOLAT_FEATURE_LIMITS && IOLAT_PARKED_BIOS_LEAVE_UNSEEN)
+	if (iolat_is_plain() || (feature == IOLAT_FEATURE_LIMITS && IOLAT_PARKED_BIOS_LEAVE_UNSEEN))
 		return -EOPNOTSUPP;
 	/* This feature requires none of its kprobes, so it cannot fail. */
-	if (feature == IOLAT_FEATURE_WAITS)
+	if (feature == IOLAT_FEATURE_WAITS) {
+		iolat_kprobes_attach(&iolat_canary_kprobes);
 		iolat_watch_start();
+	}
 	return iolat_kprobes_attach(feature_kprobes[feature]);
 }
 
@@ -117,6 +131,7 @@ static void stop_feature(enum iolat_feature feature)
 	iolat_kprobes_detach(feature_kprobes[feature]);
 	if (feature == IOLAT_FEATURE_WAITS) {
 		iolat_watch_stop();
+		iolat_kprobes_detach(&iolat_canary_kprobes);
 	} else if (feature == IOLAT_FEATURE_LIMITS) {
 		/* A call that was under way has made an entry, and will not report its result. */
 		mutex_lock(&iolat_lock);
@@ -125,29 +140,47 @@ static void stop_feature(enum iolat_feature feature)
 	}
 }
 
+static void blind_until(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATURES])
+{
+	u64 of_all = iolat_is_plain() ? 0 : iolat_kprobes_blind_until();
+	unsigned int i;
+
+	for (i = 0; i < IOLAT_NR_FEATURES; i++)
+		ns[i] = !iolat_is_plain() && iolat_kprobes_fail(feature_kprobes[i], dev->kind) ?
+				IOLAT_STILL_BLIND :
+				of_all;
+}
+
 const struct iolat_probe_ops iolat_block_probes = {
 	.identify = identify,
 	.attach = attach,
 	.detach = detach,
-	.update = iolat_multipath_update,
+	.update = update,
 	.leave = iolat_multipath_leave,
 	.scan = iolat_scan,
 	.hook_submissions = iolat_hook_submissions,
 	.start_feature = start_feature,
-	.stop_feature = stop_feature,
+	.stop_feature = IOLAT_PLAIN_BUILD ? NULL : stop_feature,
+	.blind_until = blind_until,
 };
 
 void __init iolat_probes_init(void)
 {
 	iolat_chain_init();
+	iolat_callers_init();
+	if (iolat_is_plain())
+		return;
 	iolat_watch_init();
 	iolat_kprobes_init(feature_kprobes, ARRAY_SIZE(feature_kprobes));
 }
 
 void iolat_probes_exit(void)
 {
-	iolat_kprobes_exit();
 	tracepoint_synchronize_unregister();
-	iolat_watch_exit();
+	if (!iolat_is_plain()) {
+		iolat_kprobes_exit();
+		iolat_watch_exit();
+	}
 	iolat_pending_exit();
+	iolat_callers_exit();
 }

@@ -91,9 +91,9 @@ static noinline void account_slow(struct iolat_dev *dev, struct request *rq, uns
 	struct iolat_origin origin = origin_of(rq, op, bytes, io.size);
 
 	origin.error = iolat_rq_errno(status);
-	if (rq->bio && iolat_may_have_waited(rq->bio, io.start_ns))
+	if (rq->bio && iolat_may_have_waited(rq->bio, io.start_ns) && !iolat_is_plain())
 		io.admit_ns = iolat_request_wait_ns(rq, io.start_ns);
-	if (test_bit(IOLAT_HAS_HELD, &dev->flags))
+	if (iolat_has_held(dev))
 		iolat_held_end_request(dev, rq, &io);
 	iolat_account_slow(dev, &io, &origin);
 }
@@ -190,7 +190,7 @@ static __always_inline void account_flagged(struct iolat_dev *dev, struct reques
 
 	if (unlikely(!counters))
 		return;
-	if (unlikely(test_bit(IOLAT_HAS_HELD, &dev->flags) && iolat_held_may_have(dev, rq)) ||
+	if (unlikely(iolat_has_held(dev) && iolat_held_may_have(dev, rq)) ||
 	    unlikely(!tally_request(counters, rq, now)))
 		account_refused(dev, rq, now);
 	else if (unlikely(test_bit(IOLAT_HAS_BREAKDOWN, &dev->flags)) &&

@@ -4,7 +4,7 @@
 
 #include "device/device.h"
 
-/* Both fill in iolat_dev.scan, under iolat_lock. */
+/* Both fill in iolat_dev.scan. The second needs the device's mutex. */
 void iolat_scan(void);
 void iolat_scan_requests(struct iolat_dev *dev);
 

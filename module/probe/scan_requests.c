@@ -22,7 +22,6 @@
 
 struct walk {
 	struct iolat_dev *dev;
-	struct iolat_dev *head;
 	struct request_queue *q;
 	struct request **requests;
 	u64 now;
@@ -50,17 +49,26 @@ static bool is_waiting(struct request *rq)
  */
 static bool is_settled(struct walk *walk, struct request *rq, u64 start_ns)
 {
-	if (iolat_elapsed(start_ns, walk->now) <= READ_ONCE(walk->dev->stuck_threshold_ns))
+	if (iolat_elapsed(start_ns, walk->now) <=
+	    READ_ONCE(walk->dev->threshold_ns[IOLAT_THRESHOLD_STUCK]))
 		return true;
 	udelay(1);
 	return READ_ONCE(rq->start_time_ns) == start_ns;
 }
 
-static void mark_incomplete(struct walk *walk)
+/* What holds for an NVMe path holds for its namespace. @io is NULL for I/O that is out of sight. */
+static void report(struct walk *walk, const struct iolat_io *io)
 {
-	walk->dev->scan.incomplete = true;
-	if (walk->head)
-		walk->head->scan.incomplete = true;
+	struct iolat_dev *dev;
+
+	rcu_read_lock_sched();
+	for (dev = walk->dev; dev; dev = rcu_dereference_sched(dev->head)) {
+		if (io)
+			iolat_inflight_add(dev, io);
+		else
+			dev->scan.incomplete = true;
+	}
+	rcu_read_unlock_sched();
 }
 
 /* The request may complete and be used again meanwhile, which only makes it younger. */
@@ -89,7 +97,7 @@ static bool look_at(struct sbitmap *bitmap, unsigned int tag, void *data)
 	start_ns = iolat_rq_start_ns(rq);
 	/* With iostats off, a request may have only the time of its last issue, or no time. */
 	if (!start_ns && !(issued && issue_ns) && !blk_queue_io_stat(walk->q))
-		mark_incomplete(walk);
+		report(walk, NULL);
 	if (!issued && start_ns && !is_settled(walk, rq, start_ns))
 		return true;
 	start_ns = start_ns ?: issue_ns;
@@ -103,25 +111,23 @@ static bool look_at(struct sbitmap *bitmap, unsigned int tag, void *data)
 	io.op = !io.bytes && rq->rq_flags & RQF_FLUSH_SEQ ? IOLAT_OP_FLUSH : op;
 	io.flags = iolat_io_flags((__force unsigned int)rq->cmd_flags);
 
-	iolat_inflight_add(walk->dev, &io);
-	if (walk->head)
-		iolat_inflight_add(walk->head, &io);
+	report(walk, &io);
 	return true;
 }
 
 void iolat_scan_requests(struct iolat_dev *dev)
 {
 	struct request_queue *q = dev->disk->queue;
-	struct walk walk = { .dev = dev, .head = iolat_dereference(dev->head), .q = q };
+	struct walk walk = { .dev = dev, .q = q };
 	struct blk_mq_tags *tags, *walked = NULL;
 	struct blk_mq_hw_ctx *hctx;
 	unsigned long i;
 
-	if (!queue_is_mq(q) || (!rcu_access_pointer(dev->live) && !walk.head))
+	if (!queue_is_mq(q) || (!rcu_access_pointer(dev->live) && !rcu_access_pointer(dev->head)))
 		return;
 	/* This fails only if the queue is frozen and drained. Bios then wait outside it. */
 	if (!percpu_ref_tryget(&q->q_usage_counter)) {
-		mark_incomplete(&walk);
+		report(&walk, NULL);
 		return;
 	}
 
@@ -138,7 +144,7 @@ void iolat_scan_requests(struct iolat_dev *dev)
 	}
 	/* A request inside the queue is older than the bios outside, and stands for them. */
 	if (!dev->scan.count && iolat_disk_is_frozen(dev->disk))
-		mark_incomplete(&walk);
+		report(&walk, NULL);
 	percpu_ref_put(&q->q_usage_counter);
 }
 

@@ -5,7 +5,6 @@
  * here neither sleep nor send a command.
  */
 #include <linux/ktime.h>
-#include <linux/pm_runtime.h>
 
 #include "probe/state.h"
 
@@ -23,14 +22,33 @@ static const struct {
 	{ "nvme", "dead", IOLAT_STATE_OFFLINE },
 };
 
-/* Returns the text of the attribute until the next call, or "" if there is none. */
-static const char *show(struct kobject *kobj, struct attribute *attr)
+static DEFINE_MUTEX(states_lock);
+static DEFINE_MUTEX(page_lock);
+
+/* The start of an attribute's text, which is long enough for every word that is looked for. */
+struct word {
+	char text[24];
+};
+
+static bool says(struct word word, const char *text)
+{
+	return sysfs_streq(word.text, text);
+}
+
+/* The word is empty if there is no such attribute. */
+static struct word show(struct kobject *kobj, struct attribute *attr)
 {
 	/* sysfs_emit() demands a whole page. */
 	static char page[PAGE_SIZE] __aligned(PAGE_SIZE);
+	struct word word = {};
 
-	lockdep_assert_held(&iolat_lock);
-	return attr && kobj->ktype->sysfs_ops->show(kobj, attr, page) > 0 ? page : "";
+	if (!attr)
+		return word;
+	mutex_lock(&page_lock);
+	if (kobj->ktype->sysfs_ops->show(kobj, attr, page) > 0)
+		memcpy(word.text, page, sizeof(word.text) - 1);
+	mutex_unlock(&page_lock);
+	return word;
 }
 
 static struct attribute *find_attribute(const struct attribute_group *const *group,
@@ -45,7 +63,7 @@ static struct attribute *find_attribute(const struct attribute_group *const *gro
 	return NULL;
 }
 
-static const char *show_of_device(struct device *device, const char *name)
+static struct word show_of_device(struct device *device, const char *name)
 {
 	struct attribute *attr = find_attribute(device->groups, name);
 
@@ -57,7 +75,8 @@ static const char *show_of_device(struct device *device, const char *name)
 /* A disk holds a reference on its parent. */
 static enum iolat_state state_of_parent(struct device *parent)
 {
-	const char *subsystem, *word = NULL;
+	struct word word = {};
+	const char *subsystem;
 	unsigned int i;
 
 	if (!parent || (!parent->bus && !parent->class))
@@ -66,8 +85,9 @@ static enum iolat_state state_of_parent(struct device *parent)
 	for (i = 0; i < ARRAY_SIZE(parent_states); i++) {
 		if (strcmp(subsystem, parent_states[i].subsystem))
 			continue;
-		word = word ?: show_of_device(parent, "state");
-		if (sysfs_streq(word, parent_states[i].word))
+		if (!word.text[0])
+			word = show_of_device(parent, "state");
+		if (says(word, parent_states[i].word))
 			return parent_states[i].state;
 	}
 	return IOLAT_STATE_RUNNING;
@@ -77,11 +97,11 @@ static enum iolat_state state_of_parent(struct device *parent)
  * Device-mapper adds its folder after the disk. The kobject of that folder is part of the mapped
  * device, which is freed only after the disk has left the table, so it needs no reference.
  */
-static bool is_suspended(struct iolat_dev *dev)
+bool iolat_dev_is_suspended(struct iolat_dev *dev)
 {
 	struct kernfs_node *folder, *file;
 
-	if (!dev->dm.attr && str_has_prefix(dev->name, "dm-")) {
+	if (!dev->dm.attr && iolat_dev_is_dm(dev)) {
 		folder = sysfs_get_dirent(disk_to_dev(dev->disk)->kobj.sd, "dm");
 		file = folder ? sysfs_get_dirent(folder, "suspended") : NULL;
 		if (file)
@@ -89,28 +109,18 @@ static bool is_suspended(struct iolat_dev *dev)
 		sysfs_put(file);
 		sysfs_put(folder);
 	}
-	return sysfs_streq(show(dev->dm.kobj, dev->dm.attr), "1");
-}
-
-/* A disk that sleeps to save power is woken by its next bio, so it is not frozen. */
-bool iolat_disk_is_frozen(struct gendisk *disk)
-{
-	struct device *parent = disk_to_dev(disk)->parent;
-
-	if (percpu_ref_is_dying(&disk->queue->q_usage_counter))
-		return true;
-	return blk_queue_pm_only(disk->queue) && !(parent && pm_runtime_suspended(parent));
+	return says(show(dev->dm.kobj, dev->dm.attr), "1");
 }
 
 /* The parent of an NVMe path is its controller. */
 static bool is_usable_path(struct device *path)
 {
-	const char *ana;
+	struct word ana;
 
-	if (!path->parent || !sysfs_streq(show_of_device(path->parent, "state"), "live"))
+	if (!path->parent || !says(show_of_device(path->parent, "state"), "live"))
 		return false;
 	ana = show_of_device(path, "ana_state");
-	return !*ana || sysfs_streq(ana, "optimized") || sysfs_streq(ana, "non-optimized");
+	return !ana.text[0] || says(ana, "optimized") || says(ana, "non-optimized");
 }
 
 /* A driver that stops its device also freezes or quiesces the queue, so the driver comes first. */
@@ -122,7 +132,7 @@ static enum iolat_state state_of(struct iolat_dev *dev)
 		return state;
 	if (dev->kind == IOLAT_KIND_HEAD && !dev->has_usable_path)
 		return IOLAT_STATE_NO_PATH;
-	if (is_suspended(dev))
+	if (iolat_dev_is_suspended(dev))
 		return IOLAT_STATE_SUSPENDED;
 	if (iolat_disk_is_frozen(dev->disk))
 		return IOLAT_STATE_FROZEN;
@@ -132,27 +142,33 @@ static enum iolat_state state_of(struct iolat_dev *dev)
 void iolat_states_update(void)
 {
 	struct iolat_dev *dev, *head;
-	u64 now = ktime_get_ns();
 	enum iolat_state state;
 	unsigned int id;
+	u64 now;
 
-	iolat_for_each_dev(dev, id) {
-		head = iolat_dereference(dev->head);
-		if (head && !head->has_usable_path)
-			head->has_usable_path = is_usable_path(disk_to_dev(dev->disk));
+	mutex_lock(&states_lock);
+	now = ktime_get_ns();
+	iolat_for_each_locked_dev(dev, id) {
+		if (!rcu_access_pointer(dev->head) || !is_usable_path(disk_to_dev(dev->disk)))
+			continue;
+		rcu_read_lock_sched();
+		head = rcu_dereference_sched(dev->head);
+		if (head)
+			head->has_usable_path = true;
+		rcu_read_unlock_sched();
 	}
 
-	iolat_for_each_dev(dev, id) {
+	iolat_for_each_locked_dev(dev, id) {
 		state = rcu_access_pointer(dev->live) ? state_of(dev) : IOLAT_STATE_RUNNING;
 		if (dev->has_usable_path)
 			dev->has_usable_path = false;
 		if (state != IOLAT_STATE_RUNNING) {
 			if (dev->state == IOLAT_STATE_RUNNING)
 				dev->state_since_ns = now;
-			dev->stopped_at_ns = now;
+			WRITE_ONCE(dev->stopped_at_ns, now);
 		}
 		if (state != dev->state)
 			WRITE_ONCE(dev->state, state);
-		cond_resched();
 	}
+	mutex_unlock(&states_lock);
 }

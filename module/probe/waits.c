@@ -38,9 +38,13 @@ static bool begin_wait(struct iolat_dev *dev, struct bio *bio, enum iolat_held_s
 	int added;
 
 	/* The total time of a bio-based device has everything after block_bio_queue. */
-	if (dev->kind == IOLAT_KIND_BIO && bio_flagged(bio, BIO_TRACE_COMPLETION))
+	if (dev->kind == IOLAT_KIND_BIO && bio_flagged(bio, BIO_TRACE_COMPLETION)) {
+		if (!READ_ONCE(dev->parks_pieces))
+			WRITE_ONCE(dev->parks_pieces, true);
+		atomic_inc(&dev->parked);
 		return false;
-	if (!call) {
+	}
+	if (!iolat_call_take_slot(call, dev)) {
 		iolat_account_untimed_wait(dev, op_of(bio));
 		return false;
 	}
@@ -53,7 +57,7 @@ static bool begin_wait(struct iolat_dev *dev, struct bio *bio, enum iolat_held_s
 		.switches = current->nvcsw + current->nivcsw,
 		.op = op_of(bio),
 		.is_new = added > 0,
-		.unwatched = !test_bit(IOLAT_HAS_HELD, &dev->flags),
+		.unwatched = !iolat_has_held(dev),
 	};
 	return true;
 }
@@ -83,6 +87,7 @@ static void throttle_returned(struct iolat_call *call, unsigned long result)
 		if (parked)
 			iolat_account_untimed_wait(dev, call->op);
 	} else if (parked) {
+		atomic_inc(&dev->parked);
 		iolat_held_use(dev);
 		/* While this task was preempted, the bio may have come and gone unseen. */
 		if (call->unwatched && call->switches != current->nvcsw + current->nivcsw &&
@@ -97,10 +102,27 @@ static void throttle_returned(struct iolat_call *call, unsigned long result)
 	}
 }
 
+/*
+ * throtl_qnode_add_bio(struct bio *bio, ...) parks a bio, and is called again by the throttle's
+ * timer each time that the bio moves up a level. The last move hands it to a worker. That worker
+ * submits all bios of the disk in turn and may sleep for a tag, which is no fault of the limit.
+ */
+static bool moving_up(void *bio, void *unused, struct iolat_call *no_call)
+{
+	struct iolat_dev *dev;
+
+	dev = in_serving_softirq() ? dev_of_queue(iolat_supposed_bio_queue(bio)) : NULL;
+	if (dev)
+		iolat_held_passed_limit(dev, bio, iolat_kprobe_now_ns());
+	return false;
+}
+
 static void request_created(IOLAT_GETRQ_PROBE_ARGS(data, bio))
 {
 	struct iolat_dev *dev;
 
+	if (!iolat_held_in_use())
+		return;
 	rcu_read_lock_sched();
 	dev = iolat_dev_by_id(iolat_bio_queue(bio)->id);
 	if (dev)
@@ -169,20 +191,32 @@ static struct iolat_kprobe limit_kprobes[] = {
 		.required = IS_ENABLED(CONFIG_BLK_DEV_THROTTLING),
 		.enter = throttle_entered,
 		.leave = throttle_returned,
-		.max_calls = 256,
+	},
+	{
+		.symbol = "throtl_qnode_add_bio",
+		.enter = moving_up,
+		.kinds = IS_ENABLED(CONFIG_BLK_DEV_THROTTLING) ? UINT_MAX : 0,
 	},
 };
+
+#define HEADS BIT(IOLAT_KIND_HEAD)
 
 static struct iolat_kprobe wait_kprobes[] = {
 	{
 		.symbol = "__bio_queue_enter",
 		.enter = queue_entered,
 		.leave = queue_returned,
-		.max_calls = 512,
+		.kinds = IOLAT_HAS_BIO_QUEUE_ENTER ? BIT(IOLAT_KIND_REQUEST) | HEADS : 0,
 	},
-	{ .symbol = "blk_steal_bios", .enter = failing_over },
-	{ .symbol = "nvme_change_ctrl_state", .module = "nvme_core", .enter = path_changing },
-	{ .symbol = "nvme_update_ana_state", .module = "nvme_core", .enter = path_changing },
+	{ .symbol = "blk_steal_bios", .enter = failing_over, .kinds = HEADS },
+	{ .symbol = "nvme_change_ctrl_state",
+	  .module = "nvme_core",
+	  .enter = path_changing,
+	  .kinds = HEADS },
+	{ .symbol = "nvme_update_ana_state",
+	  .module = "nvme_core",
+	  .enter = path_changing,
+	  .kinds = HEADS },
 };
 
 IOLAT_DEFINE_KPROBE_SET(iolat_limit_kprobes, limit_kprobes);

@@ -12,26 +12,36 @@
 #include "probe/watch.h"
 
 #define PERIOD (HZ / 2)
+/*
+ * Attaching or detaching a hook patches the kernel's code, which interrupts every CPU, and any
+ * user can have a bio held. So the hooks stay for this long after they were last needed.
+ */
+#define LINGER (600 * HZ)
 
 static void watch_and_repeat(struct work_struct *work);
 static DECLARE_DELAYED_WORK(watch_work, watch_and_repeat);
 
-/* Every bio in the system pays for these hooks, so they are attached only while bios are held. */
+/* Every bio in the system pays for these hooks, so they are attached only once bios are held. */
 static struct iolat_hook *const hooks[] = { &iolat_bio_queue_hook, &iolat_getrq_hook };
 
-/* Both are under iolat_lock. */
+/* These are written under iolat_lock. */
 static bool watching;
+static unsigned long needed_at;
 static unsigned int nr_attached;
 
 static void update_hooks(void)
 {
 	bool wanted = watching && test_bit(IOLAT_HELD_IN_USE, &iolat_held_flags);
 
-	while (!wanted && nr_attached)
-		iolat_hook_put(hooks[--nr_attached]);
+	if (wanted)
+		needed_at = jiffies;
+	while (nr_attached && (!watching || time_after(jiffies, needed_at + LINGER))) {
+		WRITE_ONCE(nr_attached, nr_attached - 1);
+		iolat_hook_put(hooks[nr_attached]);
+	}
 	/* A failure is retried next time. Until then, a parked bio counts as such until it ends. */
 	while (wanted && nr_attached < ARRAY_SIZE(hooks) && !iolat_hook_get(hooks[nr_attached]))
-		nr_attached++;
+		WRITE_ONCE(nr_attached, nr_attached + 1);
 }
 
 static void watch(void)
@@ -40,9 +50,12 @@ static void watch(void)
 	unsigned int id;
 
 	mutex_lock(&iolat_lock);
+	update_hooks();
+	mutex_unlock(&iolat_lock);
+	/* This may have to wait for a scan, and no disk should wait with it. */
+	iolat_states_update();
+	mutex_lock(&iolat_lock);
 	if (watching) {
-		update_hooks();
-		iolat_states_update();
 		iolat_held_sweep();
 		iolat_for_each_dev(dev, id)
 			if (queue_is_mq(dev->disk->queue) &&
@@ -52,8 +65,17 @@ static void watch(void)
 	mutex_unlock(&iolat_lock);
 }
 
+/* With the hooks in place, a bio that is held needs nothing before the next period. */
+static void watch_if_urgent(void)
+{
+	if (READ_ONCE(nr_attached) < ARRAY_SIZE(hooks) ||
+	    test_bit(IOLAT_HELD_PATHS_CHANGING, &iolat_held_flags))
+		watch();
+}
+
 static void watch_and_repeat(struct work_struct *work)
 {
+	iolat_kprobes_blind_until();
 	watch();
 	queue_delayed_work(iolat_wq, &watch_work, PERIOD);
 }
@@ -74,14 +96,14 @@ void iolat_watch_stop(void)
 	update_hooks();
 	/* Devices are counted again before the watch starts again, and must find no old entry. */
 	iolat_held_drop(-1);
+	mutex_unlock(&iolat_lock);
 	/* No device is being counted any more, so each forgets its state. */
 	iolat_states_update();
-	mutex_unlock(&iolat_lock);
 }
 
 void __init iolat_watch_init(void)
 {
-	iolat_kick_init(&iolat_held_kick, watch, 0);
+	iolat_kick_init(&iolat_held_kick, watch_if_urgent, 0);
 }
 
 void iolat_watch_exit(void)

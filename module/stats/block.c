@@ -37,7 +37,8 @@ u64 iolat_block_updates(const struct iolat_block *block, u64 *most)
 	u64 updates, all = 0;
 	unsigned int cpu;
 
-	*most = 0;
+	if (!block)
+		return 0;
 	for_each_possible_cpu(cpu) {
 		updates = READ_ONCE(per_cpu_ptr(block->tally, cpu)->sum[IOLAT_SUM_UPDATES]);
 		*most = max(*most, updates);

@@ -74,7 +74,7 @@ static inline bool iolat_block_is_full(const struct iolat_block *block)
 	return atomic_read(&block->nr_wanted) >= IOLAT_SLOTS;
 }
 
-/* Returns the updates of all CPUs, and sets *@most to those of the busiest. */
+/* Returns the updates of all CPUs, and raises *@most to those of the busiest. @block may be NULL. */
 u64 iolat_block_updates(const struct iolat_block *block, u64 *most);
 
 /* Add up the tallies of @cpus. This may sleep. */

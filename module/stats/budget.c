@@ -1,11 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/gfp.h>
 #include <linux/percpu.h>
+#include <linux/sched/mm.h>
+#include <linux/vmalloc.h>
 
 #include "stats/budget.h"
 #include "stats/layout.h"
 
 static atomic64_t percpu_bytes;
+
+void *iolat_vzalloc(size_t size)
+{
+	unsigned int noio = memalloc_noio_save();
+	void *memory = __vmalloc(size, GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
+
+	memalloc_noio_restore(noio);
+	return memory;
+}
 
 u64 iolat_percpu_bytes(void)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All per-CPU memory is taken and given back here, so that it can be capped. */
+/* Large allocations. All per-CPU memory is taken and given back here, so that it can be capped. */
 #ifndef _IOLAT_BUDGET_H
 #define _IOLAT_BUDGET_H
 
@@ -11,6 +11,9 @@ static inline u64 iolat_percpu_cost(size_t size)
 {
 	return (u64)size * num_possible_cpus();
 }
+
+/* Zeroed memory for vfree(), had without I/O. kmalloc() would round @size up to a power of two. */
+void *iolat_vzalloc(size_t size);
 
 u64 iolat_percpu_bytes(void);
 /* This may wait for I/O. It returns NULL if the memory in use would pass @limit_bytes. */

@@ -44,14 +44,12 @@ struct iolat_cell_counts {
  * struct iolat_cell - the I/O of one op that has one key
  * @counter: what was not counted in @percpu
  * @percpu: the copy of each CPU until it is folded, or NULL; under iolat_breakdown.lock
- * @seen: its updates when device/busy_cells.c last looked
- * @busy_at: the jiffy at which it was last found busy, or 0
+ * @demand: how busy it is
  */
 struct iolat_cell {
 	atomic64_t counter[IOLAT_NR_CELL_COUNTERS];
 	struct iolat_cell_counts __percpu *percpu;
-	u64 seen;
-	unsigned long busy_at;
+	struct iolat_demand demand;
 } ____cacheline_aligned;
 
 /* Add the first @nr counters of a cell to @counters. */

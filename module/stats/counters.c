@@ -4,10 +4,10 @@
 #include <linux/mm.h>
 #include <linux/random.h>
 #include <linux/rcupdate.h>
-#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "stats/budget.h"
 #include "stats/counters.h"
 #include "stats/kick.h"
 
@@ -48,16 +48,6 @@ struct iolat_outlier_ring *iolat_counters_ring(struct iolat_counters *counters,
 	return which == IOLAT_RING_FULL ? &counters->full_ring : &counters->total_ring;
 }
 
-/* kmalloc() would round the size up to a power of two, and nearly double it. */
-static noinline void *alloc_zeroed(size_t size)
-{
-	unsigned int noio = memalloc_noio_save();
-	void *memory = __vmalloc(size, GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
-
-	memalloc_noio_restore(noio);
-	return memory;
-}
-
 static void init_op(struct iolat_op_counters *op, struct iolat_pool *pool)
 {
 	raw_spin_lock_init(&op->lock);
@@ -67,7 +57,7 @@ static void init_op(struct iolat_op_counters *op, struct iolat_pool *pool)
 
 struct iolat_counters *iolat_counters_alloc(void)
 {
-	struct iolat_counters *counters = alloc_zeroed(sizeof(*counters));
+	struct iolat_counters *counters = iolat_vzalloc(sizeof(*counters));
 	struct iolat_op_counters *op;
 	unsigned int which;
 
@@ -89,7 +79,7 @@ int iolat_counters_add_fsync(struct iolat_counters *counters)
 
 	if (counters->fsync)
 		return 0;
-	fsync = alloc_zeroed(sizeof(*fsync));
+	fsync = iolat_vzalloc(sizeof(*fsync));
 	if (!fsync)
 		return -ENOMEM;
 
@@ -97,24 +87,6 @@ int iolat_counters_add_fsync(struct iolat_counters *counters)
 	fsync->ring.callers = fsync->callers;
 	/* This pairs with the READ_ONCE() of each user. */
 	smp_store_release(&counters->fsync, fsync);
-	return 0;
-}
-
-/* It has one caller at a time. */
-int iolat_counters_add_callers(struct iolat_counters *counters)
-{
-	struct iolat_caller *callers;
-
-	if (counters->total_ring.callers)
-		return 0;
-	callers = alloc_zeroed(2 * IOLAT_OUTLIER_SLOTS * sizeof(*callers));
-	if (!callers)
-		return -ENOMEM;
-
-	/* This pairs with the READ_ONCE() of each user. */
-	smp_store_release(&counters->total_ring.callers, callers);
-	/* So does this. */
-	smp_store_release(&counters->full_ring.callers, callers + IOLAT_OUTLIER_SLOTS);
 	return 0;
 }
 
@@ -199,8 +171,8 @@ void iolat_op_fold(struct iolat_op_counters *op)
 	if (op->retired)
 		return;
 
-	/* These updates are no new demand. */
-	op->demand.shared_updates += totals.sum[IOLAT_SUM_UPDATES];
+	/* These updates did find a slot in a block. */
+	op->shared_updates += totals.sum[IOLAT_SUM_UPDATES];
 	iolat_block_put(block);
 }
 

@@ -14,22 +14,19 @@
 #ifndef _IOLAT_COUNTERS_H
 #define _IOLAT_COUNTERS_H
 
+#include <linux/ktime.h>
 #include <linux/spinlock.h>
 
 #include "stats/block.h"
 #include "stats/outliers.h"
 #include "stats/shared.h"
 
-/* What device/promote.c knows of how busy an op is. Only it writes these fields. */
+/* What device/promote.c knows of how busy an op or a cell is. Counts and jiffies may wrap. */
 struct iolat_demand {
-	unsigned long sampled_at;
-	unsigned long busy_at; /* the jiffy at which it was last found busy */
-	unsigned long block_at; /* the jiffy at which it got its block */
-	u64 shared_updates; /* as of @sampled_at, like the next */
-	u64 block_updates;
-	u64 rate; /* of updates a second, before @sampled_at */
-	bool needs_new_block;
-	bool is_refused; /* it is busy, but could not have a block */
+	u32 updates; /* as of @sampled_at */
+	u32 sampled_at;
+	u32 busy_at; /* the last sample that found it busy */
+	u32 rate; /* of updates a second, before @sampled_at */
 };
 
 struct iolat_op_counters {
@@ -41,16 +38,36 @@ struct iolat_op_counters {
 	/* This is held to change the two blocks, and to read them and the shared counters as one. */
 	raw_spinlock_t lock ____cacheline_aligned;
 	struct iolat_block *retired;
-	struct iolat_demand demand;
+
+	/*
+	 * Only device/promote.c writes these five. With a cache line for them, gcc indexes an array
+	 * of this struct in one multiplication, which spares the fast path two instructions.
+	 */
+	struct iolat_demand demand ____cacheline_aligned;
+	u64 shared_updates; /* as of the last sample */
+	unsigned long block_at; /* the jiffy at which it got its block */
+	bool needs_new_block;
+	bool is_refused; /* it is busy, but could not have a block */
 
 	struct iolat_shared shared ____cacheline_aligned;
 };
+
+/*
+ * Keep the state of a probe that can go blind: IOLAT_STILL_BLIND, the time at which it came to see
+ * again, or 0. Any context may call this. If callers race, the next one corrects the state.
+ */
+static inline void iolat_note_sight(u64 *blind_until_ns, bool sees)
+{
+	if (sees == (READ_ONCE(*blind_until_ns) == IOLAT_STILL_BLIND))
+		WRITE_ONCE(*blind_until_ns, sees ? ktime_get_mono_fast_ns() : IOLAT_STILL_BLIND);
+}
 
 /* A generation gets these when fsync is first timed, and keeps them. */
 struct iolat_fsync_counters {
 	struct iolat_op_counters op;
 	u64 span_ns; /* of the periods of timing that have ended; under iolat_dev.lock */
 	u64 since_ns; /* when the present period began, or 0; likewise */
+	u64 blind_until_ns; /* of a filesystem on this device that has no probe */
 	struct iolat_outlier_ring ring;
 	struct iolat_caller callers[IOLAT_OUTLIER_SLOTS];
 };
@@ -72,8 +89,6 @@ void iolat_counters_init(void);
 u64 iolat_next_generation(void);
 struct iolat_counters *iolat_counters_alloc(void);
 int iolat_counters_add_fsync(struct iolat_counters *counters);
-/* Make the rings of block I/O keep the process of each outlier. */
-int iolat_counters_add_callers(struct iolat_counters *counters);
 void iolat_counters_put(struct iolat_counters *counters);
 bool iolat_counters_any_timed(struct iolat_counters *counters);
 /* Returns NULL for the ring of fsync, if that has not been timed. */

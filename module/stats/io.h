@@ -56,7 +56,7 @@ static __always_inline bool iolat_process_equal(const struct iolat_process *a,
 			 a->comm_words[1] == b->comm_words[1]);
 }
 
-/* The process of an outlier, and the file if it is an fsync. */
+/* The process and the file of an outlier. What is unknown is 0 or empty. */
 struct iolat_caller {
 	struct iolat_process process;
 	u64 inode;

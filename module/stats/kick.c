@@ -6,7 +6,7 @@ static void queue_kick(struct irq_work *irq_work)
 {
 	struct iolat_kick *kick = container_of(irq_work, struct iolat_kick, irq_work);
 
-	queue_delayed_work(iolat_wq, &kick->work, kick->delay);
+	mod_delayed_work(iolat_wq, &kick->work, kick->delay);
 }
 
 static void run_kick(struct work_struct *work)
@@ -33,6 +33,11 @@ void iolat_kick(struct iolat_kick *kick)
 	smp_mb();
 	if (!test_bit(0, &kick->pending) && !test_and_set_bit(0, &kick->pending))
 		irq_work_queue(&kick->irq_work);
+}
+
+void iolat_kick_later(struct iolat_kick *kick, unsigned long delay)
+{
+	queue_delayed_work(iolat_wq, &kick->work, delay);
 }
 
 void iolat_kick_exit(struct iolat_kick *kick)

@@ -8,7 +8,7 @@
 /*
  * A work item that the I/O path can ask for. That path may not take the locks of a
  * workqueue, so the request goes through an irq_work. The delay bounds how often
- * the work runs.
+ * kicks make the work run.
  */
 struct iolat_kick {
 	unsigned long pending;
@@ -20,7 +20,9 @@ struct iolat_kick {
 
 void iolat_kick_init(struct iolat_kick *kick, void (*run)(void), unsigned long delay);
 void iolat_kick(struct iolat_kick *kick);
-/* Call this once nothing can call iolat_kick() any more. */
+/* For tasks: have the work run within @delay, unless it is already due. A kick brings it forward. */
+void iolat_kick_later(struct iolat_kick *kick, unsigned long delay);
+/* Call this once nothing can kick any more, and only the work itself can ask for a later run. */
 void iolat_kick_exit(struct iolat_kick *kick);
 
 #endif /* _IOLAT_KICK_H */

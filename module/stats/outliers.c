@@ -21,10 +21,12 @@ void iolat_outliers_add(struct iolat_outlier_ring *ring, const struct iolat_io *
 {
 	u64 seq = atomic64_inc_return(&ring->last_seq);
 	struct iolat_outlier *slot = slot_of(ring, seq);
-	struct iolat_caller *callers = READ_ONCE(ring->callers);
 	u64 old = READ_ONCE(slot->seq);
 
 	if (old <= seq && cmpxchg(&slot->seq, old, WRITING) == old) {
+		/* If the slot's last writer has left a caller, this sees the array. */
+		struct iolat_caller *callers = READ_ONCE(ring->callers);
+
 		WRITE_ONCE(ring->cpus[slot - ring->slots], raw_smp_processor_id());
 		slot->io = *io;
 		if (callers)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of rows behind a breakdown. */
-#include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 
 #include "stats/budget.h"
@@ -148,8 +147,7 @@ static void fold_cell(struct iolat_breakdown *table, struct iolat_cell *cell, en
 
 	for (n = 0; n < ARRAY_SIZE(cell->counter); n++)
 		atomic64_add(atomic64_xchg(&cell->counter[n], 0), &gone->counter[n]);
-	cell->seen = 0;
-	cell->busy_at = 0;
+	cell->demand = (struct iolat_demand){};
 	clear_bit_unlock(cell - table->cells, table->used_cells);
 }
 
@@ -179,18 +177,46 @@ bool iolat_row_fold(struct iolat_breakdown *table, unsigned int i)
 	return true;
 }
 
+void iolat_row_add_percpu(struct iolat_breakdown *table, struct iolat_row *row, enum iolat_op op,
+			  u64 limit_bytes)
+{
+	struct iolat_cell_counts __percpu *percpu =
+		iolat_percpu_alloc(sizeof(*percpu), limit_bytes);
+
+	raw_spin_lock(&table->lock);
+	row->cell[op]->percpu = percpu;
+	raw_spin_unlock(&table->lock);
+	/* Other CPUs must see the counters zeroed. This pairs with the I/O path's READ_ONCE(). */
+	smp_store_release(&row->percpu[op], percpu);
+}
+
+/* The retired counters no longer change, so they are added up before the lock is taken. */
+void iolat_row_fold_percpu(struct iolat_breakdown *table, struct iolat_cell *cell)
+{
+	struct iolat_cell_counts __percpu *percpu = cell->percpu;
+	static struct iolat_cell_counts sum;
+	unsigned int i;
+
+	memset(&sum, 0, sizeof(sum));
+	iolat_cell_read_percpu(percpu, sum.counter, IOLAT_NR_CELL_COUNTERS);
+
+	raw_spin_lock(&table->lock);
+	for (i = 0; i < IOLAT_NR_CELL_COUNTERS; i++)
+		atomic64_add(sum.counter[i], &cell->counter[i]);
+	cell->percpu = NULL;
+	raw_spin_unlock(&table->lock);
+	iolat_percpu_free(percpu, sizeof(*percpu));
+}
+
 struct iolat_breakdown *iolat_rows_alloc(enum iolat_by by, sector_t capacity)
 {
 	const struct iolat_breakdown_info *info = &iolat_breakdowns[by];
 	unsigned int nr_cells = info->nr_cells + IOLAT_NR_FIXED_ROWS * IOLAT_NR_OPS;
-	unsigned int noio, i, nr_rows = info->nr_keys + IOLAT_NR_FIXED_ROWS;
+	unsigned int i, nr_rows = info->nr_keys + IOLAT_NR_FIXED_ROWS;
 	struct iolat_breakdown *table;
 
-	noio = memalloc_noio_save();
-	table = __vmalloc(struct_size(table, cells, nr_cells) + nr_rows * sizeof(*table->rows) +
-				  info->nr_keys * sizeof(*table->keys),
-			  GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
-	memalloc_noio_restore(noio);
+	table = iolat_vzalloc(struct_size(table, cells, nr_cells) + nr_rows * sizeof(*table->rows) +
+			      info->nr_keys * sizeof(*table->keys));
 	if (!table)
 		return NULL;
 
@@ -203,6 +229,7 @@ struct iolat_breakdown *iolat_rows_alloc(enum iolat_by by, sector_t capacity)
 	table->offset_shift = order_base_2(DIV_ROUND_UP(capacity, info->nr_keys));
 	table->generation = iolat_next_generation();
 	raw_spin_lock_init(&table->lock);
+	refcount_set(&table->refs, 1);
 	for (i = 0; i < IOLAT_NR_FIXED_ROWS * IOLAT_NR_OPS; i++)
 		fixed_row(table, i / IOLAT_NR_OPS)->cell[i % IOLAT_NR_OPS] =
 			&table->cells[info->nr_cells + i];
@@ -226,7 +253,8 @@ static void free_table(struct rcu_head *rcu)
 	vfree(table);
 }
 
-void iolat_rows_free(struct iolat_breakdown *table)
+void iolat_rows_put(struct iolat_breakdown *table)
 {
-	call_rcu(&table->rcu, free_table);
+	if (table && refcount_dec_and_test(&table->refs))
+		call_rcu(&table->rcu, free_table);
 }

@@ -63,6 +63,7 @@ enum { IOLAT_ROW_NONE, IOLAT_ROW_OTHER, IOLAT_ROW_GONE, IOLAT_NR_FIXED_ROWS };
  * @since_ns: when it began counting
  * @rcu: for freeing
  * @lock: held to read a row that can be reused, and to fold counts; the I/O path never takes it
+ * @refs: one for its device, and one for the sweep while that is at this table
  * @nr_folded: how many rows have been folded; under @lock
  * @reading_until: a reader asks that nothing be folded before this jiffy, or 0; under @lock
  * @nr_used: how many keys have rows
@@ -82,6 +83,7 @@ struct iolat_breakdown {
 	struct rcu_head rcu;
 
 	raw_spinlock_t lock ____cacheline_aligned;
+	refcount_t refs;
 	u64 nr_folded;
 	unsigned long reading_until;
 	atomic_t nr_used;
@@ -96,13 +98,13 @@ struct iolat_key {
 	const struct iolat_process *process; /* if the value is a process's key */
 };
 
-/* A table whose rows can be reused kicks this when it is crowded. */
+/* The sweep of device/reuse.c. A table whose rows can be reused kicks it when it is crowded. */
 extern struct iolat_kick iolat_crowded_kick;
 
 /* @capacity is in sectors, and sets the scale of the breakdown by offset. */
 struct iolat_breakdown *iolat_rows_alloc(enum iolat_by by, sector_t capacity);
-/* Frees the table after an RCU grace period. */
-void iolat_rows_free(struct iolat_breakdown *table);
+/* @table may be NULL. It is freed an RCU grace period after its last reference has gone. */
+void iolat_rows_put(struct iolat_breakdown *table);
 
 /*
  * For the I/O path, when @row from iolat_row_of() is not ready. Returns the row of the key, with
@@ -151,7 +153,14 @@ bool iolat_rows_exceed(const struct iolat_breakdown *table, unsigned int keys, u
 		       unsigned int eighths);
 #define IOLAT_CROWDED_EIGHTHS 5
 
-/* These two have one caller at a time. The row must have no per-CPU counters. */
+/* The rest is for the sweep alone, so only one task ever rearranges a table. */
+
+/* Give a cell per-CPU counters, if there is memory. This may wait for I/O. */
+void iolat_row_add_percpu(struct iolat_breakdown *table, struct iolat_row *row, enum iolat_op op,
+			  u64 limit_bytes);
+/* Call this a grace period after they were retired, by clearing iolat_row.percpu. */
+void iolat_row_fold_percpu(struct iolat_breakdown *table, struct iolat_cell *cell);
+/* The row must have no per-CPU counters. */
 void iolat_row_retire(struct iolat_breakdown *table, unsigned int i);
 /* Call this a grace period later. Returns false if a reader has asked for time. */
 bool iolat_row_fold(struct iolat_breakdown *table, unsigned int i);

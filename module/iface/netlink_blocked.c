@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Listing the threads that are blocked. A sampler could find them in /proc, but only by opening a
+ * file for every thread of the host. It reads their stacks there, since a module cannot pin the
+ * stack of another task on every supported kernel.
+ */
+#include <linux/random.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+#include "compat/compat.h"
+#include "iface/netlink.h"
+
+#define MAX_LISTED 64
+/* The walk offers the CPU to others after this many threads. */
+#define BATCH 1024
+#define TASK_REPLY_SIZE 96
+
+struct listing {
+	u32 threads;
+	u32 count;
+	struct listed_task {
+		u64 cgroup;
+		u64 age_ns;
+		u64 switches;
+		u32 tid;
+		u32 pid;
+		bool in_exec;
+		char comm[TASK_COMM_LEN + 1];
+	} tasks[MAX_LISTED];
+};
+
+/* This is reservoir sampling, so each blocked thread has the same chance of a place. */
+static void list_task(struct listing *listing, struct task_struct *leader, struct task_struct *task)
+{
+	u32 place = listing->count++;
+	struct listed_task *listed;
+
+	if (place >= MAX_LISTED)
+		place = reciprocal_scale(get_random_u32(), listing->count);
+	if (place >= MAX_LISTED)
+		return;
+	listed = &listing->tasks[place];
+	*listed = (struct listed_task){
+		.cgroup = iolat_task_cgroup_id(task),
+		.age_ns = ktime_get_ns() - READ_ONCE(leader->start_time),
+		.switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw),
+		.tid = task_pid_nr(task),
+		.pid = task_tgid_nr(task),
+		.in_exec = task->in_execve,
+	};
+	/* The name may be changing, which at worst mixes two names. */
+	memcpy(listed->comm, leader->comm, TASK_COMM_LEN);
+}
+
+/*
+ * Leave the RCU section for a moment. The walk can go on only from tasks that are still on their
+ * lists. Those are freed no sooner than a grace period after they leave them, so the references
+ * can be dropped. When another thread calls exec, the leader leaves the list of processes and
+ * stops being a leader while it is still alive.
+ */
+static bool pause_walk(struct task_struct *leader, struct task_struct *task)
+{
+	bool listed;
+
+	get_task_struct(leader);
+	get_task_struct(task);
+	rcu_read_unlock();
+	cond_resched();
+	rcu_read_lock();
+	listed = pid_alive(leader) && thread_group_leader(leader) && pid_alive(task);
+	put_task_struct(task);
+	put_task_struct(leader);
+	return listed;
+}
+
+/* Returns false if the walk lost its place. */
+static bool walk_tasks(struct listing *listing)
+{
+	struct task_struct *leader, *task;
+
+	for_each_process_thread(leader, task) {
+		if (!(++listing->threads % BATCH) && !pause_walk(leader, task))
+			return false;
+		if (iolat_task_is_blocked(task) && !(READ_ONCE(task->flags) & PF_KTHREAD))
+			list_task(listing, leader, task);
+	}
+	return true;
+}
+
+static int put_task(struct sk_buff *skb, const struct listed_task *task)
+{
+	struct nlattr *nest = nla_nest_start(skb, IOLAT_A_BLOCKED_TASK);
+
+	if (!nest || nla_put_u32(skb, IOLAT_A_TASK_TID, task->tid) ||
+	    nla_put_u32(skb, IOLAT_A_TASK_PID, task->pid) ||
+	    nla_put_string(skb, IOLAT_A_TASK_COMM, task->comm) ||
+	    nla_put_u64_64bit(skb, IOLAT_A_TASK_CGROUP, task->cgroup, IOLAT_A_TASK_PAD) ||
+	    nla_put_u64_64bit(skb, IOLAT_A_TASK_AGE_NS, task->age_ns, IOLAT_A_TASK_PAD) ||
+	    nla_put_u64_64bit(skb, IOLAT_A_TASK_SWITCHES, task->switches, IOLAT_A_TASK_PAD) ||
+	    (task->in_exec && nla_put_flag(skb, IOLAT_A_TASK_IN_EXEC)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_listing(struct sk_buff *skb, const void *data)
+{
+	const struct listing *listing = data;
+	unsigned int i;
+
+	if (nla_put_u32(skb, IOLAT_A_BLOCKED_THREADS, listing->threads) ||
+	    nla_put_u32(skb, IOLAT_A_BLOCKED_COUNT, listing->count))
+		return -EMSGSIZE;
+	for (i = 0; i < min_t(u32, listing->count, MAX_LISTED); i++)
+		if (put_task(skb, &listing->tasks[i]))
+			return -EMSGSIZE;
+	return 0;
+}
+
+int iolat_nl_get_blocked(struct iolat_dev *none, struct genl_info *info)
+{
+	struct listing *listing = kmalloc(sizeof(*listing), GFP_KERNEL | __GFP_NOWARN);
+	int err = -EAGAIN;
+	bool whole;
+
+	if (!listing)
+		return -ENOMEM;
+	listing->threads = 0;
+	listing->count = 0;
+	rcu_read_lock();
+	whole = walk_tasks(listing);
+	rcu_read_unlock();
+	if (whole)
+		err = iolat_nl_reply(info,
+				     TASK_REPLY_SIZE * (min_t(u32, listing->count, MAX_LISTED) + 1),
+				     put_listing, listing);
+	kfree(listing);
+	return err;
+}
