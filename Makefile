@@ -27,7 +27,8 @@ check:
 
 # "make test ONLY=counting KERNEL=6.1" runs some guest scenarios and nothing else.
 test:
-	@scripts/test $(if $(ALL),--all) $(if $(KERNEL),--kernel $(KERNEL)) $(ONLY)
+	@scripts/test $(if $(ALL),--all) $(if $(SLOW),--slow) \
+		$(if $(KERNEL),--kernel $(KERNEL)) $(ONLY)
 
 bench:
 	@scripts/bench $(KERNEL)

@@ -1,55 +1,87 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tool and its unit tests. Included from the top Makefile.
 
-TOOL_PACKAGES := libnl-genl-3.0 json-c libudev sqlite3 zlib ncursesw libkmod
-TOOL_SOURCES := $(wildcard tool/*/*.c)
-TOOL_FLAGS = -std=gnu11 -D_GNU_SOURCE -DIOLAT_VERSION='"$(file <VERSION)"' -Itool -Iuapi \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(TOOL_PACKAGES))) \
+CORE_PACKAGES := libnl-genl-3.0 json-c libudev
+TOOL_PACKAGES := $(CORE_PACKAGES) sqlite3 zlib ncursesw libkmod
+# These leave out the main() of each program.
+CORE_SOURCES := $(filter-out %/main.c,$(wildcard tool/core/*/*.c))
+TOOL_SOURCES := $(filter-out %/main.c,$(wildcard tool/*/*/*.c))
+REPORTER_SOURCES := $(CORE_SOURCES) tool/core/cmd/main.c
+ANALYZER_SOURCES := $(TOOL_SOURCES) tool/analyze/cmd/main.c
+
+# A file of core/ is compiled without the headers of analyze/, and needs only its own libraries.
+in_core = $(if $(filter tool/core/%,$<),$1,$2)
+TOOL_FLAGS = -std=gnu11 -D_GNU_SOURCE -DIOLAT_VERSION='"$(file <VERSION)"' -Iuapi \
+	-Itool/core $(call in_core,,-Itool/analyze) $(patsubst -I%,-isystem %,$(shell \
+	pkg-config --cflags $(call in_core,$(CORE_PACKAGES),$(TOOL_PACKAGES)))) \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wno-unused-parameter \
 	-Wno-missing-field-initializers
+CORE_LIBS = $(shell pkg-config --libs $(CORE_PACKAGES)) -lm
 TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lm -pthread
 
-tool: build/iolat
+tool: build/iolat build/iolat-analyze
 
-check-libraries:
-	@pkg-config --exists $(TOOL_PACKAGES) || { echo "The tool needs pkgconf," \
-		"libnl-genl-3-dev, libjson-c-dev, libudev-dev, libsqlite3-dev, zlib1g-dev," \
-		"libncurses-dev and libkmod-dev; 'scripts/deps tool' installs them." >&2; exit 1; }
+check-core-libraries:
+	@pkg-config --exists $(CORE_PACKAGES) || { echo "The tool needs pkgconf," \
+		"libnl-genl-3-dev, libjson-c-dev and libudev-dev;" \
+		"'scripts/deps tool' installs them." >&2; exit 1; }
 
-build/iolat: $(TOOL_SOURCES:%.c=build/obj/%.o)
+check-libraries: check-core-libraries
+	@pkg-config --exists $(TOOL_PACKAGES) || { echo "iolat-analyze needs libsqlite3-dev," \
+		"zlib1g-dev, libncurses-dev and libkmod-dev;" \
+		"'scripts/deps tool' installs them." >&2; exit 1; }
+
+$(patsubst %.c,build/obj/%.o,$(wildcard tool/analyze/*/*.c)): | check-libraries
+
+build/iolat: $(REPORTER_SOURCES:%.c=build/obj/%.o)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CORE_LIBS)
+
+build/iolat-analyze: $(ANALYZER_SOURCES:%.c=build/obj/%.o)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
-build/obj/%.o: %.c VERSION tool/tool.mk | check-libraries
+build/obj/%.o: %.c VERSION tool/tool.mk | check-core-libraries
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The report's page, with its style and its scripts in place of the lines that name them.
-build/page.html: $(wildcard tool/page/*.html tool/page/*.css tool/page/*.js)
+build/page.html: $(wildcard tool/analyze/page/*.html tool/analyze/page/*.css tool/analyze/page/*.js)
 	@mkdir -p $(@D)
 	awk -F'"' '/^<(link rel="stylesheet" href|script src)=/ { \
-		tag = /^<link/ ? "style" : "script"; file = "tool/page/" $$(NF - 1); print "<" tag ">"; \
+		tag = /^<link/ ? "style" : "script"; file = "tool/analyze/page/" $$(NF - 1); print "<" tag ">"; \
 		while ((getline line <file) > 0) print line; print "</" tag ">"; next } 1' \
-		tool/page/page.html >$@
+		tool/analyze/page/page.html >$@
 
-build/obj/tool/view/page.o build/sanitized/tool/view/page.o: build/page.html
+build/obj/tool/analyze/view/page.o build/sanitized/tool/analyze/view/page.o: build/page.html
 
-build/generate: build/obj/tests/recordings/generate.o \
-		$(filter-out %/main.o,$(TOOL_SOURCES:%.c=build/obj/%.o))
+build/generate: build/obj/tests/recordings/generate.o $(TOOL_SOURCES:%.c=build/obj/%.o)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+
+build/simulate: $(patsubst %.c,build/obj/%.o,$(wildcard tests/simulator/*.c) $(TOOL_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 SANITIZE := -g -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
-UNIT_SOURCES := $(wildcard tests/tool/*.c) $(filter-out tool/cmd/main.c,$(TOOL_SOURCES))
+UNIT_SOURCES := $(filter-out %/reporter.c,$(wildcard tests/tool/*.c tests/tool/core/*.c)) \
+	$(TOOL_SOURCES)
+REPORTER_TEST_SOURCES := $(patsubst %,tests/tool/%.c,main reporter run fake samples) \
+	$(wildcard tests/tool/core/*.c) $(CORE_SOURCES)
+
+build/sanitized/tests/tool/core/%.o: TOOL_FLAGS += -Itests/tool
+
+build/reporter-tests: $(REPORTER_TEST_SOURCES:%.c=build/sanitized/%.o)
+	$(CC) $(SANITIZE) -o $@ $^ $(CORE_LIBS) -lcmocka
 
 build/unit-tests: $(UNIT_SOURCES:%.c=build/sanitized/%.o)
 	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS) -lcmocka
 
-FAKE_SOURCES := tests/terminal/host.c tests/tool/fake.c tests/tool/samples.c \
-	$(filter-out tool/cmd/main.c,$(TOOL_SOURCES))
+FAKE_SOURCES := tests/terminal/host.c tests/tool/fake.c tests/tool/samples.c $(TOOL_SOURCES)
 
 build/fake-iolat: $(FAKE_SOURCES:%.c=build/sanitized/%.o)
 	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
 
-build/sanitized/iolat: $(TOOL_SOURCES:%.c=build/sanitized/%.o)
+build/sanitized/iolat: $(REPORTER_SOURCES:%.c=build/sanitized/%.o) | build/sanitized/iolat-analyze
+	$(CC) $(SANITIZE) -o $@ $^ $(CORE_LIBS)
+
+build/sanitized/iolat-analyze: $(ANALYZER_SOURCES:%.c=build/sanitized/%.o)
 	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
 
 build/sanitized/%.o: %.c VERSION tool/tool.mk | check-libraries
@@ -58,7 +90,8 @@ build/sanitized/%.o: %.c VERSION tool/tool.mk | check-libraries
 
 FUZZ := -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	-Wno-missing-prototypes
-FUZZ_SOURCES := tests/fuzz/fuzz.c $(filter-out tool/cmd/% tool/view/% tool/watch/%,$(TOOL_SOURCES))
+FUZZ_SOURCES := tests/fuzz/fuzz.c $(filter-out $(wildcard tool/*/cmd/* tool/*/view/* \
+	tool/*/watch/*),$(TOOL_SOURCES))
 
 build/fuzz/fuzz: $(FUZZ_SOURCES:%.c=build/fuzz/%.o)
 	clang-14 $(FUZZ) -o $@ $^ $(TOOL_LIBS)
@@ -70,6 +103,6 @@ build/fuzz/%.o: %.c VERSION tool/tool.mk | check-libraries
 print-tool-flags:
 	@echo $(TOOL_FLAGS)
 
--include $(wildcard $(addsuffix /*.d,$(addprefix build/*/,tool tool/* tests/*)))
+-include $(wildcard $(addsuffix /*.d,$(addprefix build/*/,tool/*/* tests/* tests/*/*)))
 
-.PHONY: tool check-libraries print-tool-flags
+.PHONY: tool check-core-libraries check-libraries print-tool-flags

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A heat map: a histogram for each stretch of time and each hue. */
+#ifndef IOLAT_TOOL_ANALYSIS_HEAT_H
+#define IOLAT_TOOL_ANALYSIS_HEAT_H
+
+#include "analysis/axis.h"
+#include "analysis/selection.h"
+
+enum hue_by { HUE_NONE, HUE_DEVICE, HUE_OP, HUE_HOST, NR_HUE_BY };
+enum axis_scale { SCALE_USUAL, SCALE_LOG, SCALE_LINEAR };
+
+/* When the hues run out, the remaining disks or hosts share the last one. */
+#define MAX_HUES 12
+
+struct heat_plan {
+	enum axis_kind axis;
+	enum hue_by by;
+	enum axis_scale scale;
+	bool linear_shade;
+	uint64_t min, max; /* 0 to fit the data */
+};
+
+/* What a column's cells do not show. */
+enum {
+	MARK_STUCK = BIT(0),
+	MARK_STOPPED = BIT(1),
+	MARK_WAITED = BIT(2), /* waits were a real part of the latency, and are not drawn */
+	MARK_GAP = BIT(3), /* a part of the time was not recorded, or tracking was off */
+};
+
+struct heat_column {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint64_t span_ns;
+	struct hist hues[MAX_HUES];
+	uint64_t worst_ns; /* of the phase */
+	const struct disk *worst_disk;
+	unsigned int marks; /* see heat_marks() */
+	struct state state; /* the worst among the disks */
+};
+
+struct heat {
+	struct heat_plan plan;
+	unsigned int ops;
+	enum iolat_phase phase;
+	struct axis axis;
+	uint64_t step_ns; /* the span of a column of the usual width; the caller sets it */
+	double peak; /* the density of the darkest cell */
+	const char *hue_names[MAX_HUES]; /* not owned */
+	size_t nr_hues;
+	struct heat_column *columns;
+	size_t nr_columns;
+	uint64_t threshold_ns; /* the lowest of the disks that are drawn, or NO_THRESHOLD */
+	bool thresholds_differ;
+	/* I/Os with no place on the axis. Signed, as one I/O's counts can straddle two intervals. */
+	int64_t left_out;
+};
+
+/* What is drawn of one column. */
+struct heat_cells {
+	uint64_t counts[MAX_ROWS];
+	uint8_t hue[MAX_ROWS]; /* the hue with the most I/Os in the cell */
+	double density[MAX_ROWS]; /* the count that a cell of the usual size would have */
+	uint64_t total;
+};
+
+void heat_start(struct heat *heat, const struct heat_plan *plan, unsigned int ops,
+		enum iolat_phase phase);
+/* Assign hues to the slowest disks first, so that a bad disk never gets the shared hue. */
+void heat_rank_hues(struct heat *heat, const struct selection *layer);
+/* Add a column of the devices that are selected in @layer. */
+void heat_add(struct heat *heat, const struct interval *interval, const struct selection *layer);
+/* Merge the column at @index with the next one. */
+void heat_join(struct heat *heat, size_t index);
+unsigned int heat_marks(const struct heat_column *column);
+void heat_clear(struct heat *heat);
+
+/*
+ * Set the axis and the peak, by the plan or else to fit the columns. If @more_follow, they get
+ * values that suit most disks instead.
+ */
+void heat_fit(struct heat *heat, unsigned int slots, bool more_follow);
+void heat_cells(const struct heat *heat, const struct heat_column *column,
+		struct heat_cells *cells);
+/* A shade from 0 to 1. With logarithmic shading, a single I/O gets 0. */
+double heat_shade(const struct heat *heat, double density);
+/* The inverse of heat_shade(), for the legend. */
+double heat_density(const struct heat *heat, double shade);
+
+#endif

@@ -1,0 +1,373 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "analysis/ranking.h"
+#include "model/who_set.h"
+
+/* A breakdown that has fewer of a disk's I/Os than this was on for only a part of the interval. */
+#define COVERING_PERCENT 90
+
+#define READ_FIGURES (BIT(WHO_READS) | BIT(WHO_READ_BYTES))
+#define WRITE_FIGURES \
+	(BIT(WHO_WRITES) | BIT(WHO_WRITE_BYTES) | BIT(WHO_DIRTIED_BYTES) | BIT(WHO_CANCELLED_BYTES))
+
+static uint64_t or_zero(uint64_t value)
+{
+	return value == IO_UNKNOWN ? 0 : value;
+}
+
+static struct rank rank_of_row(const struct breakdown_row *row)
+{
+	bool is_process = row->by == IOLAT_BY_PROCESS && row->kind == ROW_KEYED;
+	bool is_user = row->by == IOLAT_BY_USER && row->kind == ROW_KEYED;
+
+	return (struct rank){
+		.row = row,
+		.disk = row->disk,
+		.title = is_user ? NULL : row->title,
+		.pid = is_process ? row->pid : IO_UNKNOWN,
+		.ppid = IO_UNKNOWN,
+		.processes = is_process ? 1 : IO_UNKNOWN,
+		.uid = is_process ? row->uid :
+		       is_user	  ? row->key :
+				    IO_UNKNOWN,
+		.span_ns = row->span_ns,
+		.count = op_completions(&row->stats),
+		.bytes = row->stats.bytes,
+		.dirtied = IO_UNKNOWN,
+		.cancelled = IO_UNKNOWN,
+		.discards = IO_UNKNOWN,
+		.discarded = row->discarded,
+		.admit_ns = row->figures & HAS_WAITS ? row->stats.time[IOLAT_PHASE_ADMIT].sum_ns :
+						       IO_UNKNOWN,
+		.limited_ns = row->figures & HAS_LIMITS ? row->stats.waits.limited_ns : IO_UNKNOWN,
+	};
+}
+
+/* The figures of the kernel's counts that go with @ops. Its waits are for all ops together. */
+static unsigned int figures_of_ops(unsigned int ops)
+{
+	return !ops ? ~0U :
+		      (ops & BIT(IOLAT_OP_READ) ? READ_FIGURES : 0) |
+			       (ops & BIT(IOLAT_OP_WRITE) ? WRITE_FIGURES : 0) |
+			       (ops & BIT(IOLAT_OP_DISCARD) ? WHO_DISCARD_FIGURES : 0);
+}
+
+static uint64_t sum_of(const struct who *who, unsigned int figures)
+{
+	uint64_t sum = 0;
+
+	figures &= who_figures(who->kind);
+	if (!figures || figures & ~who->known)
+		return IO_UNKNOWN;
+	for_each_who_figure(figure, figures)
+		sum += who->value[figure];
+	return sum;
+}
+
+static struct rank rank_of_who(const struct who_set *set, const struct who *who, enum iolat_by by,
+			       unsigned int ops)
+{
+	/* Where discards were not recorded, the count is that of reads and writes. */
+	unsigned int figures = figures_of_ops(ops) & (who->known | ~WHO_DISCARD_FIGURES);
+	unsigned int bytes = counts_as_bandwidth(BIT(IOLAT_OP_DISCARD), ops) ?
+				     BIT(WHO_DISCARD_BYTES) :
+				     BIT(WHO_READ_BYTES) | BIT(WHO_WRITE_BYTES);
+	struct rank rank = {
+		.disk = who->disk,
+		.host = who->host,
+		.title = who_is_rest(who) ? "other" :
+			 who->comm	  ? NULL :
+					    who->cgroup,
+		.pid = IO_UNKNOWN,
+		.ppid = IO_UNKNOWN,
+		.processes = IO_UNKNOWN,
+		.uid = who->comm ? who->uid : IO_UNKNOWN,
+		.span_ns = who_span_ns(set, who->kind, who->host),
+		.count = sum_of(who, figures & (WHO_IO_COUNTS | BIT(WHO_DISCARDS))),
+		.bytes = sum_of(who, figures & bytes),
+		.dirtied = sum_of(who, figures & BIT(WHO_DIRTIED_BYTES)),
+		.cancelled = sum_of(who, figures & BIT(WHO_CANCELLED_BYTES)),
+		.net_dirtied = figures & BIT(WHO_DIRTIED_BYTES) ? who_net_dirtied(set, who) : 0,
+		.discards = sum_of(who, figures & BIT(WHO_DISCARDS)),
+		.discarded = sum_of(who, figures & BIT(WHO_DISCARD_BYTES)),
+		.admit_ns = sum_of(who, figures & BIT(WHO_ADMIT_NS)),
+		.limited_ns = sum_of(who, figures & BIT(WHO_LIMITED_NS)),
+	};
+
+	if (who->comm && by == IOLAT_BY_PROCESS) {
+		rank.title = who->comm;
+		rank.cgroup = who->cgroup;
+		rank.parent = who->parent;
+		rank.pid = who->pid ?: IO_UNKNOWN;
+		rank.ppid = who->ppid ?: IO_UNKNOWN;
+		rank.processes = who_processes(who) ?: IO_UNKNOWN;
+	}
+	return rank;
+}
+
+static void add_known(uint64_t *sum, uint64_t value)
+{
+	*sum = *sum == IO_UNKNOWN || value == IO_UNKNOWN ? IO_UNKNOWN : *sum + value;
+}
+
+/* The processes of a user become one rank. */
+static void add_rank(struct ranking *ranking, const struct rank *rank)
+{
+	for (size_t i = 0; ranking->by == IOLAT_BY_USER && i < ranking->count; i++) {
+		struct rank *sum = &ranking->ranks[i];
+
+		if (sum->uid == rank->uid && !strcmp(sum->host ?: "", rank->host ?: "")) {
+			add_known(&sum->bytes, rank->bytes);
+			add_known(&sum->dirtied, rank->dirtied);
+			add_known(&sum->cancelled, rank->cancelled);
+			sum->net_dirtied += rank->net_dirtied;
+			return;
+		}
+	}
+	*APPEND(ranking->ranks, ranking->count) = *rank;
+}
+
+/* @timed has a flag for each entry whose rows are used instead, or is NULL. */
+static void add_counts(struct ranking *ranking, const struct selection *selection,
+		       enum who_kind kind, unsigned int ops, const bool *timed)
+{
+	const struct who_set *set = &selection->interval->who;
+
+	for (const struct who *who = set->list; (size_t)(who - set->list) < set->count; who++) {
+		const struct entry *entry = who->disk ? selection_find(selection, who->disk->name) :
+							NULL;
+		struct rank rank;
+
+		if (who->kind != kind || (who->disk && !(entry && entry->selected)) ||
+		    (entry && timed && timed[entry - selection->entries]))
+			continue;
+		rank = rank_of_who(set, who, ranking->by, ops);
+		if (or_zero(rank.cancelled) || or_zero(rank.discarded) || or_zero(rank.count) ||
+		    or_zero(rank.bytes) || or_zero(rank.dirtied) || or_zero(rank.admit_ns))
+			add_rank(ranking, &rank);
+	}
+}
+
+static bool are_namesakes(const struct breakdown_row *a, const struct breakdown_row *b)
+{
+	return a->kind == ROW_KEYED && b->kind == ROW_KEYED && a->disk == b->disk &&
+	       a->uid == b->uid && !strcmp(a->title, b->title);
+}
+
+/* The module knows no parents. The kernel's counts tell it if only one entry has the name. */
+static void find_parent(struct rank *rank, const struct who_set *set)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct who *who = &set->list[i];
+
+		if (!who->comm || who->uid != rank->uid || strcmp(who->comm, rank->title) != 0)
+			continue;
+		rank->parent = found ? NULL : who->parent;
+		rank->ppid = found++ || !who->ppid ? IO_UNKNOWN : who->ppid;
+	}
+}
+
+/* Add the rows of one name to row @i, which they follow, and return how many rows that makes. */
+static size_t add_up_namesakes(struct rows *rows, size_t i)
+{
+	size_t count = 1;
+
+	for (; i + count < rows->count && are_namesakes(&rows->rows[i], &rows->rows[i + count]);
+	     count++)
+		row_add(&rows->rows[i], &rows->rows[i + count]);
+	return count;
+}
+
+static bool rows_cover(const struct sample *sample, enum iolat_by by)
+{
+	uint64_t in_rows = 0, in_all = 0;
+
+	for (size_t i = 0; i < sample->rows.count; i++)
+		if (sample->rows.rows[i].by == by)
+			in_rows += rank_of_row(&sample->rows.rows[i]).count;
+	for_each_op(op, BLOCK_OPS)
+		in_all += op_completions(&sample->op[op]);
+	return in_rows * 100 >= in_all * COVERING_PERCENT;
+}
+
+/*
+ * Returns an allocated flag for each entry: should its rows be shown, and not the kernel's counts?
+ * Those of processes are for all disks together, so they stand in for all rows or for none.
+ */
+static bool *choose_timed(const struct selection *selection, enum iolat_by by, enum who_kind kind)
+{
+	const struct interval *interval = selection->interval;
+	bool *timed = must(calloc(selection->count + 1, sizeof(bool))), counted = false,
+	     any = false;
+
+	for (size_t i = 0; i < interval->who.count; i++)
+		counted |= interval->who.list[i].kind == kind;
+	for_each_entry(entry, selection) {
+		bool *flag = &timed[entry - selection->entries];
+
+		*flag = !counted || interval->kind != INTERVAL_PAST ||
+			rows_cover(entry->sample, by);
+		any |= *flag && entry->selected && !sample_is_idle(entry->sample, BLOCK_OPS);
+	}
+	if (kind == WHO_PROCESS)
+		memset(timed, any || !counted || interval->kind != INTERVAL_PAST,
+		       selection->count + 1);
+	return timed;
+}
+
+static double row_value(const struct breakdown_row *row, const struct sort *sort)
+{
+	const struct hist *time = &row->stats.time[sort->phase];
+	uint64_t max_ns = time->count ? log2_last_ns(time->buckets[time->nr_buckets - 1].index) : 0;
+	uint64_t ns;
+
+	switch (sort->key) {
+	case SORT_MEAN:
+		return (double)hist_mean(time);
+	case SORT_MAX:
+		return (double)max_ns;
+	case SORT_OUTLIERS:
+		return (double)op_outliers(&row->stats, sort->phase);
+	case SORT_PERCENTILE:
+		return (double)(row_percentile_bound(time, sort->percentile, &ns) ? ns : max_ns);
+	default:
+		return 0;
+	}
+}
+
+static double rank_value(const struct rank *rank, const struct sort *sort)
+{
+	double span_ns = (double)(rank->span_ns ?: 1);
+
+	if (sort->key == SORT_IOPS)
+		return (double)or_zero(rank->count) / span_ns;
+	if (sort->key == SORT_BANDWIDTH)
+		return (double)(or_zero(rank->bytes) + rank->net_dirtied) / span_ns;
+	if (sort->key == SORT_WAIT)
+		return (double)(rank->row ? sort_waited_ns(rank->row->stats.time, sort->phase) :
+					    or_zero(rank->admit_ns)) /
+		       span_ns;
+	return rank->row ? row_value(rank->row, sort) : 0;
+}
+
+/* The kernel's counts may lack the figure to sort by, and then their bytes decide. */
+static int compare_ranks(const void *left, const void *right, void *sort)
+{
+	const struct sort by_bytes = { SORT_BANDWIDTH };
+	const struct rank *a = left, *b = right;
+	int order = COMPARE(rank_value(b, sort), rank_value(a, sort)) ?: COMPARE(!a->row, !b->row);
+
+	if (order)
+		return order;
+	if (a->row)
+		return strverscmp(a->disk->label, b->disk->label) ?:
+								    rows_compare_keys(a->row, b->row);
+	order = COMPARE(rank_value(b, &by_bytes), rank_value(a, &by_bytes));
+	order = order ?: strverscmp(a->title ?: "", b->title ?: "");
+	return order ?: COMPARE(a->pid, b->pid);
+}
+
+static void sort_ranks(struct ranking *ranking, struct sort sort)
+{
+	if (ranking->ranks)
+		qsort_r(ranking->ranks, ranking->count, sizeof(struct rank), compare_ranks, &sort);
+}
+
+static bool mixes_ops(const struct selection *selection, enum iolat_by by)
+{
+	for_each_entry(entry, selection)
+		for (size_t i = 0; entry->selected && i < entry->sample->rows.count; i++)
+			if (entry->sample->rows.rows[i].by == by &&
+			    !entry->sample->rows.rows[i].ops)
+				return true;
+	return false;
+}
+
+/* The kernel's counts that can stand in for a breakdown, or NR_WHO_KINDS if there are none. */
+static enum who_kind kind_for(enum iolat_by by)
+{
+	if (by == IOLAT_BY_CGROUP)
+		return WHO_CGROUP_DISK;
+	return breakdown_table[by].by_submitter ? WHO_PROCESS : NR_WHO_KINDS;
+}
+
+struct ranking ranking_of(const struct selection *selection, enum iolat_by by, unsigned int ops,
+			  const struct sort *sort, unsigned int flags)
+{
+	__autofree bool *timed = NULL;
+	bool mixed = mixes_ops(selection, by);
+	bool by_name = by == IOLAT_BY_PROCESS && !(flags & RANK_EACH_PID);
+	struct ranking ranking = { by, .rows = selection_rows(selection, by, ops, xstrdup),
+				   .mixes_ops = ops && mixed };
+	enum who_kind kind = flags & RANK_ROWS_FIRST && ranking.rows.count ? NR_WHO_KINDS :
+									     kind_for(by);
+	size_t nr_timed;
+
+	timed = choose_timed(selection, by, kind);
+	for (size_t i = 0, count; i < ranking.rows.count; i += count) {
+		const struct breakdown_row *row = &ranking.rows.rows[i];
+		struct rank *rank;
+
+		count = by_name ? add_up_namesakes(&ranking.rows, i) : 1;
+		if (!timed[selection_find(selection, row->disk->name) - selection->entries])
+			continue;
+		rank = APPEND(ranking.ranks, ranking.count);
+		*rank = rank_of_row(row);
+		rank->discarded = mixed ? IO_UNKNOWN : rank->discarded;
+		if (count > 1) {
+			rank->pid = IO_UNKNOWN;
+			rank->processes = count;
+			find_parent(rank, &selection->interval->who);
+		}
+	}
+	nr_timed = ranking.count;
+	if (kind != WHO_PROCESS || !*timed)
+		add_counts(&ranking, selection, kind, ops, timed);
+	/* Cgroups that have no io controller are told apart only by what their processes did. */
+	if (by == IOLAT_BY_CGROUP && (!nr_timed || ranking.count > nr_timed))
+		add_counts(&ranking, selection, WHO_CGROUP, ops, NULL);
+	sort_ranks(&ranking, *sort);
+	return ranking;
+}
+
+bool ranking_has_kernel_counts(const struct ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->count; i++)
+		if (!ranking->ranks[i].row)
+			return true;
+	return false;
+}
+
+/* Short processes lose their rows in the module's table, but the kernel's counts have them all. */
+static bool has_lost_rows(const struct ranking *ranking)
+{
+	for (size_t i = 0; ranking->by == IOLAT_BY_PROCESS && i < ranking->rows.count; i++)
+		if (ranking->rows.rows[i].kind == ROW_OTHER ||
+		    ranking->rows.rows[i].kind == ROW_GONE)
+			return true;
+	return false;
+}
+
+struct ranking ranking_beside(const struct ranking *ranking, const struct selection *selection,
+			      unsigned int ops)
+{
+	struct ranking beside = { IOLAT_BY_PROCESS };
+	bool timed = !ranking_has_kernel_counts(ranking);
+
+	if (timed ? has_lost_rows(ranking) : ranking->by == IOLAT_BY_CGROUP)
+		add_counts(&beside, selection, WHO_PROCESS, ops, NULL);
+	else if (breakdown_table[ranking->by].by_submitter && timed &&
+		 (!ops || ops & BIT(IOLAT_OP_WRITE)))
+		add_counts(&beside, selection, WHO_PROCESS, BIT(IOLAT_OP_WRITE), NULL);
+	sort_ranks(&beside, (struct sort){ SORT_BANDWIDTH });
+	return beside;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+	free(ranking->ranks);
+	rows_free(&ranking->rows);
+}

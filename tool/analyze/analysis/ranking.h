@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Who did the I/O of an interval, in order. The module's breakdowns tell that with latency, but
+ * only while they are on. The kernel's own counts, which every recording has, stand in for them.
+ */
+#ifndef IOLAT_TOOL_ANALYSIS_RANKING_H
+#define IOLAT_TOOL_ANALYSIS_RANKING_H
+
+#include "analysis/sort.h"
+
+/* Each number can be IO_UNKNOWN. A rank borrows from its ranking and from the interval. */
+struct rank {
+	const struct breakdown_row *row; /* NULL if the counts are the kernel's own */
+	const struct disk *disk; /* NULL if they are for all disks together */
+	const char *host; /* NULL unless recordings of several hosts are merged */
+	const char *title; /* NULL for a user, who is known only by @uid */
+	const char *cgroup; /* that of a process, or NULL */
+	const char *parent; /* the name of the processes' parent, or NULL */
+	uint64_t pid; /* unknown if the rank adds up several processes */
+	uint64_t ppid;
+	uint64_t processes;
+	uint64_t uid;
+	uint64_t span_ns;
+	uint64_t count;
+	uint64_t bytes;
+	uint64_t dirtied;
+	uint64_t cancelled;
+	uint64_t net_dirtied; /* see who_net_dirtied(); the order goes by this */
+	uint64_t discards;
+	uint64_t discarded; /* bytes */
+	uint64_t admit_ns; /* this and the next are sums */
+	uint64_t limited_ns;
+};
+
+struct ranking {
+	enum iolat_by by;
+	struct rank *ranks;
+	size_t count;
+	struct rows rows;
+	bool mixes_ops; /* some rows were left out, as they do not tell the chosen ops apart */
+};
+
+/* The kernel's counts stand in only where there is no row at all, so that a script gets one kind. */
+#define RANK_ROWS_FIRST BIT(0)
+/* The module's rows for the processes of one name are not added up. */
+#define RANK_EACH_PID BIT(1)
+
+/* These rank the selected disks' I/O of @ops, or all of it if that is 0. */
+struct ranking ranking_of(const struct selection *selection, enum iolat_by by, unsigned int ops,
+			  const struct sort *sort, unsigned int flags);
+/*
+ * The processes that @ranking does not show, by the kernel's counts: those that dirtied the pages
+ * which kernel threads write back, or all beside cgroups that were not timed or a full table.
+ */
+struct ranking ranking_beside(const struct ranking *ranking, const struct selection *selection,
+			      unsigned int ops);
+bool ranking_has_kernel_counts(const struct ranking *ranking);
+void ranking_free(struct ranking *ranking);
+
+#endif

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iolat check */
+#include "analysis/coverage.h"
+#include "analysis/loaded.h"
+#include "cmd/analyzer.h"
+#include "source/signature.h"
+#include "source/units.h"
+#include "view/verdicts.h"
+
+#define EXIT_PROBLEM 3
+#define EXIT_UNKNOWN 4
+/* The alert IolatFileStale allows as much. */
+#define DEFAULT_MAX_AGE_NS (2 * NSEC_PER_MINUTE)
+
+struct args {
+	struct style style;
+	uint64_t max_age_ns;
+};
+
+static const char *parse_age(const char *text, void *member)
+{
+	return parse_time(text, member) ?: (*(uint64_t *)member ? NULL : "no file is that fresh");
+}
+
+static const struct option_def options[] = {
+	{ 'j', "json", ARG(style.json), NULL, "JSON, on one line" },
+	{ 0, "max-age", ARG(max_age_ns), "TIME", "how old the export and the recording may be (2m)",
+	  parse_age },
+	{},
+};
+
+/* An error of the source is one more verdict. Returns the module's version, allocated, or NULL. */
+static char *judge_module(struct verdicts *verdicts, const struct module_file *file,
+			  bool *switched_off)
+{
+	struct query query = { .tolerant = true, .sums_only = ALL_PHASES };
+	struct messages messages = {};
+	struct source *source = open_source(&query, &messages);
+	struct interval total = {};
+	bool answers = source && source->ops->total(source, &total) && source->module_version;
+	char *version = answers ? xstrdup(source->module_version) : NULL;
+	struct loaded loaded = { version, messages.error, answers && !total.uncounted };
+
+	*switched_off = answers && !loaded.counting;
+	judge_loading(verdicts, &loaded);
+	judge_versions(verdicts, &loaded, file);
+	if (answers) {
+		struct selection disks = selection_of(&total, source);
+
+		judge_coverage(verdicts, &disks, source->untracked);
+		selection_free(&disks);
+	}
+	interval_free(&total);
+	if (source)
+		source->ops->close(source);
+	messages_free(&messages);
+	return version;
+}
+
+static int run(void *data, struct operands operands)
+{
+	__autofree char *module_version = NULL;
+	const struct args *args = data;
+	struct view view = view_for(stdout, args->style);
+	struct verdicts verdicts = {};
+	enum verdict_status worst;
+	struct module_file file;
+	bool switched_off;
+
+	if (operands.count)
+		usage_error("check looks at the whole host, and takes no '%s'", operands.words[0]);
+
+	file = module_file_read();
+	judge_build(&verdicts, &file);
+	judge_signature(&verdicts, &file);
+	module_version = judge_module(&verdicts, &file, &switched_off);
+	judge_units(&verdicts, args->max_age_ns ?: DEFAULT_MAX_AGE_NS, switched_off);
+	view_verdicts(&view, &verdicts, &file.kernel, module_version);
+
+	worst = verdicts_worst(&verdicts)->status;
+	verdicts_free(&verdicts);
+	module_file_free(&file);
+	if (worst == VERDICT_PROBLEM)
+		return EXIT_PROBLEM;
+	return worst == VERDICT_UNKNOWN ? EXIT_UNKNOWN : EXIT_SUCCESS;
+}
+
+const struct command check_command = {
+	.name = "check",
+	.usage = "[-j] [--max-age TIME]",
+	.summary = "Check the installation, and say how to mend each problem.",
+	.details = "It changes nothing. The exit status is 3 if there is a problem, or else 4 if\n"
+		   "something is unknown. What is off, or is a limit of the kernel, gives 0.\n",
+	.options = options,
+	.args_size = sizeof(struct args),
+	.run = run,
+};

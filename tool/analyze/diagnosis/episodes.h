@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * marks.c marks the columns in which a stack of disks may have had trouble, and episodes.c joins
+ * those into episodes. Each episode may become a finding.
+ */
+#ifndef IOLAT_TOOL_DIAGNOSIS_EPISODES_H
+#define IOLAT_TOOL_DIAGNOSIS_EPISODES_H
+
+#include "diagnosis/timeline.h"
+
+struct mark {
+	unsigned int symptoms;
+	unsigned int taken; /* the symptoms of the episodes that have this column */
+	bool faint; /* it has slow I/O that proves nothing by itself */
+	double slowdown; /* how many times the usual mean the slowest op took */
+	double worst_ns; /* the longest that an I/O took or had waited, apart from io.max */
+	uint64_t since_ns[NR_SYMPTOMS]; /* when the wait that shows the symptom began */
+};
+
+/* A stack of disks, and a part of its timeline that is compared with itself. */
+struct marks {
+	const struct timeline *timeline;
+	const struct disk_list *stack;
+	struct stretch scope;
+	bool nested; /* the scope is a long episode, all of which counts as usual */
+	struct mark *at; /* by column */
+	struct spread (*usual)[IOLAT_NR_ALL_OPS]; /* by the disk's place in the stack, and by op */
+	bool always_limited;
+};
+
+/* Fill in the fields from @at on. The caller frees the two arrays. */
+void mark_stack(struct marks *marks);
+/* Did the disk itself hold an I/O for far longer than those that it completed? */
+bool is_stuck(const struct timeline *timeline, size_t column, const struct disk *disk);
+/* Was the disk not running in that column, or did it hold I/O and complete nothing? */
+bool is_stopped(const struct timeline *timeline, size_t column, const struct disk *disk);
+
+/* An episode, and the untroubled times with which it is compared. Each of those may be empty. */
+enum window {
+	DURING,
+	BASELINE, /* up to five minutes before it, or else after it */
+	JUST_BEFORE,
+	JUST_AFTER, /* its catching up */
+	NR_WINDOWS
+};
+
+/* An op of a disk that shows an episode's symptom. */
+struct effect {
+	const struct disk *disk;
+	enum iolat_op op;
+	struct excess excess;
+};
+
+struct episode {
+	enum symptom symptom;
+	const struct disk_list *stack;
+	struct stretch window[NR_WINDOWS];
+	struct effect *effects;
+	size_t nr_effects;
+	double marked_ns; /* for how much of its time the symptom showed */
+	double run_ns; /* the longest that it showed without a pause */
+	double worst_ns;
+	size_t worst_column;
+	double harm; /* its seconds, each weighted by the doublings of latency in it */
+	bool all_along; /* it was there for all of the time that is known */
+	bool follows_hold; /* it began as a stop or a limit ended, and only made up for that */
+	bool nested; /* its baseline lies inside another episode */
+};
+
+#define for_each_effect(pos, episode) for_each_item(pos, (episode)->effects, (episode)->nr_effects)
+
+struct episodes {
+	struct episode *list; /* worst first */
+	size_t count;
+};
+
+/* Those that touch the range and the disks that the user asked about. The caller frees the arrays. */
+struct episodes find_episodes(const struct timeline *timeline);
+
+#endif

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/peers.h"
+#include "diagnosis/holdups.h"
+#include "diagnosis/reconcile.h"
+
+/* Each episode takes readings of its own, so only the worst of each host are examined. */
+#define MAX_EPISODES 50
+#define MAX_HANGS 500
+#define MAX_NOTICES 5
+
+const struct query diagnosis_query = {
+	.whole_stack = true,
+	.identity = true,
+	.busy_time = true,
+	.fsync = FSYNC_IF_POSSIBLE,
+	.warnings = WARN_DISKS,
+	.patient = true,
+	.archival = true,
+};
+
+static struct finding finding_of(const struct inquiry *inquiry)
+{
+	const struct episode *episode = inquiry->episode;
+	const struct column *columns = inquiry->timeline->columns;
+	struct finding finding = {
+		.host = inquiry->timeline->host,
+		.start_ns = inquiry->in[DURING].start_ns,
+		.end_ns = inquiry->in[DURING].end_ns,
+		.worst_at_ns = inquiry->slowest_at_ns ?: columns[episode->worst_column].start_ns,
+		.figures_start_ns = inquiry->from_ns,
+		.figures_end_ns = inquiry->to_ns,
+		.baseline_start_ns = inquiry->in[BASELINE].start_ns,
+		.baseline_end_ns = inquiry->in[BASELINE].end_ns,
+		.all_along = episode->all_along,
+		.harm = episode->harm,
+		.times = 1,
+	};
+
+	if (!inquiry->felt)
+		return finding;
+	finding.disk = inquiry->felt->disk;
+	finding.op = inquiry->felt->op;
+	/* If one stall is all there was, its slowest I/O has the exact times. */
+	if (inquiry->slowest_ns >= NOTICEABLE_NS &&
+	    (double)(finding.end_ns - finding.start_ns) < inquiry->slowest_ns + 2 * HANG_NS) {
+		finding.start_ns = inquiry->slowest_at_ns;
+		finding.end_ns = finding.start_ns + (uint64_t)inquiry->slowest_ns;
+	}
+	if (episode->symptom == SYMPTOM_UNLIKE) {
+		finding.start_ns = inquiry->timeline->source->start_ns;
+		finding.end_ns = inquiry->timeline->source->end_ns;
+	}
+	disk_list_add(&finding.touched, finding.disk);
+	for_each_effect(effect, episode)
+		disk_list_add(&finding.touched, effect->disk);
+	/* The layers above a member that was always slow have nothing to be compared with. */
+	for_each_disk(disk, episode->stack)
+		if (episode->symptom == SYMPTOM_UNLIKE &&
+		    is_beneath(inquiry->topology, finding.disk, disk) &&
+		    work_in(inquiry, DURING, disk, BIT(finding.op)).count)
+			disk_list_add(&finding.touched, disk);
+	return finding;
+}
+
+/* How a disk compared with its peers, in a time when all was as usual. */
+struct comparison {
+	struct effect effect; /* it has no disk unless the disk was slower */
+	double peers_ns;
+	struct stretch baseline; /* empty for the whole range */
+};
+
+struct survey {
+	struct findings *findings;
+	struct source *source;
+	struct topology topology;
+	struct timeline timeline; /* of one host at a time */
+	struct comparison *compared; /* by the index of the disk */
+};
+
+static void compare_peers(struct survey *survey, const struct disk_list *disks,
+			  const struct interval *interval, struct stretch baseline)
+{
+	__autofree struct peer_verdict *reads =
+		compare_all_with_peers(&survey->topology, interval, IOLAT_OP_READ);
+	__autofree struct peer_verdict *writes =
+		compare_all_with_peers(&survey->topology, interval, IOLAT_OP_WRITE);
+
+	for_each_disk(disk, disks) {
+		enum iolat_op op = reads[disk->index].slower ? IOLAT_OP_READ : IOLAT_OP_WRITE;
+		struct peer_verdict verdict = (op == IOLAT_OP_READ ? reads : writes)[disk->index];
+
+		survey->compared[disk->index] = (struct comparison){
+			{ verdict.slower ? disk : NULL, op }, (double)verdict.peers_ns, baseline
+		};
+	}
+}
+
+static void examine_holdup(struct survey *survey, const struct stretch *window, enum wait wait)
+{
+	struct episode episode = { .stack = &(struct disk_list){},
+				   .worst_column = window[DURING].first,
+				   .all_along = !window[BASELINE].end };
+	struct inquiry inquiry;
+	struct finding finding;
+
+	memcpy(episode.window, window, sizeof(episode.window));
+	inquiry = inquiry_read(&survey->timeline, &episode);
+	finding = finding_of(&inquiry);
+	inquiry.finding = &finding;
+	if (judge_holdup(&inquiry, wait) &&
+	    (finding.disk ? asks_for(survey->source, &survey->topology, finding.disk) :
+			    !survey->source->named) &&
+	    prevails(survey->findings, &survey->topology, &finding, wait)) {
+		if (finding.disk)
+			disk_list_add(&finding.touched, finding.disk);
+		tell_holdup(&inquiry, wait);
+		*APPEND(survey->findings->list, survey->findings->count) = finding;
+	} else {
+		finding_free(&finding);
+	}
+	inquiry_free(&inquiry);
+}
+
+/* Returns how many were too small to examine. */
+static size_t examine_holdups(struct survey *survey)
+{
+	__autofree struct holdups holdups = find_holdups(&survey->timeline);
+	size_t count = MIN(holdups.count, MAX_EPISODES);
+
+	for_each_item(holdup, holdups.list, count)
+		examine_holdup(survey, holdup->window, holdup->wait);
+	return holdups.count - count;
+}
+
+static void examine(struct survey *survey, const struct episode *episode)
+{
+	struct inquiry inquiry = inquiry_read(&survey->timeline, episode);
+	struct finding finding = finding_of(&inquiry);
+	const struct share *culprit;
+
+	inquiry.finding = &finding;
+	culprit = divide_time(&inquiry);
+	if (finding.start_ns < finding.end_ns && judge_harm(&inquiry, culprit)) {
+		tell_story(&inquiry, culprit);
+		tell_blocked(&finding);
+		*APPEND(survey->findings->list, survey->findings->count) = finding;
+	} else {
+		finding_free(&finding);
+	}
+	/* The baseline of a stack's worst episode is a better time for peers than the whole range. */
+	if (episode->window[BASELINE].end && !episode->nested &&
+	    !survey->compared[inquiry.felt->disk->index].baseline.end)
+		compare_peers(survey, episode->stack, &inquiry.in[BASELINE],
+			      episode->window[BASELINE]);
+	inquiry_free(&inquiry);
+}
+
+/* Returns how many episodes were too small to examine. */
+static size_t examine_host(struct survey *survey)
+{
+	const struct timeline *timeline = &survey->timeline;
+	__autofree struct episodes episodes = find_episodes(timeline);
+	size_t skipped = 0;
+
+	for_each_item(episode, episodes.list, episodes.count) {
+		if (episode->all_along ||
+		    episode - episodes.list <
+			    (episode->worst_ns >= HANG_NS ? MAX_HANGS : MAX_EPISODES))
+			examine(survey, episode);
+		else
+			skipped++;
+		free(episode->effects);
+	}
+	for_each_item(one, survey->compared, survey->topology.nr_nodes) {
+		struct stretch calm = one->baseline.end ? one->baseline : timeline->asked;
+		const struct disk *disk = one->effect.disk;
+
+		/* Unlike a mean, the median time in the median column cannot come from one burst. */
+		if (disk && disk->host_index == timeline->host->host_index &&
+		    asks_for(survey->source, &survey->topology, disk) &&
+		    timeline_quantile(timeline, calm, disk, BIT(one->effect.op), GAUGE_MEDIAN,
+				      0.5) > one->peers_ns)
+			examine(survey, &(struct episode){ SYMPTOM_UNLIKE,
+							   node_of(&survey->topology, disk)->stack,
+							   { calm },
+							   &one->effect,
+							   1,
+							   .worst_column = calm.first,
+							   .all_along = true });
+	}
+	return skipped;
+}
+
+static void survey_range(const struct interval *whole, void *data)
+{
+	struct survey *survey = data;
+
+	compare_peers(survey, &survey->topology.all, whole, (struct stretch){});
+	tell_blind_spots(survey->findings, survey->source, &survey->topology, whole);
+}
+
+struct findings diagnose(struct source *source)
+{
+	struct findings findings = { .start_ns = source->start_ns, .end_ns = source->end_ns };
+	struct survey survey = { &findings, source, topology_of(source->catalog) };
+	struct disk_list hosts = {};
+	uint64_t coarse_ns = 0;
+	size_t omitted = 0;
+
+	survey.compared = must(calloc(survey.topology.nr_nodes + 1, sizeof(*survey.compared)));
+	source->ops->revisit(source,
+			     &(struct visit){ source->start_ns, source->end_ns, .who = true,
+					      .on_interval = survey_range, .data = &survey });
+	for_each_disk(disk, &survey.topology.all) {
+		const struct disk *first = disk;
+
+		for_each_disk(host, &hosts)
+			first = host->host_index == disk->host_index ? host : first;
+		disk_list_add(&hosts, first);
+	}
+	for_each_disk(host, &hosts) {
+		survey.timeline = timeline_read(source, &survey.topology, host, hosts.count);
+		omitted += examine_host(&survey);
+		omitted += examine_holdups(&survey);
+		coarse_ns = MAX(coarse_ns, survey.timeline.coarse_ns);
+		timeline_free(&survey.timeline);
+	}
+	merge_all(&findings);
+	for (; findings.count > findings.nr_incidents + MAX_NOTICES; omitted++)
+		finding_free(&findings.list[--findings.count]);
+	if (omitted)
+		say(&findings.remarks,
+		    "Not shown: %zu smaller episodes. A shorter range or a device's name brings them up.",
+		    omitted);
+	if (coarse_ns)
+		say(&findings.remarks,
+		    "The steadiest %s of the range was read in minutes or longer steps, which show a stall but can hide a few slow seconds. A shorter range is read more finely.",
+		    format_span(coarse_ns).text);
+	free(hosts.disks);
+	free(survey.compared);
+	topology_free(&survey.topology);
+	return findings;
+}
+
+bool findings_cover(const struct findings *findings, const struct finding *finding,
+		    const struct interval *interval)
+{
+	return !finding->notice && finding->start_ns < interval->end_ns &&
+	       (finding->end_ns > interval->start_ns || finding->end_ns >= findings->end_ns);
+}
+
+void findings_free(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		finding_free(&findings->list[i]);
+	free(findings->list);
+	free_strings(findings->remarks.list, findings->remarks.count);
+}

@@ -1,0 +1,389 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A cgroup's io.stat includes its descendants, even deleted ones. So its own I/O is what its
+ * children do not explain. A subtree whose top has not changed need not be read, and neither need
+ * the idle children of a cgroup whose active ones explain all of its I/O.
+ *
+ * The kernel prints no counts for a cgroup that has neither read from a disk nor written to it, but
+ * only the disk's number. The discards of such a blank line show in an ancestor alone.
+ */
+#include <string.h>
+#include <sys/param.h>
+#include <sys/sysmacros.h>
+
+#include "model/who_set.h"
+#include "source/cgroup.h"
+#include "source/io_stat.h"
+
+/* The root counts a discard when it completes, which can be this many readings after it was sent. */
+#define DISCARD_LAG 2
+
+/* A cgroup's counts on one disk. */
+struct line {
+	dev_t devt;
+	bool listed; /* in the last text of io.stat */
+	uint64_t blank_until; /* the last reading in which it may hide discards */
+	uint64_t sender_until; /* the last in which it is taken for their sender */
+	uint64_t seen[NR_WHO_FIGURES];
+	uint64_t grown[NR_WHO_FIGURES]; /* in this reading */
+	/* Children are read after their parent, so they can be ahead of it until the next reading. */
+	uint64_t of_children[NR_WHO_FIGURES];
+};
+
+struct cgroup {
+	ino_t id;
+	char *path; /* empty for the root */
+	int fd; /* of io.stat */
+	int control_fd; /* of cgroup.subtree_control */
+	bool active; /* it had changed when it was last read, or may be hiding discards */
+	char *text; /* of io.stat, as last read */
+	struct line *lines;
+	size_t nr_lines;
+	struct cgroup *children; /* sorted by id */
+	size_t nr_children;
+};
+
+static void cgroup_free(struct cgroup *cgroup)
+{
+	for (size_t i = 0; i < cgroup->nr_children; i++)
+		cgroup_free(&cgroup->children[i]);
+	procfile_forget(&cgroup->fd);
+	procfile_forget(&cgroup->control_fd);
+	free(cgroup->children);
+	free(cgroup->lines);
+	free(cgroup->text);
+	free(cgroup->path);
+}
+
+static struct line *find_line(const struct cgroup *cgroup, dev_t devt)
+{
+	for (size_t i = 0; i < cgroup->nr_lines; i++)
+		if (cgroup->lines[i].devt == devt)
+			return &cgroup->lines[i];
+	return NULL;
+}
+
+static struct line *get_line(struct cgroup *cgroup, dev_t devt)
+{
+	struct line *line = find_line(cgroup, devt) ?: APPEND(cgroup->lines, cgroup->nr_lines);
+
+	line->devt = devt;
+	return line;
+}
+
+/* The kernel prints these first on a line, and in this order. */
+static void parse_counts(struct line *line, const char *text, uint64_t round)
+{
+	static const enum who_figure order[] = { WHO_READ_BYTES, WHO_WRITE_BYTES,   WHO_READS,
+						 WHO_WRITES,	 WHO_DISCARD_BYTES, WHO_DISCARDS };
+	uint64_t now[NR_WHO_FIGURES] = {};
+	bool restarted = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(order) && (text = strchr(text, '=')); i++)
+		while (*++text >= '0' && *text <= '9')
+			now[order[i]] = 10 * now[order[i]] + (*text - '0');
+	for_each_who_figure(figure, WHO_DISK_FIGURES)
+		restarted |= now[figure] < line->seen[figure];
+	/* Another disk has taken the number. */
+	if (restarted)
+		*line = (struct line){ line->devt, true };
+	/* The discards that were hidden until now have been counted through an ancestor. */
+	if (line->blank_until == UINT64_MAX) {
+		line->blank_until = round;
+		for_each_who_figure(figure, WHO_DISCARD_FIGURES)
+			line->seen[figure] = now[figure];
+	}
+	for_each_who_figure(figure, WHO_DISK_FIGURES) {
+		line->grown[figure] = now[figure] - line->seen[figure];
+		line->seen[figure] = now[figure];
+	}
+}
+
+/* Some kernels print no newline after a blank line, so its number precedes the next. */
+static void parse_line(struct cgroup *cgroup, char *text, uint64_t round)
+{
+	while (*text >= '0' && *text <= '9') {
+		unsigned long major = strtoul(text, &text, 10);
+		unsigned long minor = strtoul(text + !!*text, &text, 10);
+		struct line *line = get_line(cgroup, makedev(major, minor));
+
+		text += strspn(text, " ");
+		if (starts_with(text, "rbytes="))
+			parse_counts(line, text, round);
+		else if (line->blank_until != UINT64_MAX)
+			*line = (struct line){ line->devt, .blank_until = UINT64_MAX,
+					       .sender_until = round > 1 ? round + DISCARD_LAG :
+									   0 };
+		line->listed = true;
+	}
+}
+
+/*
+ * Returns whether the file has changed. It is missing where the io controller is off. Unless the
+ * cgroup has just been @listed, its path may lead to a successor and must not be opened.
+ */
+static bool read_lines(struct io_stat *io_stat, struct cgroup *cgroup, bool listed)
+{
+	struct procfiles *files = &io_stat->files;
+	char *text = procfile_reread(files, &cgroup->fd, ".%s/io.stat", cgroup->path);
+	size_t kept = 0;
+
+	/* If the controller went off and on again, the descriptor is stale and the counts are new. */
+	if (!text) {
+		cgroup->nr_lines = 0;
+		if (listed)
+			text = procfile_reread(files, &cgroup->fd, ".%s/io.stat", cgroup->path);
+	} else if (cgroup->text && !strcmp(text, cgroup->text)) {
+		return false;
+	}
+	free(cgroup->text);
+	cgroup->text = xstrdup(text);
+
+	for (size_t i = 0; i < cgroup->nr_lines; i++)
+		cgroup->lines[i].listed = false;
+	while (text)
+		parse_line(cgroup, strsep(&text, "\n"), io_stat->round);
+	for (size_t i = 0; i < cgroup->nr_lines; i++)
+		if (cgroup->lines[i].listed)
+			cgroup->lines[kept++] = cgroup->lines[i];
+	cgroup->nr_lines = kept;
+	return cgroup->text;
+}
+
+static bool children_count_io(struct procfiles *files, struct cgroup *cgroup)
+{
+	return cgroup_lists_io(procfile_reread(files, &cgroup->control_fd,
+					       ".%s/cgroup.subtree_control", cgroup->path));
+}
+
+static bool is_explained(const struct cgroup *cgroup)
+{
+	for (size_t i = 0; i < cgroup->nr_lines; i++)
+		for_each_who_figure(figure, WHO_DISK_FIGURES)
+			if (cgroup->lines[i].grown[figure] > cgroup->lines[i].of_children[figure])
+				return false;
+	return true;
+}
+
+static bool may_hide_sender(const struct cgroup *cgroup, uint64_t round)
+{
+	for (size_t i = 0; i < cgroup->nr_lines; i++)
+		if (cgroup->lines[i].sender_until >= round)
+			return true;
+	return false;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	return COMPARE(((const struct cgroup *)left)->id, ((const struct cgroup *)right)->id);
+}
+
+/* A cgroup that is deleted and created again has a new id, and so starts from nothing. */
+static void list_children(const struct procfiles *files, struct cgroup *cgroup)
+{
+	DIR *folder = procfile_list(files, ".%s", cgroup->path);
+	struct cgroup *old = cgroup->children;
+	size_t nr_old = cgroup->nr_children;
+
+	if (!folder)
+		return;
+	cgroup->children = NULL;
+	cgroup->nr_children = 0;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		struct cgroup child = { entry->d_ino, .fd = -1, .control_fd = -1 }, *found;
+
+		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
+		    !strcmp(entry->d_name, ".."))
+			continue;
+		found = old ? bsearch(&child, old, nr_old, sizeof(child), compare_ids) : NULL;
+		/* A listing can repeat a name if the folder changes meanwhile. */
+		if (found && !found->path)
+			continue;
+		*APPEND(cgroup->children, cgroup->nr_children) = found ? *found : child;
+		if (found)
+			*found = child;
+		else
+			cgroup->children[cgroup->nr_children - 1].path =
+				xformat("%s/%s", cgroup->path, entry->d_name);
+	}
+	closedir(folder);
+	for (size_t i = 0; i < nr_old; i++)
+		cgroup_free(&old[i]);
+	free(old);
+	if (cgroup->children)
+		qsort(cgroup->children, cgroup->nr_children, sizeof(*old), compare_ids);
+}
+
+/* A setting for a disk gives a cgroup a blank line too, though it has sent nothing. */
+static bool has_setting(struct procfiles *files, const struct cgroup *cgroup, dev_t devt)
+{
+	__autofree char *number = xformat("%u:%u ", major(devt), minor(devt));
+	static const char *const names[] = { "max", "latency", "weight", "bfq.weight" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strstr(procfile_read(files, ".%s/io.%s", cgroup->path, names[i]) ?: "", number))
+			return true;
+	return false;
+}
+
+/*
+ * Whose are the discards that the children of @cgroup do not explain? They are its own if no child
+ * has a blank line. They are a child's if its blank line appeared as they began, and no other did.
+ * Otherwise the sender is unknown, and this returns NULL.
+ */
+static const struct cgroup *find_sender(struct io_stat *io_stat, const struct cgroup *cgroup,
+					dev_t devt)
+{
+	const struct cgroup *sender = cgroup;
+	size_t nr_senders = 0;
+
+	for (size_t i = 0; i < cgroup->nr_children; i++) {
+		const struct cgroup *child = &cgroup->children[i];
+		struct line *line = find_line(child, devt);
+
+		if (!line || line->blank_until < io_stat->round)
+			continue;
+		if (line->sender_until >= io_stat->round &&
+		    !has_setting(&io_stat->files, child, devt)) {
+			line->sender_until = io_stat->round + DISCARD_LAG;
+			sender = nr_senders++ ? NULL : find_sender(io_stat, child, devt);
+		} else if (!nr_senders) {
+			sender = NULL;
+		}
+	}
+	return sender;
+}
+
+/* Append those @figures of @all, unless they are 0. With no @cgroup, they go to the remainder. */
+static void charge(struct cgroup_ios *ios, const struct cgroup *cgroup, dev_t devt,
+		   const struct who *all, unsigned int figures)
+{
+	struct who who = { WHO_CGROUP_DISK, .known = WHO_DISK_FIGURES & (all->known | ~figures) };
+	bool any = false;
+
+	for_each_who_figure(figure, figures) {
+		who.value[figure] = all->value[figure];
+		any |= who.value[figure] != 0;
+	}
+	if (!any)
+		return;
+	who.cgroup = cgroup ? xstrdup(*cgroup->path ? cgroup->path : "/") : NULL;
+	*APPEND(ios->list, ios->count) = (struct cgroup_io){ devt, who };
+}
+
+/*
+ * The kernel fills the root's file from the disks' own statistics. Those count requests after
+ * merging, while cgroups count bios, so only the bytes can be subtracted.
+ */
+static void take_own(struct io_stat *io_stat, const struct cgroup *cgroup, struct line *line,
+		     struct cgroup_ios *ios)
+{
+	struct who who = { .known = WHO_DISK_FIGURES };
+
+	if (!*cgroup->path && (line->of_children[WHO_READS] || line->of_children[WHO_WRITES]))
+		who.known &= ~WHO_IO_COUNTS;
+	if (!*cgroup->path && line->of_children[WHO_DISCARDS])
+		who.known &= ~BIT(WHO_DISCARDS);
+	for_each_who_figure(figure, ~who.known)
+		line->of_children[figure] = 0;
+	for_each_who_figure(figure, who.known) {
+		uint64_t explained = MIN(line->grown[figure], line->of_children[figure]);
+
+		who.value[figure] = line->grown[figure] - explained;
+		line->of_children[figure] -= explained;
+	}
+	memset(line->grown, 0, sizeof(line->grown));
+	if (!ios) {
+		memset(line->of_children, 0, sizeof(line->of_children));
+		return;
+	}
+	charge(ios, cgroup, line->devt, &who, WHO_STAT_FIGURES);
+	if (who.value[WHO_DISCARD_BYTES])
+		charge(ios, find_sender(io_stat, cgroup, line->devt), line->devt, &who,
+		       WHO_DISCARD_FIGURES);
+}
+
+/*
+ * A reading with no @ios only sets the counts from which the next begins. The root counts I/O when
+ * it completes, so its children can change while it does not.
+ */
+static void visit(struct io_stat *io_stat, struct cgroup *cgroup, struct cgroup *parent,
+		  bool listed, struct cgroup_ios *ios)
+{
+	struct procfiles *files = &io_stat->files;
+	bool changed = read_lines(io_stat, cgroup, listed);
+	bool hiding = may_hide_sender(cgroup, io_stat->round);
+
+	cgroup->active = changed || hiding;
+	if (!cgroup->active && parent)
+		return;
+	for (size_t i = 0; i < cgroup->nr_children; i++) {
+		struct cgroup *child = &cgroup->children[i];
+
+		child->active &= child->fd >= 0;
+		if (child->active)
+			visit(io_stat, child, cgroup, false, ios);
+	}
+	if ((!parent || hiding || !is_explained(cgroup)) && children_count_io(files, cgroup)) {
+		list_children(files, cgroup);
+		for (size_t i = 0; i < cgroup->nr_children; i++)
+			if (!cgroup->children[i].active)
+				visit(io_stat, &cgroup->children[i], cgroup, true, ios);
+	}
+	for (size_t i = 0; i < cgroup->nr_lines; i++) {
+		struct line *line = &cgroup->lines[i];
+		struct line *above = parent ? get_line(parent, line->devt) : NULL;
+
+		if (above)
+			for_each_who_figure(figure, WHO_DISK_FIGURES)
+				above->of_children[figure] += line->grown[figure];
+		take_own(io_stat, cgroup, line, ios);
+	}
+}
+
+struct who_cover io_stat_read(struct io_stat *io_stat, struct cgroup_ios *ios)
+{
+	struct who_cover cover = { .lacks = BIT(LACKS_IO_STAT) };
+	uint64_t before_ns = io_stat->read_ns, children = 0;
+	struct procfiles *files = &io_stat->files;
+
+	io_stat->read_ns = 0;
+	if (!cgroup_lists_io(procfile_read(files, "cgroup.controllers")))
+		return cover;
+	io_stat->read_ns = monotonic_ns();
+	io_stat->round++;
+	visit(io_stat, io_stat->root, NULL, true, before_ns ? ios : NULL);
+	if (before_ns)
+		cover.span_ns[WHO_CGROUP_DISK] = io_stat->read_ns - before_ns;
+
+	/* Until the root passes the controller on, it is charged with the I/O of all cgroups. */
+	if (!children_count_io(files, io_stat->root))
+		number_after(procfile_read(files, "cgroup.stat"), "nr_descendants ", &children);
+	if (!children && !io_stat->partial)
+		cover.lacks = 0;
+	return cover;
+}
+
+void io_stat_open(struct io_stat *io_stat, const char *folder)
+{
+	*io_stat = (struct io_stat){ procfiles_open(folder), must(malloc(sizeof(struct cgroup))) };
+	*io_stat->root = (struct cgroup){ .path = xstrdup(""), .fd = -1, .control_fd = -1 };
+	/* Every cgroup but the host's root has a type. */
+	io_stat->partial = procfile_read(&io_stat->files, "cgroup.type");
+	io_stat_read(io_stat, NULL);
+}
+
+void io_stat_close(struct io_stat *io_stat)
+{
+	cgroup_free(io_stat->root);
+	free(io_stat->root);
+	procfiles_close(&io_stat->files);
+}
+
+void cgroup_ios_free(struct cgroup_ios *ios)
+{
+	for (size_t i = 0; i < ios->count; i++)
+		free(ios->list[i].who.cgroup);
+	free(ios->list);
+	*ios = (struct cgroup_ios){};
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "source/mounts.h"
+#include "source/sysfs.h"
+
+/* The kernel reuses the id of a mount, so what is known of one is trusted for this long. */
+#define TRUSTED_NS (10 * NSEC_PER_SEC)
+/* A host can have thousands of mounts, so an unknown one has them read no more often than this. */
+#define FRESH_NS NSEC_PER_SEC
+
+struct known_mount {
+	uint64_t id;
+	char *point; /* as its tasks see it */
+	char *folder; /* the same place as the host sees it */
+	char *mount; /* the host's mount point */
+	char *disk;
+	bool remote;
+};
+
+/* The next field, in which the kernel has written spaces and the like as octal escapes. */
+static char *take_field(char **line)
+{
+	const char *in = strsep(line, " ") ?: "";
+	char *field = xstrdup(in), *out = field;
+
+	while (*in) {
+		bool escaped = *in == '\\' && strspn(in + 1, "01234567") >= 3;
+
+		*out++ = (char)(escaped ? (in[1] & 7) << 6 | (in[2] & 7) << 3 | (in[3] & 7) : *in);
+		in += escaped ? 4 : 1;
+	}
+	*out = '\0';
+	return field;
+}
+
+/* A line is like "36 35 98:0 /mnt1 /mnt2 rw,noatime master:1 - ext3 /dev/root rw". */
+struct mount_table mount_table_read(struct procfiles *proc, uint32_t pid)
+{
+	char *text = procfile_read(proc, "%u/mountinfo", pid);
+	struct mount_table table = {};
+
+	for (char *line, *end; (line = strsep(&text, "\n")) && (end = strstr(line, " - "));) {
+		struct mount *mount = APPEND(table.list, table.count);
+
+		end += strlen(" - ");
+		mount->id = strtoull(strsep(&line, " "), NULL, 10);
+		strsep(&line, " ");
+		mount->number = take_field(&line);
+		mount->root = take_field(&line);
+		mount->point = take_field(&line);
+		mount->type = take_field(&end);
+		mount->source = take_field(&end);
+	}
+	return table;
+}
+
+void mount_table_free(struct mount_table *table)
+{
+	for_each_item(mount, table->list, table->count) {
+		free(mount->number);
+		free(mount->root);
+		free(mount->point);
+		free(mount->type);
+		free(mount->source);
+	}
+	free(table->list);
+}
+
+/* btrfs has a made-up device number. Only its source, a node in /dev, is safe to look up. */
+char *mount_disk(const struct mount *mount)
+{
+	__autofree char *link = NULL;
+	bool is_partition;
+	struct stat node;
+
+	if (!strcmp(mount->type, "btrfs") && starts_with(mount->source, "/dev/") &&
+	    !stat(mount->source, &node))
+		link = xformat("/sys/dev/block/%u:%u", major(node.st_rdev), minor(node.st_rdev));
+	else
+		link = xformat("/sys/dev/block/%s", mount->number);
+	return sysfs_disk_of(link, &is_partition);
+}
+
+static bool is_remote(const struct mount *mount)
+{
+	static const char *const types[] = {
+		"nfs", "ceph", "cifs", "smb", "fuse", "virtiofs", "9p"
+	};
+
+	for_each_item(type, types, ARRAY_SIZE(types))
+		if (starts_with(mount->type, *type))
+			return true;
+	return false;
+}
+
+/* What follows @folder in @path, which is empty or begins with a slash; or NULL. */
+static const char *within(const char *path, const char *folder)
+{
+	size_t length = strcmp(folder, "/") ? strlen(folder) : 0;
+
+	if (strncmp(path, folder, length) || !strchr("/", path[length]))
+		return NULL;
+	return strcmp(path, "/") ? path + length : "";
+}
+
+static char *join(const char *folder, const char *rest)
+{
+	return xformat("%s%s", *rest && !strcmp(folder, "/") ? "" : folder, rest);
+}
+
+static const struct mount *find_id(const struct mount_table *table, uint64_t id)
+{
+	for_each_item(mount, table->list, table->count)
+		if (mount->id == id)
+			return mount;
+	return NULL;
+}
+
+/* Of the host's mounts that show what @mount does, the one that shows most of the filesystem. */
+static const struct mount *find_on_host(const struct mount_table *host, const struct mount *mount)
+{
+	const struct mount *best = NULL;
+
+	for_each_item(other, host->list, host->count)
+		if (!strcmp(other->number, mount->number) && within(mount->root, other->root) &&
+		    (!best || strlen(other->root) < strlen(best->root)))
+			best = other;
+	return best;
+}
+
+static void read_host(struct mounts *mounts, struct procfiles *proc, uint64_t now_ns)
+{
+	mount_table_free(&mounts->host);
+	mounts->host = mount_table_read(proc, 1);
+	mounts->host_ns = now_ns;
+}
+
+/*
+ * Returns NULL if it cannot tell yet. What only the task's namespace has mounted can be reached
+ * through /proc while the task lives.
+ */
+static const struct known_mount *learn(struct mounts *mounts, struct procfiles *proc, uint32_t tid,
+				       uint64_t id, uint64_t now_ns)
+{
+	struct mount_table own = {};
+	const struct mount *outer, *mount;
+	struct known_mount *known = NULL;
+
+	if (now_ns - mounts->host_ns > FRESH_NS)
+		read_host(mounts, proc, now_ns);
+	outer = find_id(&mounts->host, id);
+	if (!outer)
+		own = mount_table_read(proc, tid);
+	mount = outer ?: find_id(&own, id);
+	outer = outer ?: mount ? find_on_host(&mounts->host, mount) : NULL;
+	if (outer || mounts->host_ns == now_ns) {
+		known = APPEND(mounts->known, mounts->nr_known);
+		known->id = id;
+	}
+	if (known && mount) {
+		known->point = xstrdup(mount->point);
+		known->folder =
+			outer ? join(outer->point, within(mount->root, outer->root) ?: "") :
+				xformat("/proc/%u/root%s", tid, within(mount->point, "/") ?: "");
+		known->mount = xstrdup(outer ? outer->point : known->folder);
+		known->disk = mount_disk(mount);
+		known->remote = is_remote(mount);
+	}
+	mount_table_free(&own);
+	return known;
+}
+
+static const struct known_mount *find_known(const struct mounts *mounts, uint64_t id)
+{
+	for_each_item(known, mounts->known, mounts->nr_known)
+		if (known->id == id)
+			return known;
+	return NULL;
+}
+
+/* The link of a descriptor has its path in the task's namespace, and reading it does no I/O. */
+struct place mounts_find_file(struct mounts *mounts, struct procfiles *proc, uint32_t tid, int fd)
+{
+	__autofree char *link = xformat("%u/fd/%d", tid, fd);
+	const struct known_mount *known;
+	uint64_t id, now_ns = monotonic_ns();
+	char path[PATH_MAX] = {};
+	const char *rest;
+
+	if (readlinkat(proc->folder, link, path, sizeof(path) - 1) <= 0 || *path != '/' ||
+	    !number_after(procfile_read(proc, "%u/fdinfo/%d", tid, fd), "mnt_id:", &id))
+		return (struct place){};
+	if (now_ns - mounts->known_ns > TRUSTED_NS) {
+		mounts_free(mounts);
+		mounts->known_ns = now_ns;
+	}
+	known = find_known(mounts, id) ?: learn(mounts, proc, tid, id, now_ns);
+	rest = known && known->point ? within(path, known->point) : NULL;
+	if (!rest)
+		return (struct place){};
+	return (struct place){ join(known->folder, rest), known->mount, known->disk,
+			       known->remote };
+}
+
+void mounts_free(struct mounts *mounts)
+{
+	for_each_item(known, mounts->known, mounts->nr_known) {
+		free(known->point);
+		free(known->folder);
+		free(known->mount);
+		free(known->disk);
+	}
+	free(mounts->known);
+	mount_table_free(&mounts->host);
+	memset(mounts, 0, sizeof(*mounts));
+}

@@ -1,0 +1,542 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/PID/io includes all that the reaped children of a process did, so it only serves to tell
+ * which processes to look at. The counts are those of each thread, from /proc/PID/task/TID/io while
+ * it lives and from taskstats when it exits. Both advance one figure for the thread, so nothing
+ * counts twice.
+ */
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/busiest.h"
+#include "model/who_set.h"
+#include "source/processes.h"
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum { STAT_STATE = 3, STAT_PPID = 4, STAT_THREADS = 20, STAT_START = 22 };
+
+/* What clock_getcpuclockid() gives, which would cost another system call. */
+#define PROCESS_CPU_CLOCK(pid) ((clockid_t)(~(pid) << 3 | 2))
+/* Bounds the entries of a long interval on a host that starts processes under ever new names. */
+#define MAX_ENTRIES 16384
+
+/* The files of a process that stay open. */
+enum file { FILE_IO, FILE_STAT, FILE_CGROUP, FILE_LEADER_IO, NR_FILES };
+
+/* Only a thread that has done I/O has one. */
+struct thread {
+	uint32_t tid;
+	bool exited;
+	uint64_t round; /* in which it was last seen */
+	struct task_io counted;
+};
+
+struct process {
+	uint32_t pid;
+	int fds[NR_FILES];
+	uint64_t round; /* in which it was last seen */
+	uint64_t threads_round; /* in which its threads were last read */
+	uint64_t cpu_ns; /* its CPU time before its counts were last read, or 0 */
+	struct task_io total;
+	bool denied; /* its counts could not be read, so their past is unknown */
+	bool leader_exited;
+	bool reaped; /* whatever /proc has under this pid is another process */
+	struct thread *threads; /* sorted by tid */
+	size_t nr_threads;
+
+	/* These are read when it does I/O. Until then, @comm is NULL. */
+	char *comm;
+	char *cgroup;
+	uint32_t uid;
+	uint64_t start_ticks;
+	uint32_t ppid; /* the first that was seen, since an orphan passes to another */
+	char *parent;
+	uint64_t charged_ns; /* the start of the last interval in which it did I/O, or 0 */
+
+	/* Its name, and the name and cgroup of a child, when it last had one that did I/O. */
+	char *name_as_parent;
+	char *child_comm;
+	char *child_cgroup;
+};
+
+struct stat_line {
+	char comm[64];
+	uint32_t ppid;
+	bool zombie;
+	uint64_t threads;
+	uint64_t start_ticks;
+};
+
+static bool did_io(struct task_io io)
+{
+	return io.read_bytes || io.dirtied_bytes || io.cancelled_bytes;
+}
+
+static bool parse_io(const char *text, struct task_io *io)
+{
+	return number_after(text, "\nread_bytes: ", &io->read_bytes) &&
+	       number_after(text, "\nwrite_bytes: ", &io->dirtied_bytes) &&
+	       number_after(text, "\ncancelled_write_bytes: ", &io->cancelled_bytes);
+}
+
+static char *read_open(struct procfiles *files, struct process *process, enum file file)
+{
+	static const char *const names[NR_FILES] = { "io", "stat", "cgroup" };
+	int *fd = &process->fds[file];
+
+	if (file == FILE_LEADER_IO)
+		return procfile_reread(files, fd, "%u/task/%u/io", process->pid, process->pid);
+	return procfile_reread(files, fd, "%u/%s", process->pid, names[file]);
+}
+
+/* A descriptor fails once its process is gone. The second try is for the pid's new owner. */
+static char *read_file(struct procfiles *files, struct process *process, enum file file)
+{
+	return read_open(files, process, file) ?: read_open(files, process, file);
+}
+
+/* A name can hold spaces and parentheses, so it ends at the last one. */
+static bool read_stat(struct procfiles *files, struct process *process, struct stat_line *line)
+{
+	char *text = read_file(files, process, FILE_STAT);
+	char *name = text ? strchr(text, '(') : NULL, *rest = name ? strrchr(name, ')') : NULL;
+	const char *words[STAT_START + 1];
+
+	if (!rest || !rest[1])
+		return false;
+	*line = (struct stat_line){};
+	memcpy(line->comm, name + 1, MIN((size_t)(rest - name - 1), sizeof(line->comm) - 1));
+	rest += 2;
+	for (int field = STAT_STATE; field <= STAT_START; field++)
+		words[field] = strsep(&rest, " ") ?: "";
+	line->zombie = *words[STAT_STATE] == 'Z';
+	line->ppid = strtoul(words[STAT_PPID], NULL, 10);
+	line->threads = strtoull(words[STAT_THREADS], NULL, 10);
+	line->start_ticks = strtoull(words[STAT_START], NULL, 10);
+	return true;
+}
+
+static void replace_text(char **text, const char *by)
+{
+	free(*text);
+	*text = xstrdup(by);
+}
+
+/* A process that is reaped meanwhile keeps what was known of it. */
+static void describe(struct procfiles *files, struct process *process, const struct stat_line *line)
+{
+	__autofree char *name = xformat("%u", process->pid);
+	char *rest = read_file(files, process, FILE_CGROUP);
+	struct stat folder;
+
+	replace_text(&process->comm, line->comm);
+	process->start_ticks = line->start_ticks;
+	/* The folder belongs to the effective user, even where its files belong to root. */
+	if (!fstatat(files->folder, name, &folder, 0))
+		process->uid = folder.st_uid;
+	for (const char *entry; (entry = strsep(&rest, "\n"));)
+		if (starts_with(entry, "0::/"))
+			replace_text(&process->cgroup, entry + strlen("0::"));
+}
+
+static struct process new_process(uint32_t pid, uint64_t round)
+{
+	struct process process = { pid, .round = round };
+
+	memset(process.fds, -1, sizeof(process.fds));
+	return process;
+}
+
+/* Forget all but the pid, which another process has taken. */
+static void reset(struct process *process)
+{
+	for (size_t file = 0; file < NR_FILES; file++)
+		procfile_forget(&process->fds[file]);
+	free(process->threads);
+	free(process->comm);
+	free(process->cgroup);
+	free(process->parent);
+	free(process->name_as_parent);
+	free(process->child_comm);
+	free(process->child_cgroup);
+	*process = new_process(process->pid, process->round);
+}
+
+static int compare_pid(const void *pid, const void *process)
+{
+	return COMPARE(*(const uint32_t *)pid, (*(struct process *const *)process)->pid);
+}
+
+/* Returns NULL if there is no such process, unless it is to @add one. */
+static struct process *find_process(struct processes *processes, uint32_t pid, bool add)
+{
+	struct process **place = processes->list;
+
+	place = place ? bsearch(&pid, place, processes->count, sizeof(*place), compare_pid) : NULL;
+	if (place || !add)
+		return place ? *place : NULL;
+	for (place = APPEND(processes->list, processes->count);
+	     place > processes->list && place[-1]->pid > pid; place--)
+		*place = place[-1];
+	*place = must(malloc(sizeof(**place)));
+	**place = new_process(pid, processes->round);
+	return *place;
+}
+
+/*
+ * A short process is often reaped before its cgroup can be read. It then counts for the cgroup of
+ * the last child of that name which its parent had, so that it is added up with its siblings.
+ */
+static void describe_family(struct processes *processes, struct process *process, uint32_t ppid)
+{
+	struct process *parent;
+	struct stat_line line;
+
+	if (process->ppid || !ppid)
+		return;
+	parent = find_process(processes, ppid, true);
+	if (read_stat(&processes->files, parent, &line))
+		replace_text(&parent->name_as_parent, line.comm);
+	process->ppid = ppid;
+	process->parent = xstrdup(parent->name_as_parent ?: parent->comm);
+	if (process->cgroup) {
+		replace_text(&parent->child_comm, process->comm);
+		replace_text(&parent->child_cgroup, process->cgroup);
+	} else if (parent->child_comm && !strcmp(parent->child_comm, process->comm)) {
+		process->cgroup = xstrdup(parent->child_cgroup);
+	}
+}
+
+static int compare_tid(const void *tid, const void *thread)
+{
+	return COMPARE(*(const uint32_t *)tid, ((const struct thread *)thread)->tid);
+}
+
+static struct thread *find_thread(const struct process *process, uint32_t tid)
+{
+	if (!process->nr_threads)
+		return NULL;
+	return bsearch(&tid, process->threads, process->nr_threads, sizeof(struct thread),
+		       compare_tid);
+}
+
+static struct thread *get_thread(struct process *process, uint32_t tid)
+{
+	struct thread *thread = find_thread(process, tid);
+
+	if (thread)
+		return thread;
+	for (thread = APPEND(process->threads, process->nr_threads);
+	     thread > process->threads && thread[-1].tid > tid; thread--)
+		*thread = thread[-1];
+	*thread = (struct thread){ tid };
+	return thread;
+}
+
+/* Returns by how much @counted had to rise to reach @now. */
+static uint64_t catch_up(uint64_t *counted, uint64_t now)
+{
+	uint64_t more = now - MIN(now, *counted);
+
+	*counted += more;
+	return more;
+}
+
+/* Charge the process with what its thread has done beyond what was counted. */
+static void advance(struct processes *processes, struct process *process, struct thread *thread,
+		    struct task_io now)
+{
+	struct task_io *counted = &thread->counted;
+	struct task_io more = { catch_up(&counted->read_bytes, now.read_bytes),
+				catch_up(&counted->dirtied_bytes, now.dirtied_bytes),
+				catch_up(&counted->cancelled_bytes, now.cancelled_bytes) };
+	struct who who = { WHO_CGROUP, .cgroup = process->cgroup, .known = WHO_TASK_FIGURES }, *sum;
+
+	thread->round = processes->round;
+	if (!did_io(more) || process->denied || !processes->read_ns)
+		return;
+
+	who.value[WHO_READ_BYTES] = more.read_bytes;
+	who.value[WHO_DIRTIED_BYTES] = more.dirtied_bytes;
+	who.value[WHO_CANCELLED_BYTES] = more.cancelled_bytes;
+	who_add(&processes->who, &who);
+	who.kind = WHO_PROCESS;
+	who.pid = process->pid;
+	who.uid = process->uid;
+	who.comm = process->comm;
+	who.ppid = process->ppid;
+	who.parent = process->parent;
+	who.nr_new = !process->charged_ns;
+	sum = who_add(&processes->who, &who);
+	sum->nr_at_once += process->charged_ns != processes->read_ns;
+	process->charged_ns = processes->read_ns;
+
+	if (processes->who.count > MAX_ENTRIES) {
+		struct who_set busiest = busiest_of(&processes->who, MAX_ENTRIES / 16);
+
+		who_set_free(&processes->who);
+		processes->who = busiest;
+	}
+}
+
+/* Without the pid in the message, a thread that was never read passes for a process. */
+static uint32_t pid_of(const struct processes *processes, const struct task_exit *task)
+{
+	for (size_t i = 0; !task->pid && did_io(task->io) && i < processes->count; i++) {
+		const struct thread *thread = find_thread(processes->list[i], task->tid);
+
+		if (thread && !thread->exited)
+			return processes->list[i]->pid;
+	}
+	return task->pid ?: task->tid;
+}
+
+/* The message has no cgroup. /proc has it until the parent reaps the process. */
+static void describe_exited(struct procfiles *files, struct process *process,
+			    const struct task_exit *task)
+{
+	struct stat_line line;
+
+	process->reaped = process->reaped || !read_stat(files, process, &line) ||
+			  (process->comm && line.start_ticks != process->start_ticks);
+	if (!process->comm)
+		process->uid = task->uid;
+	if (!process->reaped)
+		describe(files, process, &line);
+	else if (!process->comm || task->tid == process->pid)
+		replace_text(&process->comm, task->comm);
+}
+
+void processes_count_exit(struct processes *processes, const struct task_exit *task)
+{
+	struct process *process =
+		find_process(processes, pid_of(processes, task), did_io(task->io));
+	struct thread *thread;
+
+	if (!process)
+		return;
+	/* A second exit under one number is that of a task which has reused the number. */
+	if (task->tid == process->pid && process->leader_exited)
+		reset(process);
+	process->leader_exited |= task->tid == process->pid && (process->comm || did_io(task->io));
+	process->round = processes->round;
+	if (!did_io(task->io))
+		return;
+
+	describe_exited(&processes->files, process, task);
+	describe_family(processes, process, task->ppid);
+	thread = get_thread(process, task->tid);
+	if (thread->exited)
+		thread->counted = (struct task_io){};
+	thread->exited = true;
+	advance(processes, process, thread, task->io);
+}
+
+void processes_take_exits(struct processes *processes)
+{
+	struct task_exit task;
+
+	while (exits_next(&processes->exits, &task))
+		processes_count_exit(processes, &task);
+}
+
+static void read_thread(struct processes *processes, struct process *process, uint32_t tid)
+{
+	struct procfiles *files = &processes->files;
+	const char *text = tid == process->pid ?
+				   read_file(files, process, FILE_LEADER_IO) :
+				   procfile_read(files, "%u/task/%u/io", process->pid, tid);
+	struct thread *thread;
+	struct task_io now;
+
+	if (!parse_io(text, &now) || !did_io(now))
+		return;
+	thread = get_thread(process, tid);
+	if (now.read_bytes < thread->counted.read_bytes ||
+	    now.dirtied_bytes < thread->counted.dirtied_bytes)
+		*thread = (struct thread){ tid };
+	advance(processes, process, thread, now);
+}
+
+/* Returns the next name in @folder that is a number, or 0 at the end. */
+static uint32_t next_number(DIR *folder)
+{
+	uint32_t number = 0;
+
+	for (const struct dirent *entry; !number && (entry = readdir(folder));)
+		number = strtoul(entry->d_name, NULL, 10);
+	return number;
+}
+
+static void read_threads(struct processes *processes, struct process *process, uint64_t count)
+{
+	DIR *folder = count == 1 ? NULL : procfile_list(&processes->files, "%u/task", process->pid);
+
+	if (folder || count == 1)
+		process->threads_round = processes->round;
+	if (!folder) {
+		read_thread(processes, process, process->pid);
+		return;
+	}
+	for (uint32_t tid; (tid = next_number(folder));)
+		read_thread(processes, process, tid);
+	closedir(folder);
+}
+
+/* A thread that calls execve() ends the leader, and lives on under the leader's number. */
+static void revive_leader(struct process *process)
+{
+	struct thread *leader = find_thread(process, process->pid);
+
+	process->leader_exited = false;
+	if (leader)
+		leader->exited = false;
+}
+
+/*
+ * A process that has not run has done no I/O, and its CPU time costs a tenth of what its counts do.
+ * Returns 0 if the time is unknown.
+ */
+static uint64_t cpu_time_ns(const struct processes *processes, uint32_t pid)
+{
+	struct timespec time;
+
+	if (!processes->own_pids || clock_gettime(PROCESS_CPU_CLOCK(pid), &time))
+		return 0;
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+static void read_process(struct processes *processes, uint32_t pid)
+{
+	struct process *process = find_process(processes, pid, true);
+	uint64_t cpu_ns = cpu_time_ns(processes, pid);
+	struct procfiles *files = &processes->files;
+	struct stat_line line;
+	struct task_io total;
+	const char *text;
+	bool doubtful;
+
+	process->round = processes->round;
+	if (cpu_ns && cpu_ns == process->cpu_ns)
+		return;
+	text = read_open(files, process, FILE_IO);
+	if (!text && (errno == EACCES || errno == EPERM)) {
+		process->denied = true;
+		processes->lacks |= BIT(LACKS_PROCESSES);
+		return;
+	}
+	/* The descriptor may be that of the pid's last owner. */
+	doubtful = !text || process->leader_exited || process->reaped;
+	text = text ?: read_open(files, process, FILE_IO);
+	if (!parse_io(text, &total))
+		return;
+	if (doubtful || memcmp(&total, &process->total, sizeof(total)) != 0) {
+		if (!read_stat(files, process, &line))
+			return;
+		if (process->reaped ||
+		    (process->comm && line.start_ticks != process->start_ticks)) {
+			/* Count the exits of the pid's last owner while its threads are known. */
+			processes_take_exits(processes);
+			reset(process);
+		}
+		if (!line.zombie)
+			revive_leader(process);
+		process->total = total;
+		describe(files, process, &line);
+		describe_family(processes, process, line.ppid);
+		read_threads(processes, process, line.threads);
+	}
+	process->cpu_ns = cpu_ns;
+	process->denied = false;
+}
+
+static void sweep_threads(struct process *process)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < process->nr_threads; i++)
+		if (process->threads[i].round == process->round)
+			process->threads[kept++] = process->threads[i];
+	process->nr_threads = kept;
+}
+
+/* A task sends its exit before it leaves /proc. So once the exits are taken, it can be forgotten. */
+static void sweep(struct processes *processes)
+{
+	size_t kept = 0;
+
+	processes_take_exits(processes);
+	for (size_t i = 0; i < processes->count; i++) {
+		struct process *process = processes->list[i];
+
+		if (process->threads_round == processes->round)
+			sweep_threads(process);
+		if (process->round == processes->round) {
+			processes->list[kept++] = process;
+		} else {
+			reset(process);
+			free(process);
+		}
+	}
+	processes->count = kept;
+}
+
+static void read_all(struct processes *processes)
+{
+	DIR *folder = procfile_list(&processes->files, ".");
+	uint64_t now_ns = monotonic_ns();
+
+	processes->round++;
+	processes->lacks =
+		folder && procfiles_show_all(&processes->files, "io") ? 0 : BIT(LACKS_PROCESSES);
+	if (folder) {
+		for (uint32_t pid; (pid = next_number(folder));)
+			read_process(processes, pid);
+		closedir(folder);
+		sweep(processes);
+	}
+	processes->read_ns = now_ns;
+}
+
+void processes_open(struct processes *processes, const char *proc, struct exits exits)
+{
+	char self[16] = {};
+
+	*processes = (struct processes){ procfiles_open(proc), exits };
+	processes->own_pids = readlinkat(processes->files.folder, "self", self, sizeof(self) - 1) >
+				      0 &&
+			      strtol(self, NULL, 10) == getpid();
+	read_all(processes);
+}
+
+void processes_read(struct processes *processes, struct who_set *who)
+{
+	uint64_t before_ns = processes->read_ns;
+	struct who_cover cover = {};
+
+	read_all(processes);
+	cover.span_ns[WHO_CGROUP] = cover.span_ns[WHO_PROCESS] = processes->read_ns - before_ns;
+	cover.lacks = processes->lacks;
+	if (!processes->exits.socket || processes->exits.lost)
+		cover.lacks |= BIT(LACKS_EXITS);
+	processes->exits.lost = false;
+
+	who_add_cover(who, &cover);
+	who_set_add(who, &processes->who);
+	who_set_free(&processes->who);
+}
+
+void processes_close(struct processes *processes)
+{
+	for (size_t i = 0; i < processes->count; i++) {
+		reset(processes->list[i]);
+		free(processes->list[i]);
+	}
+	free(processes->list);
+	who_set_free(&processes->who);
+	exits_close(&processes->exits);
+	procfiles_close(&processes->files);
+}

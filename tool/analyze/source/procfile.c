@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "source/procfile.h"
+
+#define FIRST_ROOM 8192
+/* Each open file holds a page of kernel memory. */
+#define MAX_KEPT 8192
+#define SPARE_DESCRIPTORS 256
+/* The kernel's PROC_PID_INIT_INO. */
+#define HOST_PID_NAMESPACE 0xeffffffc
+
+struct procfiles procfiles_open(const char *folder)
+{
+	struct rlimit limit = {};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return (struct procfiles){
+		.folder = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1,
+		.keep_below = (int)MIN(limit.rlim_cur, MAX_KEPT) - SPARE_DESCRIPTORS,
+		.text = must(malloc(FIRST_ROOM)),
+		.room = FIRST_ROOM,
+	};
+}
+
+void procfiles_close(struct procfiles *files)
+{
+	procfile_forget(&files->folder);
+	free(files->text);
+}
+
+void procfile_forget(int *fd)
+{
+	int error = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = error;
+}
+
+PRINTF(2, 0) static int open_path(const struct procfiles *files, const char *format, va_list args)
+{
+	__autofree char *path = vformat(format, args);
+
+	return openat(files->folder, path, O_RDONLY | O_CLOEXEC);
+}
+
+/* A file that is printed @in_one_piece has ended when a read leaves room in the buffer. */
+static char *read_text(struct procfiles *files, int fd, bool in_one_piece)
+{
+	size_t size = 0;
+
+	while (fd >= 0) {
+		ssize_t got = pread(fd, files->text + size, files->room - size, (off_t)size);
+
+		if (got < 0)
+			break;
+		size += got;
+		if (size == files->room) {
+			files->room *= 2;
+			files->text = must(realloc(files->text, files->room));
+		} else if (!got || in_one_piece) {
+			files->text[size] = '\0';
+			return files->text;
+		}
+	}
+	return NULL;
+}
+
+char *procfile_reread(struct procfiles *files, int *kept, const char *format, ...)
+{
+	int once = -1, *fd = kept ?: &once;
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (*fd < 0)
+		*fd = open_path(files, format, args);
+	va_end(args);
+	text = read_text(files, *fd, kept);
+	if (!kept || !text || *fd >= files->keep_below)
+		procfile_forget(fd);
+	return text;
+}
+
+DIR *procfile_list(const struct procfiles *files, const char *format, ...)
+{
+	va_list args;
+	DIR *folder;
+	int fd;
+
+	va_start(args, format);
+	fd = open_path(files, format, args);
+	va_end(args);
+	folder = fd < 0 ? NULL : fdopendir(fd);
+	if (!folder)
+		procfile_forget(&fd);
+	return folder;
+}
+
+bool procfiles_show_all(struct procfiles *proc, const char *file)
+{
+	struct stat space;
+
+	return procfile_read(proc, "1/%s", file) &&
+	       (fstatat(proc->folder, "self/ns/pid", &space, 0) ||
+		space.st_ino == HOST_PID_NAMESPACE);
+}
+
+bool number_after(const char *text, const char *key, uint64_t *number)
+{
+	const char *found = text ? strstr(text, key) : NULL;
+
+	if (found)
+		*number = strtoull(found + strlen(key), NULL, 10);
+	return found;
+}

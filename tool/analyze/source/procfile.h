@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading the text files of /proc and cgroupfs, thousands of times a second. */
+#ifndef IOLAT_TOOL_SOURCE_PROCFILE_H
+#define IOLAT_TOOL_SOURCE_PROCFILE_H
+
+#include <dirent.h>
+
+#include "base/util.h"
+
+/* A folder, and the buffer in which each text lasts until the next is read. */
+struct procfiles {
+	int folder; /* a descriptor, or -1 */
+	int keep_below; /* only descriptors below this number stay open */
+	char *text;
+	size_t room;
+};
+
+/* If @folder is NULL or cannot be opened, every read fails. */
+struct procfiles procfiles_open(const char *folder);
+void procfiles_close(struct procfiles *files);
+
+/* These return NULL and set errno if they fail. Paths are relative to the folder. */
+DIR *procfile_list(const struct procfiles *files, const char *format, ...) PRINTF(2, 3);
+/*
+ * Read a file that the kernel prints in one piece, through the descriptor at @kept. Opening costs
+ * more than reading, so the file is opened only if that is -1, and stays open if there is room.
+ */
+PRINTF(3, 4) char *procfile_reread(struct procfiles *files, int *kept, const char *format, ...);
+/* Read any file to its end, and close it. */
+#define procfile_read(files, ...) procfile_reread(files, NULL, __VA_ARGS__)
+void procfile_forget(int *fd);
+/*
+ * Can that file be read for every process of the host? With hidepid, or in a PID namespace, the
+ * others are not even listed.
+ */
+bool procfiles_show_all(struct procfiles *proc, const char *file);
+
+/* Find the number that follows the first @key. Returns false if @text is NULL or lacks the key. */
+bool number_after(const char *text, const char *key, uint64_t *number);
+
+#endif

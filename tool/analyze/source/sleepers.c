@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "source/cgroup.h"
+#include "source/sleepers.h"
+#include "source/stacks.h"
+
+/*
+ * A stack costs the kernel a search of its symbols for each frame. So one list has only this many
+ * read, and they stand for the other tasks that have run since they were last looked at.
+ */
+#define MAX_STACKS 8
+/*
+ * That search is slowest in modules, such as XFS. So while few tasks are blocked, one of their stacks
+ * is read in about this time, and a task's last wait stands for its others if it is not too old.
+ */
+#define STACK_GAP_NS (150 * NSEC_PER_MSEC)
+#define STALE_NS (10 * NSEC_PER_SEC)
+/* A task that wakes before its stack is read is tried this often. Then its last wait stands in. */
+#define TRIES 3
+#define RECENT_NS (2 * NSEC_PER_SEC)
+#define HUNG_NS NSEC_PER_SEC
+#define YOUNG_NS (5 * NSEC_PER_SEC)
+/* A cgroup's refaults are read until its tasks have not waited for a read for this long. */
+#define WATCHED_NS NSEC_PER_MINUTE
+/* A longer name keeps its end, so that no user can crowd the others out of a recording. */
+#define MAX_NAME 256
+
+static char *shorten(const char *name)
+{
+	size_t length = strlen(name);
+
+	return length > MAX_NAME ? xformat("...%s", name + length - MAX_NAME) : xstrdup(name);
+}
+
+static const struct disk *disk_named(struct catalog *disks, const char *name)
+{
+	struct disk *disk;
+
+	for_each_item(known, disks->disks, disks->count)
+		if (!strcmp((*known)->name, name))
+			return *known;
+	disk = catalog_add(disks);
+	disk->name = xstrdup(name);
+	return disk;
+}
+
+static void add_place(struct sleepers *sleepers, struct who *who, const struct place *place)
+{
+	__autofree char *mount = shorten(place->mount);
+
+	who->mount = text_printable(mount);
+	who->file = sleepers->with_files ? shorten(place->path) : NULL;
+	who->disk = place->disk ? disk_named(&sleepers->disks, place->disk) : NULL;
+	/* A read of NFS through the page cache has the same stack as one of a disk. */
+	if (place->remote) {
+		who->wait = WAIT_REMOTE;
+		free(who->function);
+		who->function = NULL;
+	}
+}
+
+static char *read_task(struct sleepers *sleepers, const struct blocked_task *task, const char *file)
+{
+	return procfile_read(&sleepers->proc, "%u/task/%u/%s", task->pid, task->tid, file);
+}
+
+static bool is_blocked(struct sleepers *sleepers, const struct blocked_task *task)
+{
+	return starts_with(strrchr(read_task(sleepers, task, "stat") ?: "", ')') ?: "", ") D");
+}
+
+/*
+ * Returns false if the task was not blocked. It may wake between any two reads, and the stack of one
+ * call must not get the file of the next. So the call, with its arguments, is read before and after.
+ */
+static bool look_at(struct sleepers *sleepers, const struct blocked_task *task, struct who *who)
+{
+	__autofree char *call = xstrdup(read_task(sleepers, task, "syscall") ?: "");
+	struct sleep sleep = sleep_of(read_task(sleepers, task, "stack") ?: "", call);
+	struct place place = {};
+
+	if (sleep.wait == WAIT_OTHER && !(*sleep.function && is_blocked(sleepers, task)))
+		return false;
+	who->wait = sleep.wait;
+	who->function = *sleep.function ? xstrdup(sleep.function) : NULL;
+	if (sleep.fd >= 0)
+		place = mounts_find_file(&sleepers->mounts, &sleepers->proc, task->tid, sleep.fd);
+	if (sleep.call && are_same(call, read_task(sleepers, task, "syscall"))) {
+		who->call = xstrdup(sleep.call);
+		if (place.path)
+			add_place(sleepers, who, &place);
+	}
+	free(place.path);
+	return true;
+}
+
+/* A cgroup without the memory controller has the pages of its nearest ancestor with it. */
+static bool read_refaults(struct sleepers *sleepers, const char *cgroup, uint64_t *pages)
+{
+	for (const char *end = strchr(cgroup, '\0'); end; end = memrchr(cgroup, '/', end - cgroup))
+		if (number_after(procfile_read(&sleepers->cgroups, ".%.*s/memory.stat",
+					       (int)(end - cgroup), cgroup),
+				 "\nworkingset_refault_file ", pages))
+			return true;
+	return false;
+}
+
+/* A cgroup whose refaults are being read keeps its place, and another takes the next free one. */
+static struct sleepy_cgroup *cgroup_of(struct sleepers *sleepers, uint64_t id)
+{
+	struct sleepy_cgroup *cgroup = &sleepers->by_cgroup[id % REMEMBERED_CGROUPS];
+	struct messages unsaid = {};
+
+	for_each_item(other, sleepers->by_cgroup, REMEMBERED_CGROUPS) {
+		if (other->id == id)
+			return other;
+		cgroup = cgroup->read_wait_ns > other->read_wait_ns ? other : cgroup;
+	}
+	free(cgroup->path);
+	*cgroup = (struct sleepy_cgroup){ id, cgroup_path(id, &unsaid) };
+	messages_free(&unsaid);
+	return cgroup;
+}
+
+static void examine(struct sleepers *sleepers, const struct blocked_task *task, uint64_t now_ns)
+{
+	struct sleeper *sleeper = &sleepers->tasks[task->tid % REMEMBERED_SLEEPERS];
+	struct sleepy_cgroup *cgroup = cgroup_of(sleepers, task->cgroup);
+	struct who who = { .known = WHO_BLOCKED_FIGURES };
+	bool seen = false;
+
+	/* Reading the stack of a task in execve() takes a lock that the task may hold. */
+	for (int i = 0; i < TRIES && !seen && !task->in_exec; i++)
+		seen = look_at(sleepers, task, &who);
+	if (!seen && sleeper->task.tid == task->tid && now_ns - sleeper->since_ns < RECENT_NS)
+		return;
+	who.call = task->in_exec ? xstrdup("execve") : who.call;
+	who.comm = text_printable(task->comm);
+	who.cgroup = xstrdup(cgroup->path);
+	who_free(&sleeper->who);
+	*sleeper = (struct sleeper){ *task, who, now_ns };
+	if (who.wait == WAIT_READ && cgroup->path &&
+	    (cgroup->read_wait_ns || read_refaults(sleepers, cgroup->path, &cgroup->refaults)))
+		cgroup->read_wait_ns = now_ns;
+}
+
+static bool has_not_run(const struct sleepers *sleepers, const struct blocked_task *task)
+{
+	const struct blocked_task *last = &sleepers->tasks[task->tid % REMEMBERED_SLEEPERS].task;
+
+	return last->tid == task->tid && last->switches == task->switches;
+}
+
+/* Chance decides. A stack that was read whenever the last had expired would favour a call's start. */
+static bool may_reuse(const struct sleepers *sleepers, const struct task_list *list,
+		      const struct blocked_task *task, uint64_t span_ns, uint64_t now_ns)
+{
+	const struct sleeper *last = &sleepers->tasks[task->tid % REMEMBERED_SLEEPERS];
+
+	return list->count <= MAX_STACKS && last->task.tid == task->tid &&
+	       now_ns - last->since_ns < STALE_NS &&
+	       (uint64_t)random() % (list->count * STACK_GAP_NS) >= span_ns;
+}
+
+static void count(const struct sleepers *sleepers, const struct blocked_task *task, uint64_t ns,
+		  uint64_t now_ns, struct who_set *set)
+{
+	const struct sleeper *sleeper = &sleepers->tasks[task->tid % REMEMBERED_SLEEPERS];
+	struct who who = sleeper->who;
+
+	who.value[WHO_BLOCKED_NS] = ns;
+	who.value[WHO_SAMPLES] = 1;
+	if (has_not_run(sleepers, task) && now_ns - sleeper->since_ns >= HUNG_NS)
+		who.value[WHO_HUNG_NS] = ns;
+	if (task->age_ns < YOUNG_NS)
+		who.value[WHO_YOUNG_NS] = ns;
+	who.kind = WHO_FILE;
+	if (sleepers->with_files)
+		who_add(set, &who);
+	who.kind = WHO_BLOCKED;
+	who.file = NULL;
+	who_add(set, &who);
+}
+
+static void count_refaults(struct sleepers *sleepers, uint64_t now_ns, struct who_set *set)
+{
+	for_each_item(cgroup, sleepers->by_cgroup, REMEMBERED_CGROUPS) {
+		struct who who = { WHO_REFAULTS, .cgroup = cgroup->path,
+				   .known = BIT(WHO_REFAULT_BYTES) };
+		uint64_t before = cgroup->refaults;
+
+		if (!cgroup->read_wait_ns || now_ns - cgroup->read_wait_ns > WATCHED_NS ||
+		    !read_refaults(sleepers, cgroup->path, &cgroup->refaults))
+			cgroup->read_wait_ns = 0;
+		if (cgroup->refaults <= before)
+			continue;
+		who.value[WHO_REFAULT_BYTES] = (cgroup->refaults - before) * getpagesize();
+		who_add(set, &who);
+	}
+	sleepers->refaults_ns = now_ns;
+}
+
+size_t sleepers_count(struct sleepers *sleepers, const struct task_list *list, uint64_t span_ns,
+		      struct who_set *set)
+{
+	uint64_t each_ns = span_ns * list->blocked / MAX(list->count, 1), now_ns = monotonic_ns();
+	const struct blocked_task *fresh[ARRAY_SIZE(list->tasks)];
+	struct who_cover cover = {};
+	size_t nr_fresh = 0;
+
+	for_each_item(task, list->tasks, list->count) {
+		if (has_not_run(sleepers, task) || may_reuse(sleepers, list, task, span_ns, now_ns))
+			count(sleepers, task, each_ns, now_ns, set);
+		else
+			fresh[nr_fresh++] = task;
+	}
+	for (size_t i = 0, stacks = MIN(nr_fresh, MAX_STACKS); i < stacks; i++) {
+		size_t pick = i + (size_t)random() % (nr_fresh - i);
+
+		examine(sleepers, fresh[pick], now_ns);
+		count(sleepers, fresh[pick], each_ns * nr_fresh / stacks, now_ns, set);
+		fresh[pick] = fresh[i];
+	}
+	if (now_ns - sleepers->refaults_ns >= NSEC_PER_SEC / 2)
+		count_refaults(sleepers, now_ns, set);
+	cover.span_ns[WHO_BLOCKED] = span_ns;
+	cover.span_ns[WHO_REFAULTS] = span_ns;
+	cover.span_ns[WHO_FILE] = sleepers->with_files ? span_ns : 0;
+	who_add_cover(set, &cover);
+	return MIN(nr_fresh, MAX_STACKS);
+}
+
+void sleepers_free(struct sleepers *sleepers)
+{
+	for_each_item(sleeper, sleepers->tasks, REMEMBERED_SLEEPERS)
+		who_free(&sleeper->who);
+	for_each_item(cgroup, sleepers->by_cgroup, REMEMBERED_CGROUPS)
+		free(cgroup->path);
+	catalog_free(&sleepers->disks);
+	mounts_free(&sleepers->mounts);
+	procfiles_close(&sleepers->cgroups);
+	procfiles_close(&sleepers->proc);
+}

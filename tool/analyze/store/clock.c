@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Dating intervals when the wall clock is behind the end of the file, where they must not overlap.
+ * Either the clock is wrong now, or it was wrong when it dated the end of the file.
+ */
+#include <sys/param.h>
+
+#include "base/when.h"
+#include "store/writer.h"
+
+/* How far the clock may lag the file, and for how long, before a new file is started. */
+#define GRACE_NS (5 * NSEC_PER_MINUTE)
+/* The longest run that is given new times. This bounds the harm if the clock is wrong now. */
+#define MAX_MOVED_NS NSEC_PER_HOUR
+
+struct gap {
+	uint64_t start_ns;
+	uint64_t end_ns;
+};
+
+/* Returns the end of the last interval that starts before @ns, or 0. */
+static uint64_t end_before(const struct db *db, uint64_t ns)
+{
+	static const char sql[] =
+		"SELECT end_ns FROM interval WHERE level = ? AND start_ns < ? ORDER BY start_ns DESC";
+	uint64_t end_ns = 0;
+
+	for (unsigned int level = 0; level < NR_LEVELS; level++) {
+		uint64_t level_end_ns = db_run(db, sql, VALUES(level, ns));
+
+		end_ns = MAX(end_ns, level_end_ns);
+	}
+	return end_ns;
+}
+
+/* Returns the longest of the gaps that end at @from_ns or later. */
+static struct gap longest_gap(const struct db *db, uint64_t from_ns)
+{
+	struct gap longest = {};
+
+	for (unsigned int level = 0; level < NR_LEVELS; level++) {
+		size_t count;
+		struct period *rows = db_intervals(db, level, from_ns, UINT64_MAX, &count);
+
+		for (size_t i = 0; i < count; i++) {
+			struct gap gap = { .end_ns = rows[i].start_ns };
+
+			if (!i || rows[i - 1].end_ns != gap.end_ns)
+				gap.start_ns = end_before(db, gap.end_ns);
+			if (gap.start_ns && gap.start_ns < gap.end_ns &&
+			    gap.end_ns - gap.start_ns > longest.end_ns - longest.start_ns)
+				longest = gap;
+		}
+		free(rows);
+	}
+	return longest;
+}
+
+/* Move the rows from @from_ns on back by @by_ns, which must be at least the time they cover. */
+static void move_back(const struct db *db, uint64_t from_ns, uint64_t by_ns)
+{
+	for (unsigned int level = NR_LEVELS; level--;) {
+		/* Merged rows that still have their parts are deleted, and merged again later. */
+		uint64_t parts_ns = level ? db_level_start(db, level - 1) : LAST_TIME_NS;
+		struct values merged = VALUES(level, MAX(from_ns, parts_ns));
+		struct values moved = VALUES(level, from_ns, by_ns);
+
+		db_run(db, "DELETE FROM sample WHERE level = ? AND start_ns >= ?", merged);
+		db_run(db, "DELETE FROM interval WHERE level = ? AND start_ns >= ?", merged);
+		db_run(db,
+		       "UPDATE sample SET start_ns = start_ns - ?3 WHERE level = ?1 AND start_ns >= ?2",
+		       moved);
+		db_run(db,
+		       "UPDATE interval SET start_ns = start_ns - ?3, end_ns = end_ns - ?3 WHERE level = ?1 AND start_ns >= ?2",
+		       moved);
+	}
+	db_run(db, "UPDATE outlier SET time_ns = time_ns - ?2 WHERE time_ns >= ?1",
+	       VALUES(from_ns, by_ns));
+}
+
+/*
+ * If the clock has come back to a gap, it agrees with the clock from before that gap, and
+ * the short run after the gap was dated by a clock that had jumped ahead. That run is moved
+ * into the gap.
+ */
+static void undo_jump(const struct db *db, struct timeline *timeline, uint64_t now_ns)
+{
+	uint64_t end_ns = timeline->end_ns, behind_ns = end_ns - now_ns;
+	struct gap gap = longest_gap(db, end_ns - MIN(behind_ns, MAX_MOVED_NS));
+	uint64_t by_ns = gap.end_ns - gap.start_ns;
+
+	if (by_ns < end_ns - gap.end_ns || by_ns + MIN(by_ns, GRACE_NS) < behind_ns)
+		return;
+	/* This recorder's own run ends at the present. An earlier run moves to the gap's start. */
+	if (timeline->continued)
+		by_ns = MIN(by_ns, behind_ns);
+	move_back(db, gap.end_ns, by_ns);
+	timeline->end_ns -= by_ns;
+	note("the clock had jumped ahead; what was dated from %s on now begins at %s",
+	     format_moment(gap.end_ns).text, format_moment(gap.end_ns - by_ns).text);
+}
+
+struct period timeline_place(const struct db *db, struct timeline *timeline, struct period interval)
+{
+	uint64_t now_ns = interval.end_ns;
+	bool set = interval.start_ns != timeline->clock_ns;
+
+	if (set && interval.start_ns + CLOCK_SLACK_NS < timeline->end_ns)
+		undo_jump(db, timeline, interval.start_ns);
+
+	if (now_ns > LAST_TIME_NS) {
+		if (!timeline->end_ns)
+			fail("the clock is past the year 2199; set it before recording");
+		if (set)
+			note("the clock is past the year 2199; times go on from the last interval");
+		interval.start_ns = timeline->end_ns;
+		interval.end_ns = interval.start_ns + interval.span_ns;
+	} else if (interval.start_ns < timeline->end_ns) {
+		/* Intervals are squeezed to half their length until the clock has caught up. */
+		interval.start_ns = timeline->end_ns;
+		interval.end_ns = MAX(now_ns, interval.start_ns + (interval.span_ns + 1) / 2);
+	}
+
+	if (interval.end_ns <= now_ns + CLOCK_SLACK_NS) {
+		timeline->late_for_ns = 0;
+	} else {
+		if (!timeline->late_for_ns)
+			note("the clock is behind what was already recorded; times are late until it catches up");
+		timeline->late_for_ns += interval.span_ns;
+	}
+	timeline->clock_ns = now_ns;
+	timeline->end_ns = interval.end_ns;
+	timeline->continued = true;
+	return interval;
+}
+
+bool timeline_is_lost(const struct timeline *timeline, uint64_t now_ns)
+{
+	return timeline->late_for_ns >= GRACE_NS && now_ns + GRACE_NS < timeline->end_ns;
+}

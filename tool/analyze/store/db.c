@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "store/db.h"
+#include "store/schema.h"
+
+const uint64_t level_ns[NR_LEVELS] = { 0, NSEC_PER_MINUTE, NSEC_PER_HOUR, NSEC_PER_DAY };
+
+bool db_error(const struct db *db, const char *format, ...)
+{
+	__autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = vformat(format, args);
+	va_end(args);
+	if (!db->messages)
+		fail("%s", text);
+	return set_error(db->messages, "%s", text);
+}
+
+bool db_damaged(const struct db *db)
+{
+	return db_error(db, "%s is truncated or damaged", db->path);
+}
+
+/* SQLite has one code for a missing table or column, and for a statement that it does not know. */
+static bool report_refusal(const struct db *db)
+{
+	__autofree char *why = xstrdup(sqlite3_errmsg(db->sqlite));
+
+	if (schema_is_damaged(db->sqlite))
+		return db_damaged(db);
+	return db_error(db, "%s: SQLite %s failed: %s", db->path, sqlite3_libversion(), why);
+}
+
+/* Returns whether @result is a success. */
+static bool check(const struct db *db, int result)
+{
+	int error = sqlite3_system_errno(db->sqlite);
+
+	/* SQLite calls it an I/O error when the log's index file cannot grow. */
+	if ((result & 0xff) == SQLITE_IOERR && error == ENOSPC)
+		result = SQLITE_FULL;
+	switch (result & 0xff) {
+	case SQLITE_OK:
+	case SQLITE_ROW:
+	case SQLITE_DONE:
+		return true;
+	case SQLITE_NOTADB:
+		return db_error(db, "%s is not an iolat recording", db->path);
+	case SQLITE_CORRUPT:
+		if (!db->damaged)
+			return db_damaged(db);
+		*db->damaged = true;
+		return false;
+	case SQLITE_ERROR:
+		return report_refusal(db);
+	case SQLITE_BUSY:
+		return db_error(db, "%s is locked by another program", db->path);
+	case SQLITE_FULL:
+		return db_error(db, "%s: the disk is full; what was recorded before is kept",
+				db->path);
+	case SQLITE_CANTOPEN:
+	case SQLITE_IOERR:
+		return db_error(db, "%s: %s: %s", db->path, sqlite3_errmsg(db->sqlite),
+				strerror(error));
+	default:
+		return db_error(db, "%s: %s", db->path, sqlite3_errmsg(db->sqlite));
+	}
+}
+
+sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values values)
+{
+	sqlite3_stmt *statement;
+
+	if (db_failed(db) || !check(db, sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL)))
+		return NULL;
+	/* UINT64_MAX stands for an unknown value. It is left unbound, and so becomes NULL. */
+	for (int i = 0; i < values.count; i++)
+		if (values.list[i] != UINT64_MAX)
+			sqlite3_bind_int64(statement, i + 1, (int64_t)values.list[i]);
+	return statement;
+}
+
+void db_bind_text(sqlite3_stmt *statement, int parameter, const char *text)
+{
+	sqlite3_bind_text(statement, parameter, text, -1, SQLITE_STATIC);
+}
+
+bool db_step(const struct db *db, sqlite3_stmt *statement)
+{
+	/* A statement is NULL if it could not be prepared, which db_query() has reported. */
+	int result = statement ? sqlite3_step(statement) : SQLITE_DONE;
+
+	return check(db, result) && result == SQLITE_ROW;
+}
+
+uint64_t db_finish(const struct db *db, sqlite3_stmt *statement)
+{
+	uint64_t value = db_step(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+
+	check(db, sqlite3_finalize(statement));
+	return value;
+}
+
+uint64_t db_run(const struct db *db, const char *sql, struct values values)
+{
+	return db_finish(db, db_query(db, sql, values));
+}
+
+void db_script(const struct db *db, const char *sql)
+{
+	if (!db_failed(db))
+		check(db, sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL));
+}
+
+uint64_t column_number(sqlite3_stmt *statement, int column)
+{
+	if (sqlite3_column_type(statement, column) == SQLITE_NULL)
+		return UINT64_MAX;
+	return sqlite3_column_int64(statement, column);
+}
+
+char *column_text(sqlite3_stmt *statement, int column)
+{
+	return xstrdup((const char *)sqlite3_column_text(statement, column));
+}
+
+#define INTERVALS \
+	"SELECT start_ns, end_ns, span_ns FROM interval WHERE level = ? AND start_ns >= ? AND start_ns < ? ORDER BY start_ns"
+
+struct scan {
+	struct period *rows;
+	size_t count;
+	bool damaged; /* the scan ended early, at a damaged page */
+};
+
+static struct scan scan(const struct db *db, const char *sql, unsigned int level, uint64_t from_ns,
+			uint64_t to_ns)
+{
+	struct scan found = {};
+	struct db lenient = db_lenient(db, &found.damaged);
+	sqlite3_stmt *query = db_query(
+		&lenient, sql, VALUES(level, MIN(from_ns, INT64_MAX), MIN(to_ns, INT64_MAX)));
+
+	while (db_step(&lenient, query))
+		*APPEND(found.rows, found.count) = (struct period){ level, column_number(query, 0),
+								    column_number(query, 1),
+								    column_number(query, 2) };
+	sqlite3_finalize(query);
+	return found;
+}
+
+static bool is_sound(const struct period *row)
+{
+	return row->start_ns < row->end_ns && row->end_ns <= LAST_TIME_NS && row->span_ns &&
+	       row->span_ns <= LAST_TIME_NS;
+}
+
+struct period *db_intervals(const struct db *db, unsigned int level, uint64_t from_ns,
+			    uint64_t to_ns, size_t *count)
+{
+	struct scan all = scan(db, INTERVALS, level, from_ns, to_ns);
+	bool lost = false;
+
+	/* The rows beyond a damaged page are reached by scanning backwards from the other end. */
+	if (all.damaged) {
+		struct scan rest = scan(db, INTERVALS " DESC", level,
+					all.count ? all.rows[all.count - 1].start_ns + 1 : from_ns,
+					to_ns);
+
+		APPEND(all.rows, all.count)->level = level;
+		while (rest.count)
+			*APPEND(all.rows, all.count) = rest.rows[--rest.count];
+		free(rest.rows);
+	}
+
+	/* A run of unsound rows becomes one damaged stretch between the sound rows around it. */
+	*count = 0;
+	for (size_t i = 0; i < all.count; i++) {
+		struct period row = all.rows[i];
+
+		if (is_sound(&row) && row.start_ns >= from_ns) {
+			if (lost)
+				all.rows[*count - 1].end_ns = row.start_ns;
+			all.rows[(*count)++] = row;
+			from_ns = row.end_ns;
+			lost = false;
+		} else if (!lost) {
+			all.rows[(*count)++] = (struct period){ level, from_ns, to_ns };
+			lost = true;
+		}
+	}
+	return all.rows;
+}
+
+uint64_t db_level_start(const struct db *db, unsigned int level)
+{
+	return db_run(db, "SELECT min(start_ns) FROM interval WHERE level = ?", VALUES(level));
+}
+
+uint64_t db_level_end(const struct db *db, unsigned int level)
+{
+	return db_run(db, "SELECT end_ns FROM interval WHERE level = ? ORDER BY start_ns DESC",
+		      VALUES(level));
+}
+
+enum rows_state db_read_samples(const struct db *db, const struct period *interval,
+				struct stored_samples *samples)
+{
+	/* The join tells an interval that has no samples from one that has been deleted. */
+	static const char sql[] =
+		"SELECT device, data FROM interval LEFT JOIN sample USING (level, start_ns) WHERE level = ? AND start_ns = ?";
+	bool damaged = !interval->span_ns, found = false;
+	struct db lenient = db_lenient(db, &damaged);
+	sqlite3_stmt *query = db_query(&lenient, sql, VALUES(interval->level, interval->start_ns));
+
+	while (!damaged && db_step(&lenient, query)) {
+		const void *bytes = sqlite3_column_blob(query, 1);
+		struct stored_sample *stored;
+
+		found = true;
+		if (sqlite3_column_type(query, 0) == SQLITE_NULL)
+			continue;
+		stored = APPEND(samples->list, samples->count);
+		stored->device = column_number(query, 0);
+		damaged = !blob_decode(bytes, sqlite3_column_bytes(query, 1), stored->device,
+				       interval->span_ns, &stored->sections);
+	}
+	sqlite3_finalize(query);
+	if (damaged)
+		return ROWS_DAMAGED;
+	return found ? ROWS_WHOLE : ROWS_GONE;
+}
+
+void stored_samples_free(struct stored_samples *samples)
+{
+	for (size_t i = 0; i < samples->count; i++)
+		sections_free(&samples->list[i].sections);
+	free(samples->list);
+	*samples = (struct stored_samples){};
+}
+
+void db_write_samples(const struct db *db, const struct period *interval,
+		      const struct stored_samples *samples)
+{
+	db_write_interval(db, interval);
+	for (size_t i = 0; i < samples->count; i++) {
+		struct blob blob = sections_encode(&samples->list[i].sections);
+
+		db_write_sample(db, interval, samples->list[i].device, &blob);
+		free(blob.bytes);
+	}
+}
+
+void db_write_interval(const struct db *db, const struct period *interval)
+{
+	db_run(db, "INSERT INTO interval VALUES (?, ?, ?, ?)",
+	       VALUES(interval->level, interval->start_ns, interval->end_ns, interval->span_ns));
+}
+
+void db_write_sample(const struct db *db, const struct period *interval, uint64_t device,
+		     const struct blob *blob)
+{
+	sqlite3_stmt *insert = db_query(db, "INSERT INTO sample VALUES (?, ?, ?, ?)",
+					VALUES(interval->level, interval->start_ns, device));
+
+	blob_seal(blob, device, interval->span_ns);
+	sqlite3_bind_blob64(insert, 4, blob->bytes, blob->size, SQLITE_STATIC);
+	db_finish(db, insert);
+}

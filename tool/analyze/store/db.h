@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A recording's SQLite file, its statements, and its rows of intervals and samples. */
+#ifndef IOLAT_TOOL_STORE_DB_H
+#define IOLAT_TOOL_STORE_DB_H
+
+#include <sqlite3.h>
+
+#include "base/readers.h"
+#include "store/codec.h"
+#include "store/damage.h"
+
+#define FORMAT_VERSION 2
+
+/*
+ * Level 0 has the intervals as they were sampled. Each level above has the same
+ * counts again, merged by the minute, the hour and the day.
+ */
+#define NR_LEVELS 4
+extern const uint64_t level_ns[NR_LEVELS];
+
+struct db {
+	sqlite3 *sqlite;
+	const char *path;
+	int lock; /* the descriptor on which a writer holds its flock(), or -1 */
+	/*
+	 * A reader's errors go here, and after the first its statements yield no rows. The recorder
+	 * has NULL, and exits at an error.
+	 */
+	struct messages *messages;
+	bool *damaged; /* if not NULL, damage sets this flag and is not an error */
+};
+
+/* Returns the same connection, for statements whose caller can do without damaged rows. */
+static inline struct db db_lenient(const struct db *db, bool *damaged)
+{
+	struct db lenient = *db;
+
+	lenient.damaged = damaged;
+	return lenient;
+}
+
+/* The row of an interval, without its samples. */
+struct period {
+	unsigned int level;
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint64_t span_ns; /* 0 stands for a stretch whose rows are damaged */
+};
+
+/* An interval counts towards the minute, step or range in which its middle lies. */
+static inline uint64_t interval_middle(const struct period *interval)
+{
+	return interval->start_ns + (interval->end_ns - interval->start_ns) / 2;
+}
+
+/*
+ * A reader sees the file as it was at this moment, until db_let_go(). Returns false after an
+ * error. The caller closes @db in either case.
+ */
+bool db_open_to_read(struct db *db, const char *path, struct messages *messages);
+/* End the transaction. A reader then holds a lock only during a statement, and sees new commits. */
+void db_let_go(const struct db *db);
+/* Create the file with what the umask leaves of @mode, or else upgrade it to FORMAT_VERSION. */
+void db_open_to_write(struct db *db, const char *path, mode_t mode);
+/* Returns what has happened to a writer's file, such as "deleted", or NULL if it is in place. */
+const char *db_displaced(const struct db *db);
+/* Close a writer's file and rename it PATH.1, or the next free number. The caller frees the name. */
+char *db_set_aside(struct db *db);
+void db_close(struct db *db);
+
+/* These report an error as @db->messages says, and return false. */
+PRINTF(2, 3) bool db_error(const struct db *db, const char *format, ...);
+bool db_damaged(const struct db *db);
+
+static inline bool db_failed(const struct db *db)
+{
+	return db->messages && db->messages->error;
+}
+
+/* Integers for the first parameters of a statement. */
+struct values {
+	const uint64_t *list;
+	int count;
+};
+
+#define VALUE_LIST(...) ((const uint64_t[]){ __VA_ARGS__ })
+#define VALUES(...) \
+	((struct values){ VALUE_LIST(__VA_ARGS__), ARRAY_SIZE(VALUE_LIST(__VA_ARGS__)) })
+#define NO_VALUES ((struct values){})
+
+/* Prepare a statement. The caller binds its other parameters, and finalizes it. */
+sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values values);
+void db_bind_text(sqlite3_stmt *statement, int parameter, const char *text);
+/* Returns whether the statement has yielded another row. */
+bool db_step(const struct db *db, sqlite3_stmt *statement);
+/* Step once and finalize. Returns the first column, or 0. */
+uint64_t db_finish(const struct db *db, sqlite3_stmt *statement);
+uint64_t db_run(const struct db *db, const char *sql, struct values values);
+/* Run statements that have no parameters, up to the first that fails. */
+void db_script(const struct db *db, const char *sql);
+/* Returns UINT64_MAX for NULL. */
+uint64_t column_number(sqlite3_stmt *statement, int column);
+/* Returns an allocated copy, or NULL. */
+char *column_text(sqlite3_stmt *statement, int column);
+
+/*
+ * Returns an allocated array of a level's intervals that start from @from_ns up to @to_ns.
+ * Damage is not an error: a damaged stretch is an interval with a span of 0.
+ */
+struct period *db_intervals(const struct db *db, unsigned int level, uint64_t from_ns,
+			    uint64_t to_ns, size_t *count);
+/* These return the start of a level's first interval and the end of its last, or 0. */
+uint64_t db_level_start(const struct db *db, unsigned int level);
+uint64_t db_level_end(const struct db *db, unsigned int level);
+
+struct stored_sample {
+	uint64_t device; /* a row of the table of devices, or HOST_DEVICE */
+	struct sections sections;
+};
+
+struct stored_samples {
+	struct stored_sample *list;
+	size_t count;
+};
+
+enum rows_state { ROWS_WHOLE, ROWS_DAMAGED, ROWS_GONE };
+
+/* The caller zeroes @samples, and frees them whatever the result. Damage is not an error. */
+enum rows_state db_read_samples(const struct db *db, const struct period *interval,
+				struct stored_samples *samples);
+void stored_samples_free(struct stored_samples *samples);
+/* Write the interval's own row as well as its samples. */
+void db_write_samples(const struct db *db, const struct period *interval,
+		      const struct stored_samples *samples);
+void db_write_interval(const struct db *db, const struct period *interval);
+/* This seals @blob with its checksum. */
+void db_write_sample(const struct db *db, const struct period *interval, uint64_t device,
+		     const struct blob *blob);
+
+#endif

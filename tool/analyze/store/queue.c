@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <malloc.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "store/queue.h"
+#include "base/util.h"
+
+#define COMMIT_NS (5 * NSEC_PER_SEC)
+#define MAX_BYTES (64 << 20)
+
+static void *write_batches(void *data)
+{
+	struct queue *queue = data;
+	bool last = false;
+
+	pthread_mutex_lock(&queue->lock);
+	for (uint64_t due_ns = monotonic_ns(); !last;) {
+		struct timespec due;
+		struct batch *batches;
+		size_t count, bytes;
+
+		due = timespec_of(due_ns + COMMIT_NS);
+		if (!queue->closing)
+			pthread_cond_clockwait(&queue->closed, &queue->lock, CLOCK_MONOTONIC, &due);
+		due_ns = monotonic_ns();
+		batches = queue->batches;
+		count = queue->count;
+		bytes = queue->bytes;
+		last = queue->closing;
+		queue->batches = NULL;
+		queue->count = 0;
+
+		pthread_mutex_unlock(&queue->lock);
+		writer_commit(queue->writer, batches, count);
+		free(batches);
+		pthread_mutex_lock(&queue->lock);
+		queue->bytes -= bytes;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return NULL;
+}
+
+/*
+ * The sampling thread must need nothing from the stalled disk. Its code is locked
+ * in memory, where that is allowed. Its heap is mapped ahead, since a writer that
+ * is stalled in a page fault keeps the address space from changing. All threads share
+ * that heap, because one that waited to grow its own would hold up the page faults of the others.
+ */
+static void stay_clear_of_the_disk(void)
+{
+	char *heap;
+
+	mlockall(MCL_CURRENT);
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, -1);
+	heap = malloc(4 * (size_t)MAX_BYTES);
+	/* Touch the allocation, so that the compiler cannot drop it. */
+	if (heap)
+		explicit_bzero(heap, 1);
+	free(heap);
+}
+
+void queue_start(struct queue *queue, struct writer *writer)
+{
+	*queue = (struct queue){
+		.writer = writer,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.closed = PTHREAD_COND_INITIALIZER,
+	};
+	stay_clear_of_the_disk();
+	if (pthread_create(&queue->thread, NULL, write_batches, queue))
+		fail("cannot start a thread");
+}
+
+bool queue_is_full(struct queue *queue)
+{
+	bool full;
+
+	pthread_mutex_lock(&queue->lock);
+	full = queue->bytes > MAX_BYTES;
+	pthread_mutex_unlock(&queue->lock);
+	return full;
+}
+
+void queue_put(struct queue *queue, const struct batch *batch)
+{
+	pthread_mutex_lock(&queue->lock);
+	*APPEND(queue->batches, queue->count) = *batch;
+	queue->bytes += batch->bytes;
+	pthread_mutex_unlock(&queue->lock);
+}
+
+void queue_finish(struct queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	queue->closing = true;
+	pthread_cond_signal(&queue->closed);
+	pthread_mutex_unlock(&queue->lock);
+	pthread_join(queue->thread, NULL);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Copying the undamaged rows out of a recording that SQLite can no longer write to. */
+#include "store/outliers.h"
+#include "store/writer.h"
+
+/* Insert the current @row, which has the rowid and then every column of the table. */
+static void copy_row(const struct db *to, const char *table, sqlite3_stmt *row)
+{
+	__autofree char *sql = xformat("INSERT INTO %s VALUES (", table);
+	int count = sqlite3_column_count(row);
+	sqlite3_stmt *insert;
+
+	for (int i = 1; i < count; i++)
+		text_append(&sql, i + 1 < count ? "?, " : "?)");
+	insert = db_query(to, sql, NO_VALUES);
+	for (int i = 1; i < count; i++)
+		sqlite3_bind_value(insert, i, sqlite3_column_value(row, i));
+	db_finish(to, insert);
+}
+
+static bool copy_devices(const struct db *from, const struct db *to)
+{
+	bool damaged = false;
+	struct db db = db_lenient(from, &damaged);
+	sqlite3_stmt *row = db_query(&db, "SELECT rowid, * FROM device", NO_VALUES);
+
+	while (db_step(&db, row))
+		copy_row(to, "device", row);
+	sqlite3_finalize(row);
+	return !damaged;
+}
+
+/* A damaged interval is merged again from the level below, which has already been copied. */
+static void copy_level(const struct db *from, const struct db *to, unsigned int level,
+		       struct losses *losses)
+{
+	size_t count;
+	__autofree struct period *intervals = db_intervals(from, level, 0, UINT64_MAX, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct stored_samples samples = {};
+
+		if (db_read_samples(from, &intervals[i], &samples) == ROWS_WHOLE)
+			db_write_samples(to, &intervals[i], &samples);
+		else if (!level ||
+			 !fill_level(to, level, intervals[i].start_ns, intervals[i].end_ns, losses))
+			losses_add(losses, LOSS_DAMAGED, intervals[i].start_ns,
+				   intervals[i].end_ns);
+		stored_samples_free(&samples);
+	}
+}
+
+void salvage(const char *path, const struct db *to)
+{
+	struct messages messages = {};
+	struct losses losses = {};
+	struct db from;
+	struct outlier_cursor outliers = { &from, &losses, 0, LAST_TIME_NS };
+
+	db_open_to_read(&from, path, NULL);
+	db_run(to, "BEGIN IMMEDIATE", NO_VALUES);
+	if (copy_devices(&from, to)) {
+		for (unsigned int level = 0; level < NR_LEVELS; level++)
+			copy_level(&from, to, level, &losses);
+		while (outliers_next(&outliers))
+			copy_row(to, "outlier", outliers.row);
+	} else {
+		losses_add(&losses, LOSS_DAMAGED, 0, UINT64_MAX);
+	}
+	db_run(to, "COMMIT", NO_VALUES);
+	losses_say(&losses, path, &messages);
+	messages_print(&messages);
+	free(losses.list);
+	db_close(&from);
+}

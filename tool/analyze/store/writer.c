@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "model/busiest.h"
+#include "model/merge.h"
+#include "store/writer.h"
+
+/* Every column but the id: first the numbers, then the texts. */
+#define DEVICE_COLUMNS \
+	"major, minor, has_phases, shares_wwid, read_threshold_ns, write_threshold_ns, flush_threshold_ns, discard_threshold_ns, stuck_threshold_ns, phases, figures, host, boot, kernel, module, name, label, wwid, lower, type, model, serial, firmware, enclosure, slot, thresholds_ns"
+#define DEVICE_VALUES "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+#define FIRST_DEVICE_TEXT 12
+#define FIRST_OUTLIER_TEXT 18
+
+/* With its row's share of the file, a host sample of this size stays within 2 KiB. */
+#define HOST_SAMPLE_SIZE 1750
+/* However large the rest of a host sample is, it may name this many processes. */
+#define FEWEST_PROCESSES 4
+
+static void batch_add_sample(struct batch *batch, const struct sample *sample)
+{
+	struct sections sections = sample_to_sections(sample);
+	struct packed_sample packed = { sample->disk, {}, sample->figures, sample->inflight.known };
+
+	if (!sections_are_blank(&sections))
+		packed.blob = sections_encode(&sections);
+	*APPEND(batch->samples, batch->nr_samples) = packed;
+	batch->bytes += sizeof(packed) + packed.blob.size;
+	batch->fsync_ns = MAX(batch->fsync_ns, sample->fsync_span_ns);
+	sections_free(&sections);
+}
+
+struct batch batch_of(const struct interval *interval, const struct catalog *catalog,
+		      size_t first_new)
+{
+	struct batch batch = { .bytes = sizeof(batch) +
+					interval->series.count * 2 * sizeof(struct series) };
+	struct who_set *who = &batch.interval.who;
+
+	interval_add(&batch.interval,
+		     &(struct interval){ interval->start_ns, interval->end_ns, interval->span_ns,
+					 .series = interval->series, .cpus = interval->cpus });
+	*who = busiest_of(&interval->who, RECORDED_PROCESSES);
+	for (size_t i = 0; i < who->count; i++)
+		batch.bytes += 2 * sizeof(struct who) + strlen(who->list[i].cgroup ?: "") +
+			       strlen(who->list[i].mount ?: "") + strlen(who->list[i].file ?: "");
+	for (size_t i = 0; i < interval->cpus.count; i++)
+		batch.bytes += cpus_count(&interval->cpus.hosts[i]) * NR_CPU_TIMES *
+			       sizeof(struct iolat_bucket);
+	for (size_t i = first_new; i < catalog->count; i++)
+		*APPEND(batch.new_disks, batch.nr_new_disks) = catalog->disks[i];
+	for (size_t i = 0; i < interval->nr_samples; i++)
+		batch_add_sample(&batch, &interval->samples[i]);
+	return batch;
+}
+
+void batch_add_io(struct batch *batch, const struct disk *disk, const struct io *io)
+{
+	struct packed_io *packed = APPEND(batch->ios, batch->nr_ios);
+
+	*packed = (struct packed_io){ disk, io_copy(io) };
+	batch->bytes += 2 * sizeof(*packed);
+}
+
+/* Run a statement whose parameters are the disk's DEVICE_COLUMNS. */
+static uint64_t run_on_disk(const struct db *db, const char *sql, const struct known_disk *known,
+			    const char *lower, const char *thresholds)
+{
+	const struct disk *disk = known->disk;
+	const struct origin *origin = &known->origin;
+	const struct identity *id = &disk->identity;
+	const char *const texts[] = { disk->host,    origin->boot, origin->kernel, origin->module,
+				      disk->name,    disk->label,  disk->wwid,	   lower,
+				      id->type,	     id->model,	   id->serial,	   id->firmware,
+				      id->enclosure, id->slot,	   thresholds };
+	sqlite3_stmt *statement = db_query(
+		db, sql,
+		VALUES(major(disk->devt), minor(disk->devt), disk->phases != TOTAL_PHASE,
+		       disk->shares_wwid, disk->threshold_ns[IOLAT_OP_READ],
+		       disk->threshold_ns[IOLAT_OP_WRITE], disk->threshold_ns[IOLAT_OP_FLUSH],
+		       disk->threshold_ns[IOLAT_OP_DISCARD], disk->stuck_threshold_ns, disk->phases,
+		       known->figures));
+
+	for (int i = 0; i < (int)ARRAY_SIZE(texts); i++)
+		db_bind_text(statement, FIRST_DEVICE_TEXT + i, texts[i]);
+	return db_finish(db, statement);
+}
+
+/* A recorder that is restarted reuses the rows of its earlier run. */
+static uint64_t row_of_disk(const struct db *db, const struct known_disk *known)
+{
+	static const char find[] = "SELECT id FROM device WHERE (" DEVICE_COLUMNS
+				   ") IS (" DEVICE_VALUES ")";
+	static const char add[] = "INSERT INTO device (" DEVICE_COLUMNS ") VALUES (" DEVICE_VALUES
+				  ")";
+	__autofree char *lower = NULL, *thresholds = NULL;
+	uint64_t row;
+
+	for (size_t i = 0; i < known->disk->nr_lower; i++)
+		text_append(&lower, "%s%s", i ? " " : "", known->disk->lower[i]);
+	for_each_op(op, ALL_OPS)
+		text_append(&thresholds, "%s%" PRIu64, op ? " " : "",
+			    known->disk->threshold_ns[op]);
+	row = run_on_disk(db, find, known, lower, thresholds);
+	if (row)
+		return row;
+	run_on_disk(db, add, known, lower, thresholds);
+	return sqlite3_last_insert_rowid(db->sqlite);
+}
+
+/*
+ * A row of the table of devices says which figures its samples have. So that costs a sample
+ * nothing, holds for idle disks too, and keeps unlike samples from being merged in the file.
+ */
+static void find_rows(struct writer *writer, const struct db *db, const struct batch *batch)
+{
+	for (size_t i = 0; i < batch->nr_samples; i++) {
+		const struct packed_sample *sample = &batch->samples[i];
+		struct known_disk *known = &writer->disks[sample->disk->index];
+
+		if (known->row && known->figures == sample->figures)
+			continue;
+		known->figures = sample->figures;
+		known->row = row_of_disk(db, known);
+	}
+}
+
+/*
+ * An outlier is dated by the wall clock at its completion, which may have been set since.
+ * Its time must lie in its interval, or it would be aged and replayed apart from its count.
+ */
+static uint64_t time_of_io(const struct io *io, const struct interval *sampled,
+			   const struct period *placed)
+{
+	/* Outliers are read a little after the counters. */
+	if (io->time_ns + CLOCK_SLACK_NS < sampled->start_ns ||
+	    io->time_ns > sampled->end_ns + CLOCK_SLACK_NS)
+		return interval_middle(placed);
+	if (placed->end_ns == sampled->end_ns)
+		return io->time_ns;
+	return MIN(placed->start_ns + (io->time_ns - MIN(io->time_ns, sampled->start_ns)) / 2,
+		   placed->end_ns - 1);
+}
+
+static void write_io(const struct db *db, uint64_t device, const struct io *io, uint64_t time_ns)
+{
+	/* Other readers of SQLite expect text to be UTF-8. */
+	__autofree char *comm = io->comm ? text_valid(io->comm) : NULL;
+	__autofree char *file = io->file ? text_valid(io->file) : NULL;
+	sqlite3_stmt *insert = db_query(
+		db,
+		"INSERT INTO outlier (time_ns, device, op, flags, sector, bytes, total_ns, disk_ns, error, cpu, dropped, cgroup_id, ring, admit_ns, pid, uid, inode, cgroup, comm, file) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		VALUES(time_ns, device, io->op, io->flags, io->sector, io->bytes, io->total_ns,
+		       io->disk_ns, io->error, io->cpu, io->dropped, io->cgroup_id, io->ring,
+		       io->admit_ns, io->pid, io->uid, io->inode));
+
+	db_bind_text(insert, FIRST_OUTLIER_TEXT, io->cgroup);
+	db_bind_text(insert, FIRST_OUTLIER_TEXT + 1, comm);
+	db_bind_text(insert, FIRST_OUTLIER_TEXT + 2, file);
+	db_finish(db, insert);
+}
+
+/*
+ * Where names are long or disks are many, fewer entries are named, so that the sample fits.
+ * Compressing is dear, so the search starts from what fitted last time.
+ */
+static struct blob encode_host_sample(struct writer *writer, struct sections *sections)
+{
+	struct blob blob;
+
+	for (;; writer->named--) {
+		sections_keep_busiest(sections, writer->named);
+		blob = sections_encode(sections);
+		if (blob.size <= HOST_SAMPLE_SIZE || writer->named == FEWEST_PROCESSES)
+			break;
+		free(blob.bytes);
+	}
+	if (blob.size < HOST_SAMPLE_SIZE * 9 / 10)
+		writer->named =
+			MIN(writer->named * HOST_SAMPLE_SIZE / blob.size + 1, RECORDED_PROCESSES);
+	return blob;
+}
+
+/* An interval has no host sample if there is nothing to put in it. */
+static void write_host_sample(struct writer *writer, const struct db *db, const struct batch *batch,
+			      const struct period *placed)
+{
+	const struct interval *interval = &batch->interval;
+	struct host_sample host = { interval->series, .fsync_ns = batch->fsync_ns };
+	struct sections sections;
+
+	for (size_t i = 0; i < batch->nr_samples; i++) {
+		struct hist *idle = &host.idle[batch->samples[i].inflight_known];
+		uint64_t row = writer->disks[batch->samples[i].disk->index].row;
+
+		if (batch->samples[i].blob.size)
+			continue;
+
+		/* Rows nearly always ascend, and appending is much cheaper than inserting. */
+		if (!idle->count || row > idle->buckets[idle->nr_buckets - 1].index)
+			hist_append(idle, row, 1);
+		else
+			hist_count(idle, row, 1);
+	}
+	if (interval->cpus.count)
+		host.cpus = interval->cpus.hosts[0];
+	sections = host_to_sections(&host);
+	for (size_t i = 0; i < interval->who.count; i++) {
+		const struct who *who = &interval->who.list[i];
+
+		who_to_section(&sections, who, who->disk ? writer->disks[who->disk->index].row : 0);
+	}
+	for (size_t i = 0; i < interval->who.nr_covers; i++)
+		cover_to_section(&sections, &interval->who.covers[i]);
+	if (sections.count) {
+		struct blob blob = encode_host_sample(writer, &sections);
+
+		db_write_sample(db, placed, HOST_DEVICE, &blob);
+		free(blob.bytes);
+	}
+	sections_free(&sections);
+	hist_free(&host.idle[false]);
+	hist_free(&host.idle[true]);
+}
+
+static void write_batch(struct writer *writer, const struct db *db, const struct batch *batch)
+{
+	const struct interval *sampled = &batch->interval;
+	struct period placed = timeline_place(db, &writer->timeline,
+					      (struct period){ 0, sampled->start_ns,
+							       sampled->end_ns, sampled->span_ns });
+
+	find_rows(writer, db, batch);
+	db_write_interval(db, &placed);
+	write_host_sample(writer, db, batch, &placed);
+	for (size_t i = 0; i < batch->nr_samples; i++) {
+		const struct packed_sample *sample = &batch->samples[i];
+
+		if (sample->blob.size)
+			db_write_sample(db, &placed, writer->disks[sample->disk->index].row,
+					&sample->blob);
+	}
+	for (size_t i = 0; i < batch->nr_ios; i++) {
+		const struct packed_io *packed = &batch->ios[i];
+
+		write_io(db, writer->disks[packed->disk->index].row, &packed->io,
+			 time_of_io(&packed->io, sampled, &placed));
+	}
+}
+
+static void batch_free(struct batch *batch)
+{
+	for (size_t i = 0; i < batch->nr_samples; i++)
+		free(batch->samples[i].blob.bytes);
+	for (size_t i = 0; i < batch->nr_ios; i++)
+		io_free(&batch->ios[i].io);
+	free(batch->new_disks);
+	free(batch->samples);
+	interval_free(&batch->interval);
+	free(batch->ios);
+}
+
+void writer_open(struct writer *writer, const char *path, uint64_t keep_ns)
+{
+	*writer = (struct writer){ .keep_ns = keep_ns, .named = RECORDED_PROCESSES };
+	/* A recording names processes and files, which the kernel does not show to everyone. */
+	db_open_to_write(&writer->db, path, 0640);
+}
+
+/* The caller has closed the previous file. */
+static void open_next_file(struct writer *writer)
+{
+	/* SQLite gives its side files the permissions that it finds, so those are set first. */
+	int fd = open(writer->db.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd >= 0) {
+		readers_admit(&writer->readers, fd);
+		close(fd);
+	}
+	db_open_to_write(&writer->db, writer->db.path, 0600);
+	writer->timeline = (struct timeline){};
+	for (size_t i = 0; i < writer->nr_disks; i++)
+		writer->disks[i].row = 0;
+}
+
+static void check_file(struct writer *writer, uint64_t now_ns)
+{
+	const char *how = db_displaced(&writer->db);
+	struct stat file = {};
+
+	fstat(writer->db.lock, &file);
+	writer->readers = (struct readers){ 0666 };
+	readers_narrow(&writer->readers, writer->db.path, &file);
+	if (how) {
+		note("%s was %s; starting a new file of that name", writer->db.path, how);
+		db_close(&writer->db);
+		open_next_file(writer);
+	} else if (timeline_is_lost(&writer->timeline, now_ns)) {
+		__autofree char *aside = db_set_aside(&writer->db);
+
+		note("the clock stays behind what was recorded, which is now in %s; starting a new %s",
+		     aside, writer->db.path);
+		open_next_file(writer);
+	}
+}
+
+/* Returns false, with nothing written, if the file is too damaged to take the batches. */
+static bool try_commit(struct writer *writer, const struct batch *batches, size_t count)
+{
+	bool damaged = false;
+	struct db db = db_lenient(&writer->db, &damaged);
+
+	db_run(&db, "BEGIN IMMEDIATE", NO_VALUES);
+	/* Level 0 always has the file's last interval, since that is never deleted. */
+	if (!writer->timeline.continued) {
+		writer->timeline.end_ns = db_level_end(&db, 0);
+		damaged |=
+			writer->timeline.end_ns > LAST_TIME_NS ||
+			db_run(&db,
+			       "SELECT end_ns <= start_ns FROM interval WHERE level = 0 ORDER BY start_ns DESC",
+			       NO_VALUES);
+	}
+	for (size_t i = 0; !damaged && i < count; i++)
+		write_batch(writer, &db, &batches[i]);
+	if (!damaged)
+		rollup(&db, writer->keep_ns, &writer->losses);
+	if (!damaged)
+		db_run(&db, "COMMIT", NO_VALUES);
+	db_let_go(&writer->db);
+	return !damaged;
+}
+
+static void rebuild(struct writer *writer)
+{
+	__autofree char *aside = db_set_aside(&writer->db);
+
+	note("%s is damaged; it is kept as %s, and recording goes on in a copy of what is whole",
+	     writer->db.path, aside);
+	open_next_file(writer);
+	salvage(aside, &writer->db);
+	writer->losses.count = 0;
+}
+
+void writer_commit(struct writer *writer, struct batch *batches, size_t count)
+{
+	struct messages messages = {};
+
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		for (size_t n = 0; n < batches[i].nr_new_disks; n++)
+			*APPEND(writer->disks, writer->nr_disks) =
+				(struct known_disk){ batches[i].new_disks[n], batches[i].origin };
+
+	check_file(writer, batches[count - 1].interval.end_ns);
+	if (!try_commit(writer, batches, count)) {
+		rebuild(writer);
+		if (!try_commit(writer, batches, count))
+			db_damaged(&writer->db);
+	}
+	losses_say(&writer->losses, writer->db.path, &messages);
+	messages_print(&messages);
+	for (size_t i = 0; i < count; i++)
+		batch_free(&batches[i]);
+}
+
+void writer_close(struct writer *writer)
+{
+	db_close(&writer->db);
+	free(writer->losses.list);
+	free(writer->disks);
+}

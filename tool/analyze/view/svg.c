@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A heat map as a picture that needs no script and no style sheet. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/format.h"
+#include "base/when.h"
+#include "view/heatmap.h"
+
+#define WIDTH 1200
+#define LEFT 76
+#define PLOT_WIDTH 1080
+#define TOP 96
+#define PLOT_HEIGHT 432
+#define BOTTOM (TOP + PLOT_HEIGHT)
+#define OUTER_ROW 10 /* the height of a row for what is off the axis */
+#define OUTER_GAP 4
+#define LEGEND (BOTTOM + 74)
+#define HUES_PER_LINE 6
+
+#define INK "#1f2328"
+#define FAINT "#59636e"
+#define GRID "#e4e7eb"
+#define WAITED "#e69f00"
+#define ALARM "#c0210f"
+
+struct picture {
+	FILE *out;
+	const struct heat *heat;
+	uint64_t start_ns, end_ns;
+	unsigned int marks; /* of all the columns that have been drawn */
+	uint64_t below, above, total;
+};
+
+PRINTF(5, 6)
+static void put_text(const struct picture *p, double x, double y, const char *attributes,
+		     const char *format, ...)
+{
+	__autofree char *text = NULL, *printable = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = vformat(format, args);
+	va_end(args);
+	printable = text_printable(text);
+
+	fprintf(p->out, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
+	for (const char *c = printable; *c; c++)
+		fprintf(p->out, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);
+	fputs("</text>\n", p->out);
+}
+
+static void put_line(const struct picture *p, double x, double y, double dx, double dy,
+		     const char *attributes)
+{
+	fprintf(p->out, "<path d=\"M%.1f %.1fl%.1f %.1f\" %s/>\n", x, y, dx, dy, attributes);
+}
+
+static double x_of(const struct picture *p, uint64_t ns)
+{
+	return LEFT + PLOT_WIDTH * (double)(ns - p->start_ns) / (double)(p->end_ns - p->start_ns);
+}
+
+static double y_of(const struct picture *p, uint64_t value)
+{
+	return BOTTOM - PLOT_HEIGHT * axis_place(&p->heat->axis, (double)value);
+}
+
+/* Returns the colour as #rrggbb. */
+static struct number blend(uint32_t from, uint32_t to, double part)
+{
+	struct number mixed = { "#" };
+
+	for (int shift = 16; shift >= 0; shift -= 8)
+		sprintf(strchr(mixed.text, '\0'), "%02lx",
+			lround((from >> shift & 0xff) * (1 - part) + (to >> shift & 0xff) * part));
+	return mixed;
+}
+
+/* Lightness falls evenly. With log shading, even the lightest cell stands out from white. */
+static struct number colour_of(const struct picture *p, double shade, size_t hue)
+{
+	static const uint32_t ramp[] = {
+		0xfff6dd, 0xf9b35b, 0xec6f43, 0xbf3560, 0x73207b, 0x1d1147
+	};
+	const size_t last = ARRAY_SIZE(ramp) - 1;
+	double floor = p->heat->plan.linear_shade ? 0.02 : 0.2;
+	double at = (floor + shade * (1 - floor)) * (double)last;
+	size_t stop = MIN((size_t)at, last - 1);
+	uint32_t pure = heat_hue_colour(p->heat, hue);
+
+	if (!p->heat->plan.by)
+		return blend(ramp[stop], ramp[stop + 1], at - (double)stop);
+	at = 1.3 * at / (double)last + floor / 2;
+	return at < 1 ? blend(0xffffff, pure, at) : blend(pure, 0, at - 1);
+}
+
+static void put_cell(struct picture *p, const struct heat_column *column,
+		     const struct heat_cells *cells, unsigned int row)
+{
+	const struct axis *axis = &p->heat->axis;
+	bool below = !row, above = row == axis->nr_rows - 1;
+	uint64_t low = axis_edge(axis, axis->rows[row].first);
+	uint64_t high = above ? low : axis_edge(axis, axis->rows[row + 1].first);
+	double top = below ? BOTTOM + OUTER_GAP :
+		     above ? TOP - OUTER_GAP - OUTER_ROW :
+			     round(y_of(p, high));
+	double height = below || above ? OUTER_ROW : MAX(round(y_of(p, low)) - top, 1);
+	double left = round(x_of(p, column->start_ns));
+	double width = MAX(round(x_of(p, column->end_ns)) - left, 1);
+
+	fprintf(p->out, "<rect x=\"%.0f\" y=\"%.0f\" width=\"%.0f\" height=\"%.0f\" fill=\"%s\"",
+		left, top, width, height,
+		colour_of(p, heat_shade(p->heat, cells->density[row]), cells->hue[row]).text);
+	/* Outline a narrow cell past the threshold, so that it is not missed. */
+	if (axis->kind == AXIS_LATENCY && low >= p->heat->threshold_ns && width < 5 &&
+	    cells->counts[row] < 10)
+		fputs(" stroke=\"" ALARM "\" stroke-width=\"2\" paint-order=\"stroke\"", p->out);
+	fprintf(p->out,
+		" data-count=\"%" PRIu64 "\"><title>%" PRIu64 " at %s, %s to %s</title></rect>\n",
+		cells->counts[row], cells->counts[row], format_clock("%T", column->start_ns).text,
+		heat_label(p->heat, low).text, above ? "any" : heat_label(p->heat, high).text);
+	p->below += below * cells->counts[row];
+	p->above += above * cells->counts[row];
+	p->total += cells->counts[row];
+}
+
+static void put_band(const struct picture *p, uint64_t from_ns, uint64_t to_ns, double top,
+		     double height, const char *attributes, const char *title)
+{
+	fprintf(p->out,
+		"<rect x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"%.0f\" %s><title>%s</title></rect>\n",
+		x_of(p, from_ns), top, MAX(x_of(p, to_ns) - x_of(p, from_ns), 2), height,
+		attributes, title);
+}
+
+static void put_columns(struct picture *p)
+{
+	static const char gap[] = "class=\"gap\" fill=\"url(#gap)\"";
+	const struct heat *heat = p->heat;
+	struct heat_cells cells;
+
+	fputs("<g shape-rendering=\"crispEdges\">\n", p->out);
+	for (size_t i = 0; i < heat->nr_columns; i++) {
+		const struct heat_column *column = &heat->columns[i];
+		unsigned int marks = heat_marks(column);
+
+		p->marks |= marks;
+		if (i && column->start_ns > column[-1].end_ns) {
+			put_band(p, column[-1].end_ns, column->start_ns, TOP, PLOT_HEIGHT, gap,
+				 "nothing was recorded");
+			p->marks |= MARK_GAP;
+		}
+		if (marks & MARK_GAP)
+			put_band(p, column->start_ns, column->end_ns, TOP, PLOT_HEIGHT, gap,
+				 "part of this was not recorded");
+		heat_cells(heat, column, &cells);
+		for (unsigned int row = 0; row < heat->axis.nr_rows; row++)
+			if (cells.counts[row])
+				put_cell(p, column, &cells, row);
+		if (marks & MARK_STUCK)
+			put_band(p, column->start_ns, column->end_ns, TOP - 24, 6,
+				 "class=\"stuck\" fill=\"" ALARM "\"", "I/O was stuck");
+		if (marks & MARK_STOPPED)
+			put_band(p, column->start_ns, column->end_ns, TOP - 24, 6,
+				 "class=\"stopped\" fill=\"" ALARM "\"",
+				 state_table[column->state.kind].words);
+		if (marks & MARK_WAITED)
+			put_band(p, column->start_ns, column->end_ns, TOP - 31, 6,
+				 "class=\"waited\" fill=\"" WAITED "\"",
+				 "I/O waited for admission; --phase full draws that");
+	}
+	fputs("</g>\n", p->out);
+}
+
+static void put_value_axis(const struct picture *p)
+{
+	uint64_t ticks[PLOT_HEIGHT / 30];
+	size_t count = axis_ticks(&p->heat->axis, ticks, ARRAY_SIZE(ticks));
+
+	for (size_t i = 0; i < count; i++) {
+		put_line(p, LEFT - 4, round(y_of(p, ticks[i])) + 0.5, PLOT_WIDTH + 4, 0,
+			 "stroke=\"" GRID "\"");
+		put_text(p, LEFT - 8, y_of(p, ticks[i]) + 5, "text-anchor=\"end\"", "%s",
+			 heat_label(p->heat, ticks[i]).text);
+	}
+}
+
+/* Ticks are round in local time. */
+static void put_time_axis(const struct picture *p)
+{
+	uint64_t step_ns = round_step_ns(p->end_ns - p->start_ns, NSEC_PER_SEC, 9);
+	bool days = p->end_ns - p->start_ns > 2 * NSEC_PER_DAY;
+	const char *format = step_ns >= NSEC_PER_DAY	? "%b %e" :
+			     days			? "%b %e %H:%M" :
+			     step_ns >= NSEC_PER_MINUTE ? "%H:%M" :
+							  "%T";
+	uint64_t shift_ns = 400 * NSEC_PER_DAY + utc_offset(p->start_ns) * NSEC_PER_SEC;
+	uint64_t ns = p->start_ns + (step_ns - (p->start_ns + shift_ns) % step_ns) % step_ns;
+
+	for (; ns <= p->end_ns; ns += step_ns) {
+		put_line(p, round(x_of(p, ns)) + 0.5, BOTTOM, 0, 18, "stroke=\"" GRID "\"");
+		put_text(p, x_of(p, ns), BOTTOM + 34, "text-anchor=\"middle\"", "%s",
+			 format_when(format, ns).text);
+	}
+}
+
+#define HALO "stroke=\"#fff\" stroke-width=\"4\" paint-order=\"stroke\" "
+
+static void put_threshold(const struct picture *p)
+{
+	uint64_t ns = p->heat->threshold_ns;
+
+	if (ns < axis_low(&p->heat->axis) || ns > axis_high(&p->heat->axis))
+		return;
+	put_line(p, LEFT, y_of(p, ns), PLOT_WIDTH, 0,
+		 "class=\"threshold\" stroke=\"" ALARM "\" stroke-dasharray=\"6 4\"");
+	put_text(p, LEFT + 6, y_of(p, ns) - 6, HALO "fill=\"" ALARM "\"", "%sthreshold, %s",
+		 p->heat->thresholds_differ ? "lowest " : "", format_setting(ns, false).text);
+}
+
+static void put_slowest(const struct picture *p)
+{
+	const struct heat_column *worst = p->heat->columns;
+	double x, y;
+	bool right;
+
+	for (size_t i = 0; i < p->heat->nr_columns; i++)
+		if (p->heat->columns[i].worst_ns > worst->worst_ns)
+			worst = &p->heat->columns[i];
+	if (!worst->worst_disk || worst->worst_ns < axis_low(&p->heat->axis))
+		return;
+
+	x = x_of(p, worst->start_ns + (worst->end_ns - worst->start_ns) / 2);
+	y = worst->worst_ns < axis_high(&p->heat->axis) ? y_of(p, worst->worst_ns) + 2 :
+							  TOP - OUTER_GAP - OUTER_ROW / 2.0;
+	right = x > LEFT + PLOT_WIDTH / 2.0;
+	fprintf(p->out,
+		"<circle cx=\"%.1f\" cy=\"%.1f\" r=\"11\" fill=\"none\" stroke=\"" INK
+		"\" stroke-width=\"1.5\" pointer-events=\"none\"/>\n",
+		x, y);
+	put_text(p, right ? x - 17 : x + 17, MAX(y + 5, TOP + 15),
+		 right ? HALO "fill=\"" INK "\" text-anchor=\"end\"" : HALO "fill=\"" INK "\"",
+		 "slowest: up to %s, on %s", format_time(worst->worst_ns, false).text,
+		 worst->worst_disk->label);
+}
+
+static void put_outer_labels(const struct picture *p)
+{
+	static const char style[] = "text-anchor=\"end\" font-size=\"11\"";
+	const struct axis *axis = &p->heat->axis;
+
+	if (p->above)
+		put_text(p, LEFT - 8, TOP - 9, style, "\u2265 %s",
+			 heat_label(p->heat, axis_high(axis)).text);
+	if (p->below)
+		put_text(p, LEFT - 8, BOTTOM + 18, style, "< %s",
+			 heat_label(p->heat, axis_low(axis)).text);
+}
+
+static void put_swatch(const struct picture *p, double x, double y, double width, const char *fill)
+{
+	fprintf(p->out, "<path d=\"M%.1f %.1fh%.1fv12h-%.1fz\" fill=\"%s\"/>\n", x, y - 11, width,
+		width, fill);
+}
+
+static void put_key(const struct picture *p, double x, double y, const char *fill, const char *text)
+{
+	put_swatch(p, x, y, 24, fill);
+	put_text(p, x + 30, y, "", "%s", text);
+}
+
+static void put_legend(const struct picture *p)
+{
+	const struct heat *heat = p->heat;
+	const int steps = 60, left = LEFT + 104, width = 5;
+	int named = 0;
+
+	put_text(p, LEFT, LEGEND, "", "%s in a cell", heat_unit(heat));
+	for (int i = 0; i < steps; i++)
+		put_swatch(p, left + width * i, LEGEND, width + 0.5,
+			   colour_of(p, (i + 0.5) / steps, MAX_HUES - 1).text);
+	for (int i = 0; i <= 4; i++)
+		put_text(p, left + width * steps * i / 4.0, LEGEND + 17,
+			 "text-anchor=\"middle\" font-size=\"12\"", "%s",
+			 format_count(llround(heat_density(heat, i / 4.0)), false).text);
+
+	if (p->marks & (MARK_STUCK | MARK_STOPPED))
+		put_key(p, LEFT + 470, LEGEND, ALARM,
+			p->marks & MARK_STOPPED ? "a device stopped" : "I/O was stuck");
+	if (p->marks & MARK_WAITED)
+		put_key(p, LEFT + 470, LEGEND + 20, WAITED,
+			"I/O waited for admission; see --phase full");
+	if (p->marks & MARK_GAP)
+		put_key(p, LEFT + 640, LEGEND, "url(#gap)", "not recorded");
+
+	for (size_t hue = 0; heat->plan.by && hue < heat->nr_hues; hue++) {
+		int x = LEFT + named % HUES_PER_LINE * (PLOT_WIDTH / HUES_PER_LINE);
+		int y = LEGEND + 44 + named / HUES_PER_LINE * 22;
+
+		if (heat->plan.by == HUE_OP && !(heat->ops & BIT(hue)))
+			continue;
+		put_key(p, x, y, colour_of(p, 0.6, hue).text, heat->hue_names[hue]);
+		named++;
+	}
+}
+
+static void put_heading(const struct picture *p, const char *subject)
+{
+	__autofree char *title = heat_title(p->heat), *count = NULL;
+	__autofree char *range = format_range(p->start_ns, p->end_ns);
+
+	if (!axis_is_busy(p->heat->plan.axis))
+		count = xformat("%s I/Os, ", format_count(p->total, false).text);
+	put_text(p, LEFT, 34, "font-size=\"20\" font-weight=\"600\" fill=\"" INK "\"", "%s on %s",
+		 title, subject);
+	put_text(p, LEFT, 57, "", "%s \u00b7 %s%s to a column", range, count ?: "",
+		 format_step(p->heat->step_ns).text);
+}
+
+void view_svg(FILE *out, const struct heat *heat, const char *subject)
+{
+	struct picture p = { out, heat, heat->columns->start_ns,
+			     heat->columns[heat->nr_columns - 1].end_ns };
+	int height = LEGEND + 34 +
+		     (heat->plan.by ? 22 * (int)howmany(heat->nr_hues, HUES_PER_LINE) + 6 : 0);
+
+	fprintf(out,
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"system-ui, sans-serif\" font-size=\"14\" fill=\"" FAINT
+		"\">\n"
+		"<pattern id=\"gap\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\"><path d=\"M0 6L6 0\" stroke=\"#afb8c1\"/></pattern>\n"
+		"<path d=\"M0 0H%dV%dH0z\" fill=\"#fff\"/>\n",
+		WIDTH, height, WIDTH, height, WIDTH, height);
+	put_value_axis(&p);
+	put_time_axis(&p);
+	put_columns(&p);
+	fprintf(out, "<path d=\"M%d.5 %d.5h%dv%dh-%dz\" fill=\"none\" stroke=\"#afb8c1\"/>\n",
+		LEFT - 1, TOP - 1, PLOT_WIDTH + 1, PLOT_HEIGHT + 1, PLOT_WIDTH + 1);
+	if (heat->plan.axis == AXIS_LATENCY) {
+		put_threshold(&p);
+		put_slowest(&p);
+	}
+	put_outer_labels(&p);
+	put_heading(&p, subject);
+	put_legend(&p);
+	fputs("</svg>\n", out);
+}

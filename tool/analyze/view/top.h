@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The output of iolat top. */
+#ifndef IOLAT_TOOL_VIEW_TOP_H
+#define IOLAT_TOOL_VIEW_TOP_H
+
+#include "analysis/ranking.h"
+#include "view/view.h"
+
+struct top_format {
+	struct sort sort;
+	uint64_t limit; /* of the rows of each table; 0 for none */
+	bool verbose; /* cgroups keep their paths */
+	size_t left_out; /* how many active disks lie beneath the selected ones */
+};
+
+/* The line above a table, which also clears a screen that is redrawn. */
+void view_top_title(const struct view *view, const struct interval *interval, const char *what,
+		    const char *by);
+/* The rankings are those of @selection. */
+void view_top(struct view *view, const struct selection *selection, const struct ranking *ranking,
+	      const struct ranking *beside, const struct top_format *format);
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/topology.h"
+
+bool disk_list_has(const struct disk_list *list, const struct disk *disk)
+{
+	for_each_disk(other, list)
+		if (other == disk)
+			return true;
+	return false;
+}
+
+void disk_list_add(struct disk_list *list, const struct disk *disk)
+{
+	if (!disk_list_has(list, disk))
+		*APPEND(list->disks, list->count) = disk;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct disk *a = *(const struct disk *const *)left;
+	const struct disk *b = *(const struct disk *const *)right;
+
+	return strcmp(a->name, b->name) ?: COMPARE(a->index, b->index);
+}
+
+/* The place of the first disk whose name is not before @name. Several disks can have had a name. */
+static size_t place_of(const struct disk_list *by_name, const char *name)
+{
+	size_t low = 0, high = by_name->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (strcmp(by_name->disks[middle]->name, name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void link_layers(struct topology *topology, const struct disk_list *by_name,
+			const struct disk *disk)
+{
+	struct node *node = &topology->nodes[disk->index];
+
+	for (size_t i = 0; i < disk->nr_lower; i++) {
+		for (size_t n = place_of(by_name, disk->lower[i]);
+		     n < by_name->count && !strcmp(by_name->disks[n]->name, disk->lower[i]); n++) {
+			const struct disk *lower = by_name->disks[n];
+			struct disk_list *upper = &topology->nodes[lower->index].upper;
+
+			if (lower == disk)
+				continue;
+			*APPEND(node->lower.disks, node->lower.count) = lower;
+			*APPEND(upper->disks, upper->count) = disk;
+		}
+	}
+}
+
+/* @found_for has, for each disk, the last list that it was added to. */
+static void collect_beneath(const struct topology *topology, const struct disk *disk,
+			    struct disk_list *beneath, const void **found_for)
+{
+	for_each_disk(lower, &node_of(topology, disk)->lower) {
+		if (found_for[lower->index] == beneath)
+			continue;
+		found_for[lower->index] = beneath;
+		*APPEND(beneath->disks, beneath->count) = lower;
+		collect_beneath(topology, lower, beneath, found_for);
+	}
+}
+
+static void join_stack(struct topology *topology, const struct disk *disk, size_t first)
+{
+	struct disk_list *stack = &topology->nodes[first].own_stack;
+	struct node *node = &topology->nodes[disk->index];
+
+	if (node->stack)
+		return;
+	node->stack = stack;
+	node->stack_index = first;
+	*APPEND(stack->disks, stack->count) = disk;
+	for_each_disk(lower, &node->lower)
+		join_stack(topology, lower, first);
+	for_each_disk(upper, &node->upper)
+		join_stack(topology, upper, first);
+}
+
+/* A loop device is as fast as the disk that holds its file, which is not known. */
+static bool can_have_twins(const struct disk *disk)
+{
+	return !disk->nr_lower && strcmp(disk->identity.type ?: "", "loop");
+}
+
+static int compare_kinds(const void *left, const void *right)
+{
+	const struct disk *a = *(const struct disk *const *)left;
+	const struct disk *b = *(const struct disk *const *)right;
+	int order = COMPARE(a->host_index, b->host_index);
+
+	order = order ?: COMPARE(can_have_twins(a), can_have_twins(b));
+	order = order ?: strcmp(a->identity.type ?: "", b->identity.type ?: "");
+	return order ?: strcmp(a->identity.model ?: "", b->identity.model ?: "");
+}
+
+bool are_twins(const struct disk *a, const struct disk *b)
+{
+	return can_have_twins(a) && !compare_kinds(&a, &b);
+}
+
+static struct disk_list sorted(const struct disk_list *list, comparison_fn_t compare)
+{
+	struct disk_list copy = { must(calloc(list->count + 1, sizeof(struct disk *))) };
+
+	for_each_disk(disk, list)
+		copy.disks[copy.count++] = disk;
+	qsort(copy.disks, copy.count, sizeof(struct disk *), compare);
+	return copy;
+}
+
+static void find_twins(struct topology *topology)
+{
+	struct disk_list by_kind = sorted(&topology->all, compare_kinds);
+
+	topology->by_kind = by_kind.disks;
+	for (size_t first = 0; first < by_kind.count;) {
+		struct disk_list kind = { &by_kind.disks[first] };
+
+		while (first + kind.count < by_kind.count &&
+		       are_twins(kind.disks[0], kind.disks[kind.count]))
+			kind.count++;
+		for_each_disk(disk, &kind)
+			topology->nodes[disk->index].kind = kind;
+		first += kind.count ?: 1;
+	}
+}
+
+struct topology topology_of_list(struct disk_list disks)
+{
+	__autofree const void **found_for = NULL;
+	struct disk_list by_name = sorted(&disks, compare_names);
+	struct topology topology = { disks };
+
+	for_each_disk(disk, &disks)
+		topology.nr_nodes = MAX(topology.nr_nodes, disk->index + 1);
+	topology.nodes = must(calloc(topology.nr_nodes + 1, sizeof(struct node)));
+	found_for = must(calloc(topology.nr_nodes + 1, sizeof(*found_for)));
+	for_each_disk(disk, &disks)
+		link_layers(&topology, &by_name, disk);
+	for_each_disk(disk, &disks) {
+		collect_beneath(&topology, disk, &topology.nodes[disk->index].beneath, found_for);
+		join_stack(&topology, disk, disk->index);
+	}
+	find_twins(&topology);
+	free(by_name.disks);
+	return topology;
+}
+
+struct topology topology_of(const struct catalog *catalog)
+{
+	struct disk_list disks = {};
+
+	for (size_t i = 0; i < catalog->count; i++)
+		*APPEND(disks.disks, disks.count) = catalog->disks[i];
+	return topology_of_list(disks);
+}
+
+void topology_free(struct topology *topology)
+{
+	for (size_t i = 0; i < topology->nr_nodes; i++) {
+		free(topology->nodes[i].lower.disks);
+		free(topology->nodes[i].upper.disks);
+		free(topology->nodes[i].beneath.disks);
+		free(topology->nodes[i].own_stack.disks);
+	}
+	free(topology->nodes);
+	free(topology->by_kind);
+	free(topology->all.disks);
+}
+
+bool is_beneath(const struct topology *topology, const struct disk *lower, const struct disk *upper)
+{
+	return disk_list_has(&node_of(topology, upper)->beneath, lower) &&
+	       !disk_list_has(&node_of(topology, lower)->beneath, upper);
+}
+
+const char *host_prefix(const struct disk *disk)
+{
+	bool named = disk->host && starts_with(disk->name, disk->host) &&
+		     disk->name[strlen(disk->host)] == ':';
+
+	return named ? disk->host : NULL;
+}

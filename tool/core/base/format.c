@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/format.h"
+#include "base/util.h"
+
+#define COUNT_WIDTH 5
+
+static const struct time_unit {
+	const char *name;
+	uint64_t ns;
+} time_units[] = {
+	{ "ns", 1 },
+	{ "us", NSEC_PER_USEC },
+	{ "ms", NSEC_PER_MSEC },
+	{ "s", NSEC_PER_SEC },
+};
+
+PRINTF(1, 2) static struct number print(const char *format, ...)
+{
+	struct number number;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(number.text, sizeof(number.text), format, args);
+	va_end(args);
+	return number;
+}
+
+struct number format_integer(uint64_t value)
+{
+	return print("%" PRIu64, value);
+}
+
+static struct number print_scaled(uint64_t value, uint64_t base)
+{
+	const char *prefix = " KMGTPE";
+	uint64_t unit = 1;
+	struct number number;
+	int decimals;
+
+	/* A value that would round up to the base is shown in the next unit. */
+	for (; (double)value / (double)unit >= (double)base - 0.5; prefix++)
+		unit *= base;
+	if (unit == 1)
+		return format_integer(value);
+	decimals = value % unit ? 2 : 0;
+	do {
+		number = print("%.*f%c", decimals, (double)value / (double)unit, *prefix);
+	} while (strlen(number.text) > COUNT_WIDTH && decimals--);
+	return number;
+}
+
+struct number format_count(uint64_t value, bool exact)
+{
+	return exact ? format_integer(value) : print_scaled(value, 1000);
+}
+
+struct number format_bytes(uint64_t bytes, bool exact)
+{
+	return exact ? format_integer(bytes) : print_scaled(bytes, 1024);
+}
+
+/* Rates below 100 keep their decimals, so that one I/O in a minute is not 0. */
+static struct number print_rate(double rate, uint64_t base, bool exact)
+{
+	if (isnan(rate))
+		return print(ABSENT);
+	if (exact)
+		return print("%.3f", rate);
+	if (!rate || rate >= 99.95)
+		return print_scaled(integer_of(rate + 0.5), base);
+	if (rate < 0.005)
+		return print("<0.01");
+	return print("%.*f", rate < 9.995 ? 2 : 1, rate);
+}
+
+struct number format_per_second(double rate, bool exact)
+{
+	return print_rate(rate, 1000, exact);
+}
+
+struct number format_bandwidth(double rate, bool exact)
+{
+	return print_rate(rate, 1024, exact);
+}
+
+double per_second(uint64_t amount, uint64_t span_ns)
+{
+	return span_ns ? (double)amount * (double)NSEC_PER_SEC / (double)span_ns : NAN;
+}
+
+static const struct time_unit *unit_for(uint64_t ns)
+{
+	const struct time_unit *unit = &time_units[ARRAY_SIZE(time_units) - 1];
+
+	while (unit > time_units && ns < unit->ns)
+		unit--;
+	return unit;
+}
+
+struct number format_time(uint64_t ns, bool exact)
+{
+	/* A value that would round up to 1000 is shown in the next unit. */
+	const struct time_unit *unit = unit_for(ns < NSEC_PER_SEC ? ns + ns / 1999 : ns);
+	double value = (double)ns / (double)unit->ns;
+	int decimals = (value < 99.95) + (value < 9.995);
+
+	if (exact)
+		return format_integer(ns);
+	return print("%.*f%s", unit->ns == 1 ? 0 : decimals, value, unit->name);
+}
+
+struct number format_bucket_end(uint64_t ns, bool exact)
+{
+	const struct time_unit *unit = unit_for(ns);
+
+	return exact ? format_integer(ns) : print("%" PRIu64 "%s", ns / unit->ns, unit->name);
+}
+
+/* @value / @scale, where @scale is a power of ten, with no trailing zeros. */
+static struct number print_decimal(uint64_t value, uint64_t scale, const char *suffix)
+{
+	struct number fraction = format_integer(scale + value % scale);
+	char *end = strchr(fraction.text, '\0');
+
+	/* The leading 1 kept the fraction's zeros in place. */
+	fraction.text[0] = '.';
+	while (end > fraction.text && strchr("0.", end[-1]))
+		*--end = '\0';
+	return print("%" PRIu64 "%.10s%s", value / scale, fraction.text, suffix);
+}
+
+struct number format_setting(uint64_t ns, bool exact)
+{
+	const struct time_unit *unit = unit_for(ns);
+
+	return exact ? format_integer(ns) : print_decimal(ns, unit->ns, unit->name);
+}
+
+struct number format_seconds(uint64_t ns)
+{
+	return print_decimal(ns, NSEC_PER_SEC, "");
+}
+
+struct number format_span(uint64_t ns)
+{
+	uint64_t seconds = ns / NSEC_PER_SEC, minutes = seconds / 60, hours = minutes / 60;
+
+	if (hours >= 24)
+		return print("%" PRIu64 "d%02" PRIu64 "h", hours / 24, hours % 24);
+	if (hours)
+		return print("%" PRIu64 "h%02" PRIu64 "m", hours, minutes % 60);
+	if (minutes)
+		return print("%" PRIu64 "m%02" PRIu64 "s", minutes, seconds % 60);
+	return format_time(ns, false);
+}
+
+struct number format_step(uint64_t ns)
+{
+	static const struct time_unit units[] = {
+		{ "d", NSEC_PER_DAY },
+		{ "h", NSEC_PER_HOUR },
+		{ "m", NSEC_PER_MINUTE },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!(ns % units[i].ns))
+			return print_decimal(ns / units[i].ns, 1, units[i].name);
+	return format_setting(ns, false);
+}
+
+struct number format_percent(uint64_t percent)
+{
+	return print("%" PRIu64 "%%", percent);
+}
+
+struct number format_percentile(uint64_t percentile)
+{
+	return print_decimal(percentile, PERCENT, "");
+}
+
+struct number format_percentile_title(uint64_t percentile)
+{
+	return print("p%s", format_percentile(percentile).text);
+}
+
+struct number format_when(const char *format, uint64_t ns)
+{
+	time_t seconds = (time_t)(ns / NSEC_PER_SEC);
+	struct number number;
+	struct tm local;
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+	strftime(number.text, sizeof(number.text), format, localtime_r(&seconds, &local));
+#pragma GCC diagnostic pop
+	return number;
+}
+
+long utc_offset(uint64_t ns)
+{
+	time_t seconds = (time_t)(ns / NSEC_PER_SEC);
+	struct tm local;
+
+	return localtime_r(&seconds, &local)->tm_gmtoff;
+}
+
+/* Clocks go back by less than a day, so a change that repeats @ns lies within a day of it. */
+static bool is_shown_twice(uint64_t ns)
+{
+	long before = utc_offset(ns - MIN(ns, NSEC_PER_DAY)), after = utc_offset(ns + NSEC_PER_DAY);
+	uint64_t back_ns = (before - after) * NSEC_PER_SEC;
+
+	return before > after && utc_offset(ns - back_ns) != utc_offset(ns + back_ns);
+}
+
+struct number format_clock(const char *format, uint64_t ns)
+{
+	__autofree char *whole = xformat("%s%s", format, is_shown_twice(ns) ? "%z" : "");
+
+	return format_when(whole, ns);
+}
+
+struct number format_moment(uint64_t ns)
+{
+	return format_clock("%F %T", ns + NSEC_PER_SEC / 2);
+}
+
+char *format_range(uint64_t from_ns, uint64_t to_ns)
+{
+	uint64_t from = from_ns + NSEC_PER_SEC / 2, to = to_ns + NSEC_PER_SEC / 2;
+	bool one_day = !strcmp(format_when("%F", from).text, format_when("%F", to).text);
+	bool one_zone = utc_offset(from) == utc_offset(to);
+
+	return xformat("%s to %s", format_when(one_zone ? "%F %T" : "%F %T %Z", from).text,
+		       format_when(one_day ? "%T %Z" : "%F %T %Z", to).text);
+}
+
+char *few_names(const char *const *names, size_t count)
+{
+	char *text = NULL;
+
+	for (size_t i = 0; i < count && i < FEW_NAMES; i++)
+		text_append(&text, "%s%s", i ? ", " : "", names[i]);
+	if (count > FEW_NAMES)
+		text_append(&text, " and %zu more", count - FEW_NAMES);
+	return text;
+}
+
+void command_append(char **command, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@";
+	__autofree char *printable = text_printable(word), *quoted = xstrdup("");
+	/* Within $'', a shell turns each \xNN of a printable text back into its byte. */
+	bool dollar = strcmp(printable, word) != 0;
+
+	if (*word && !word[strspn(word, plain)])
+		return text_append(command, " %s", word);
+	for (; *word; word++) {
+		if (dollar)
+			text_append(&quoted, strchr("'\\", *word) ? "\\%c" : "%c", *word);
+		else
+			text_append(&quoted, *word == '\'' ? "'\\''" : "%c", *word);
+	}
+	free(printable);
+	printable = text_printable(quoted);
+	text_append(command, " %s'%s'", dollar ? "$" : "", printable);
+}

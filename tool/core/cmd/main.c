@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iolat, the reporter. */
+#include <string.h>
+
+#include "cmd/commands.h"
+#include "cmd/hand_over.h"
+#include "source/live.h"
+
+static struct source *open_module(const struct query *query, struct messages *messages)
+{
+	struct source *source;
+
+	if (query->nr_files)
+		hand_over_or_fail("reading a recording");
+	source = live_open(query, messages, NULL);
+	/* iolat-analyze can tell why the module is not loaded. */
+	if (!source && !strcmp(messages->error, LOAD_IT))
+		hand_over();
+	return source;
+}
+
+int main(int argc, char **argv)
+{
+	text_init();
+	hand_over_prepare(argc, argv);
+	open_source = open_module;
+	return run_command_line(argc, argv);
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "model/cpus.h"
+
+static int compare_index(const void *number, const void *bucket)
+{
+	return COMPARE(*(const unsigned int *)number, ((const struct iolat_bucket *)bucket)->index);
+}
+
+struct cpu cpus_get(const struct host_cpus *cpus, size_t index)
+{
+	struct cpu cpu = { cpus->ticks[CPU_ALL].buckets[index].index };
+
+	for (size_t time = 0; time < NR_CPU_TIMES; time++) {
+		const struct hist *hist = &cpus->ticks[time];
+		const struct iolat_bucket *bucket = NULL;
+
+		if (hist->nr_buckets)
+			bucket = bsearch(&cpu.number, hist->buckets, hist->nr_buckets,
+					 sizeof(*bucket), compare_index);
+		cpu.ticks[time] = bucket ? bucket->count : 0;
+	}
+	return cpu;
+}
+
+void cpus_free(struct host_cpus *cpus)
+{
+	for (size_t time = 0; time < NR_CPU_TIMES; time++)
+		hist_free(&cpus->ticks[time]);
+}
+
+void cpu_set_free(struct cpu_set *set)
+{
+	for (size_t i = 0; i < set->count; i++)
+		cpus_free(&set->hosts[i]);
+	free(set->hosts);
+	*set = (struct cpu_set){};
+}

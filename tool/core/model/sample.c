@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
+
+#include "model/sample.h"
+
+bool op_percentile(const struct op_stats *stats, enum iolat_phase phase, uint64_t percentile,
+		   uint64_t *ns)
+{
+	if (!hist_percentile(&stats->time[phase], percentile, ns))
+		return false;
+	*ns = MIN(*ns, op_max_ns(stats, phase));
+	return true;
+}
+
+bool inflight_is_sure(const struct inflight *inflight)
+{
+	return inflight->known && !inflight->stale;
+}
+
+static void keep_peaks(struct inflight *peak, const struct inflight *other)
+{
+	peak->has_gaps |= other->has_gaps || !other->known;
+	peak->stale |= other->stale;
+	peak->count = MAX(peak->count, other->count);
+	peak->stuck = MAX(peak->stuck, other->stuck);
+	peak->oldest_ns = MAX(peak->oldest_ns, other->oldest_ns);
+	/* One interval can prove that I/O was stuck, but only all together that none was. */
+	peak->known = !peak->has_gaps || peak->stuck;
+}
+
+void state_keep_worst(struct state *worst, struct state other)
+{
+	if ((COMPARE(other.ns, worst->ns) ?: COMPARE(other.kind, worst->kind)) > 0)
+		*worst = other;
+}
+
+/* One interval can prove that a disk was stopped, but only all together that it was running. */
+const char *sample_state(const struct sample *sample)
+{
+	enum iolat_state kind = sample->state.kind;
+
+	return kind || sample->figures & HAS_STATE ? state_table[kind].name : NULL;
+}
+
+unsigned int sample_ops(const struct sample *sample)
+{
+	return sample->figures & HAS_FSYNC ? ALL_OPS : BLOCK_OPS;
+}
+
+unsigned int sample_phases(const struct sample *sample, enum iolat_op op)
+{
+	if (op == IOLAT_OP_FSYNC)
+		return sample->figures & HAS_FSYNC ? TOTAL_PHASE : 0;
+	return sample->disk->phases | (sample->figures & HAS_WAITS ? WAIT_PHASES : 0);
+}
+
+uint64_t sample_span_ns(const struct sample *sample, enum iolat_op op)
+{
+	return op == IOLAT_OP_FSYNC ? sample->fsync_span_ns : sample->span_ns;
+}
+
+void sample_keep(struct sample *sample, unsigned int figures)
+{
+	struct op_stats *fsync = &sample->op[IOLAT_OP_FSYNC];
+
+	sample->figures &= figures;
+	for_each_op(op, BLOCK_OPS)
+		op_keep(&sample->op[op], sample->figures);
+	for (size_t i = 0; i < sample->rows.count; i++)
+		op_keep(&sample->rows.rows[i].stats, sample->figures);
+	if (!(sample->figures & HAS_FSYNC)) {
+		op_free(fsync);
+		*fsync = (struct op_stats){ .threshold_ns = fsync->threshold_ns };
+		sample->fsync_span_ns = 0;
+	}
+}
+
+/*
+ * Waits that are known for only a part of the I/O would not match its total time, so the sum
+ * lacks them. fsync can be known for a part, since it has a span of its own.
+ */
+void sample_merge_figures(struct sample *sum, const struct sample *part)
+{
+	unsigned int needed = HAS_STATE;
+
+	if (!sample_is_idle(part, BLOCK_OPS))
+		needed |= COUNTER_FIGURES;
+	sum->gaps |= part->gaps | (needed & ~part->figures);
+	sum->figures |= part->figures;
+	sample_keep(sum, ~sum->gaps);
+	state_keep_worst(&sum->state, part->state);
+}
+
+void sample_add(struct sample *sum, const struct sample *sample)
+{
+	sum->span_ns += sample->span_ns;
+	sum->busy_ns += sample->busy_ns;
+	sum->fsync_span_ns += sample->fsync_span_ns;
+	sum->off |= sample->off;
+	sum->restarted |= sample->restarted;
+	keep_peaks(&sum->inflight, &sample->inflight);
+	for_each_op(op, ALL_OPS) {
+		op_add(&sum->op[op], &sample->op[op]);
+		sum->op[op].threshold_ns = sample->op[op].threshold_ns;
+	}
+
+	for (size_t i = 0; i < sample->rows.count; i++)
+		rows_append_copy(&sum->rows, &sample->rows.rows[i]);
+	if (sample->rows.count)
+		rows_merge_titles(&sum->rows);
+	sample_merge_figures(sum, sample);
+}
+
+void sample_copy(struct sample *copy, const struct sample *sample)
+{
+	*copy = *sample;
+	for_each_op(op, ALL_OPS)
+		op_unshare(&copy->op[op]);
+	copy->rows = (struct rows){};
+	for (size_t i = 0; i < sample->rows.count; i++)
+		rows_append_copy(&copy->rows, &sample->rows.rows[i]);
+}
+
+void sample_free(struct sample *sample)
+{
+	for_each_op(op, ALL_OPS)
+		op_free(&sample->op[op]);
+	rows_free(&sample->rows);
+}
+
+bool sample_is_idle(const struct sample *sample, unsigned int ops)
+{
+	if ((ops & STUCK_BIT && sample->inflight.stuck) ||
+	    (ops & INFLIGHT_BIT && sample->inflight.count) ||
+	    (ops & STATE_BIT && sample->state.kind))
+		return false;
+
+	for_each_op(op, ops) {
+		const struct op_stats *stats = &sample->op[op];
+
+		if (op_completions(stats) || stats->errors || stats->bytes || stats->outliers ||
+		    stats->waits.full_outliers)
+			return false;
+	}
+	return true;
+}
+
+uint64_t sample_worst_ns(const struct sample *sample)
+{
+	uint64_t worst = sample->inflight.stuck ? sample->inflight.oldest_ns : 0;
+
+	for_each_op(op, BLOCK_OPS)
+		worst = MAX(worst, sample->op[op].max_ns);
+	return worst;
+}
+
+uint64_t sample_outliers(const struct sample *sample, enum iolat_ring ring)
+{
+	enum iolat_phase phase = ring == IOLAT_RING_FULL ? IOLAT_PHASE_FULL : IOLAT_PHASE_TOTAL;
+	uint64_t outliers = 0;
+
+	for_each_op(op, ring == IOLAT_RING_FSYNC ? FSYNC_OP : BLOCK_OPS)
+		outliers += op_outliers(&sample->op[op], phase);
+	return outliers;
+}

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/tick.h"
+#include "model/shortfall.h"
+#include "source/cgroup.h"
+#include "source/live.h"
+
+struct source *(*open_source)(const struct query *query, struct messages *messages);
+
+#define live_of(source) ((struct live *)(source))
+
+static void publish_module_state(struct live *live)
+{
+	live->source.module_version = live->client.loaded ? live->client.module.version : NULL;
+	live->source.untracked = live->client.module.untracked;
+}
+
+static void warn_of_module(const struct client *client)
+{
+	if (!client->loaded) {
+		add_notice(client->messages,
+			   "the iolat module has been unloaded; waiting for it to return");
+		return;
+	}
+	if (!client->module.enabled)
+		add_notice(client->messages, SWITCHED_OFF "; turn it on with '" SWITCH_ON "'");
+	if (client->module.untracked)
+		add_notice(client->messages, UNTRACKED, client->module.untracked);
+}
+
+/* Returns whether any selected disk falls short in that way. */
+static bool warn_of_disks(struct live *live, enum shortfall_kind kind)
+{
+	__autofree char *names = NULL, *text = NULL;
+	const struct reading *reading = &live->reading;
+	size_t count = 0;
+
+	for (size_t i = 0; i < reading->nr_devices; i++) {
+		const struct device *device = &reading->devices[i];
+
+		if (device->selected && falls_short(&device->disk, &device->sample, kind) &&
+		    !count++)
+			names = xstrdup(device->disk.label);
+	}
+	if (!count)
+		return false;
+	if (count > 1)
+		text_append(&names, " and others");
+	text = shortfall_text(kind, names);
+	add_notice(live->source.messages, "%s", text);
+	return true;
+}
+
+static void warn_of_sharing(struct live *live)
+{
+	if (!live->warned_of_sharing && live->source.query.warnings >= WARN_MODULE)
+		live->warned_of_sharing = warn_of_disks(live, SHORT_SHARED);
+}
+
+static uint64_t live_start(struct source *source, const struct pace *pace)
+{
+	struct live *live = live_of(source);
+
+	live->pace = *pace;
+	live->pace.step_ns = pace->step_ns ?: NSEC_PER_SEC;
+	if (live->extension)
+		live->extension->start(live);
+	return live->pace.step_ns;
+}
+
+static bool live_wait(struct source *source)
+{
+	struct live *live = live_of(source);
+
+	live->stopping = !live->pace.total_first &&
+			 !sleep_until_tick(live->origin_ns, live->pace.step_ns);
+	return !live->stopping;
+}
+
+static bool live_next(struct source *source, struct interval *interval)
+{
+	struct live *live = live_of(source);
+	struct client *client = &live->client, was = *client;
+
+	if (live->pace.total_first) {
+		live->pace.total_first = false;
+		return sampler_total(source, interval);
+	}
+	sampler_next(live, interval);
+	if (source->messages->error)
+		return false;
+	if (client->loaded != was.loaded || client->module.enabled != was.module.enabled ||
+	    client->module.untracked != was.module.untracked)
+		warn_of_module(client);
+	warn_of_sharing(live);
+	publish_module_state(live);
+	return true;
+}
+
+static bool live_selects(const struct source *source, const struct disk *disk)
+{
+	return client_selects(&live_of(source)->client, disk->name);
+}
+
+static void pass_on(struct source *source, struct io_list list, ios_fn *on_ios, void *data)
+{
+	if (!source->messages->error)
+		on_ios(&list, data);
+	io_list_free(&list);
+}
+
+static void live_outliers(struct source *source, ios_fn *on_ios, void *data)
+{
+	struct live *live = live_of(source);
+
+	if (!source->query.archival)
+		cgroup_check_hierarchy(source->messages);
+	else if (!source->privileged)
+		return;
+	pass_on(source, read_outliers(&live->client, &live->outliers), on_ios, data);
+}
+
+static void live_wait_for_outliers(struct source *source)
+{
+	wait_for_outliers(&live_of(source)->client, &live_of(source)->outliers);
+}
+
+static void live_stuck(struct source *source, ios_fn *on_ios, void *data)
+{
+	struct live *live = live_of(source);
+
+	pass_on(source, read_stuck(&live->client, &live->reading), on_ios, data);
+}
+
+static void live_change(struct source *source, const struct change *change)
+{
+	struct live *live = live_of(source);
+
+	for (size_t i = 0; i < live->reading.nr_devices; i++) {
+		const struct disk *disk = &live->reading.devices[i].disk;
+		int error = client_change(&live->client, disk->name, change);
+
+		if (source->messages->error)
+			return;
+		if (error && (error != ENODEV || source->named)) {
+			add_notice(source->messages, "%s: %s", disk->label,
+				   live->client.link.message);
+			source->incomplete = true;
+		}
+	}
+}
+
+static void live_close(struct source *source)
+{
+	struct live *live = live_of(source);
+
+	if (live->extension)
+		live->extension->close(live);
+	outlier_reader_finish(&live->outliers, source->messages);
+	sampler_free(live);
+	client_close(&live->client);
+	free(live);
+}
+
+static const struct source_ops live_ops = {
+	.total = sampler_total,
+	.start = live_start,
+	.next = live_next,
+	.selects = live_selects,
+	.outliers = live_outliers,
+	.close = live_close,
+	.wait = live_wait,
+	.wait_for_outliers = live_wait_for_outliers,
+	.stuck = live_stuck,
+	.change = live_change,
+};
+
+/* Every name that is not that of a tracked disk is reported, and the last is the error. */
+static void check_targets(struct live *live)
+{
+	struct source *source = &live->source;
+	struct messages *messages = source->messages;
+
+	for (size_t i = 0; i < live->client.nr_targets; i++) {
+		const struct target *target = &live->client.targets[i];
+
+		if (!target->found.disk)
+			add_notice(messages, "%s: %s", target->name, target->found.why);
+		else if (!reading_find(&live->reading, target->found.disk))
+			add_notice(messages,
+				   "%s is not tracked; 'iolat list' shows the devices that are",
+				   target->found.disk);
+		else
+			continue;
+		source->incomplete = true;
+	}
+	if (source->incomplete && !source->query.tolerant)
+		messages->error = messages->notices[--messages->nr_notices];
+}
+
+/* Say why the rows that were asked for will be missing, or will tell less than they could. */
+static void check_breakdowns(const struct live *live)
+{
+	const struct query *query = &live->source.query;
+	const struct reading *reading = &live->reading;
+	struct messages *messages = live->source.messages;
+	unsigned int on = query->lease ? query->breakdowns : 0;
+
+	for (size_t i = 0; i < reading->nr_devices; i++)
+		on |= device_breakdowns(&reading->devices[i]) & query->breakdowns;
+	for_each_breakdown(by, query->breakdowns & ~on)
+		add_notice(
+			messages,
+			"no device keeps a breakdown by %s; write 1 to /sys/block/DISK/iolat/by_%s",
+			breakdown_table[by].name, breakdown_table[by].name);
+	if (on & BIT(IOLAT_BY_CGROUP) && cgroup_check_hierarchy(messages) && query->lease)
+		cgroup_check_controller("/", messages);
+}
+
+static bool take_first_reading(struct live *live)
+{
+	struct source *source = &live->source;
+	struct query *query = &source->query;
+
+	sampler_read_first(live);
+	if (source->messages->error)
+		return false;
+	if (!live->client.loaded)
+		return query->tolerant || set_error(source->messages, LOAD_IT);
+	check_targets(live);
+	if (source->messages->error)
+		return false;
+	if (query->warnings >= WARN_MODULE) {
+		warn_of_module(&live->client);
+		for (enum shortfall_kind kind = NR_SHORTFALL_TOPICS; kind < NR_SHORTFALLS; kind++)
+			warn_of_disks(live, kind);
+	}
+	if (query->warnings >= WARN_DISKS)
+		warn_of_disks(live, SHORT_DISABLED);
+	warn_of_sharing(live);
+
+	source->privileged = query->archival && may_see_ios(&live->client);
+	for_each_breakdown(by, query->archival && !source->privileged ? ALL_BREAKDOWNS : 0)
+		if (breakdown_table[by].privileged)
+			query->breakdowns &= ~BIT(by);
+	sampler_read_rows(live);
+	/* Taking the leases can be slow, and the first interval must not include that time. */
+	if (query->lease) {
+		sampler_read_first(live);
+		sampler_read_rows(live);
+	}
+	if (!query->archival && !source->messages->error)
+		check_breakdowns(live);
+	return !source->messages->error;
+}
+
+struct source *live_open(const struct query *query, struct messages *messages,
+			 const struct live_extension *extension)
+{
+	struct live *live = must(calloc(1, extension ? extension->size : sizeof(*live)));
+
+	live->extension = extension;
+	live->source = (struct source){
+		&live_ops,	  *query, messages, &live->catalog, .named = query->nr_names,
+		.can_lease = true
+	};
+	if (!client_open(&live->client, &live->source.query, messages) ||
+	    !take_first_reading(live)) {
+		live_close(&live->source);
+		return NULL;
+	}
+	live->origin_ns = live->reading.begin_ns;
+	publish_module_state(live);
+	return &live->source;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The source that reads the running module, and turns successive readings into intervals. */
+#ifndef IOLAT_TOOL_SOURCE_LIVE_H
+#define IOLAT_TOOL_SOURCE_LIVE_H
+
+#include "source/slow.h"
+
+struct live;
+
+/* What iolat-analyze adds to the module's counters. The reporter has none of it. */
+struct live_extension {
+	size_t size; /* of a structure that begins with the struct live */
+	/* Add to a new reading, before its disks enter the catalog. */
+	void (*describe)(struct live *live, const struct reading *before);
+	/* Switch breakdowns on, and add their rows to the reading. */
+	void (*lease)(struct live *live);
+	void (*start)(struct live *live);
+	/* Add to the interval between @before and the last reading. */
+	void (*add)(struct live *live, struct reading *before, struct interval *interval);
+	void (*close)(struct live *live);
+};
+
+struct live {
+	struct source source;
+	const struct live_extension *extension; /* or NULL */
+	struct client client;
+	struct catalog catalog; /* a disk whose description changes gets a new entry */
+	void *known; /* a search tree of those entries */
+	struct reading reading; /* the last one */
+	struct outlier_reader outliers;
+	struct pace pace;
+	uint64_t origin_ns; /* of the ticks */
+	uint64_t end_ns; /* of the last interval, or 0 after a gap */
+	bool stopping; /* a stop signal has come, so the next interval is the last */
+	bool warned_of_sharing;
+};
+
+#define NOT_LOADED "the iolat module is not loaded"
+#define LOAD_IT NOT_LOADED "; load it with 'sudo modprobe iolat'"
+
+/* Returns NULL after an error. That error is LOAD_IT if the module is absent. */
+struct source *live_open(const struct query *query, struct messages *messages,
+			 const struct live_extension *extension);
+
+/* Take the first reading, in place of any earlier one. */
+void sampler_read_first(struct live *live);
+/* Add the breakdowns that the query asks for to the last reading. */
+void sampler_read_rows(struct live *live);
+/* Give each sample of @interval its @rows, with their titles. */
+void sampler_add_rows(struct live *live, const struct rows *rows, struct interval *interval);
+/* The cumulative counts of the last reading. */
+bool sampler_total(struct source *source, struct interval *interval);
+/*
+ * Take a reading, and give what happened since the one before, dated by the clock as it is now.
+ * If the kernel had no memory, the interval is empty and the next one is longer.
+ */
+void sampler_next(struct live *live, struct interval *interval);
+void sampler_free(struct live *live);
+
+#endif

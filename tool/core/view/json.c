@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <json_visit.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/format.h"
+#include "view/json.h"
+#include "view/report.h"
+
+json_object *json_add(json_object *parent, const char *key, json_object *value)
+{
+	must(value);
+	if (key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value))
+		must(NULL);
+	return value;
+}
+
+static void add_null(json_object *object, const char *key)
+{
+	if (json_object_object_add(object, key, NULL))
+		must(NULL);
+}
+
+void json_add_number(json_object *object, const char *key, uint64_t value)
+{
+	json_add(object, key, json_object_new_uint64(value));
+}
+
+void json_add_if_known(json_object *object, const char *key, bool known, uint64_t value)
+{
+	if (known)
+		json_add_number(object, key, value);
+	else
+		add_null(object, key);
+}
+
+void json_add_bool(json_object *object, const char *key, bool value)
+{
+	json_add(object, key, json_object_new_boolean(value));
+}
+
+void json_add_text(json_object *object, const char *key, const char *text)
+{
+	__autofree char *valid = text ? text_valid(text) : NULL;
+
+	if (valid)
+		json_add(object, key, json_object_new_string(valid));
+	else
+		add_null(object, key);
+}
+
+void json_add_cell(json_object *object, const struct table_cell *cell)
+{
+	struct value value = cell->value;
+
+	if (cell->key && value.kind == AS_TEXT)
+		json_add_text(object, cell->key, value.text);
+	else if (cell->key)
+		json_add_if_known(object, cell->key, value.amount != IO_UNKNOWN, value.amount);
+}
+
+json_object *json_add_device(json_object *devices, const struct interval *interval,
+			     const struct sample *sample)
+{
+	json_object *object = json_add(devices, NULL, json_object_new_object()), *lower;
+	const struct disk *disk = sample->disk;
+
+	json_add_text(object, "name", disk->label);
+	json_add_text(object, "device", disk_is_sum(disk) ? NULL : disk->name);
+	if (interval->kind == INTERVAL_PAST && disk->host)
+		json_add_text(object, "host", disk->host);
+	json_add_text(object, "wwid", disk->wwid);
+	json_add_if_known(object, "generation", !disk_is_sum(disk), sample->generation);
+	json_add_bool(object, "enabled", !sample->disabled);
+	json_add_bool(object, "tracking", !sample->off);
+	json_add_text(object, "state", sample_state(sample));
+	json_add_if_known(object, "state_ns", sample_state(sample), sample->state.ns);
+	lower = json_add(object, "lower", json_object_new_array());
+	for (size_t i = 0; i < disk->nr_lower; i++)
+		json_add_text(lower, NULL, disk->lower[i]);
+	return object;
+}
+
+const char *json_text(json_object *object)
+{
+	const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	return must((char *)json_object_to_json_string_ext(object, flags));
+}
+
+void json_print(json_object *object, FILE *out)
+{
+	__autofree char *safe = text_safe_json(json_text(object));
+
+	fprintf(out, "%s\n", safe);
+	json_object_put(object);
+}
+
+static int make_printable(json_object *value, int flags, json_object *parent, const char *key,
+			  size_t *index, void *data)
+{
+	if (json_object_is_type(value, json_type_string)) {
+		__autofree char *printable = text_printable(json_object_get_string(value));
+
+		if (strcmp(printable, json_object_get_string(value)) &&
+		    !json_object_set_string(value, printable))
+			must(NULL);
+	}
+	return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
+json_object *json_printable(json_object *object)
+{
+	json_c_visit(object, 0, make_printable, NULL);
+	return object;
+}
+
+void json_add_bucket(json_object *buckets, uint64_t first, uint64_t last, uint64_t count)
+{
+	json_object *bucket = json_add(buckets, NULL, json_object_new_array());
+
+	json_add_number(bucket, NULL, first);
+	json_add_number(bucket, NULL, last);
+	json_add_number(bucket, NULL, count);
+}
+
+static void add_phase(json_object *parent, const struct op_stats *stats, enum iolat_phase phase,
+		      const struct percentiles *wanted)
+{
+	json_object *object = json_add(parent, phase_table[phase].name, json_object_new_object());
+	const struct hist *hist = &stats->time[phase];
+	uint64_t ns = 0;
+	json_object *percentiles, *buckets;
+
+	json_add_number(object, "count", hist->count);
+	json_add_number(object, "sum_ns", hist->sum_ns);
+	json_add_number(object, "max_ns", op_max_ns(stats, phase));
+
+	percentiles = json_add(object, "percentiles_ns", json_object_new_object());
+	for (size_t i = 0; i < wanted->count; i++) {
+		bool known = op_percentile(stats, phase, wanted->value[i], &ns);
+
+		json_add_if_known(percentiles, format_percentile(wanted->value[i]).text, known, ns);
+	}
+
+	buckets = json_add(object, "buckets", json_object_new_array());
+	for (size_t i = 0; i < hist->nr_buckets; i++)
+		json_add_bucket(buckets, iolat_bucket_first_ns(hist->buckets[i].index),
+				iolat_bucket_last_ns(hist->buckets[i].index),
+				hist->buckets[i].count);
+}
+
+static void add_sizes(json_object *parent, const struct hist *hist)
+{
+	json_object *buckets = json_add(parent, "sizes", json_object_new_array());
+
+	for (size_t i = 0; i < hist->nr_buckets; i++) {
+		uint64_t first = UINT64_C(1) << (IOLAT_SIZE_SHIFT + hist->buckets[i].index);
+		bool open_ended = hist->buckets[i].index == IOLAT_SIZE_BUCKETS - 1;
+
+		json_add_bucket(buckets, first, open_ended ? UINT32_MAX : 2 * first - 1,
+				hist->buckets[i].count);
+	}
+}
+
+/* So many counters come before the histograms, and the others after them. */
+#define LEADING_COUNTERS 4
+
+void json_add_counters(json_object *object, const struct op_stats *stats, enum counted what,
+		       unsigned int figures, bool leading)
+{
+	for (unsigned int place = leading ? 1 : LEADING_COUNTERS + 1;; place++) {
+		const struct counter *counter = counter_at(IN_JSON, place);
+		json_object *group = object;
+
+		if (!counter || (leading && place > LEADING_COUNTERS))
+			return;
+		if (counter->figures & ~figures ||
+		    (what == COUNTED_ROW && !counter->row_attribute) ||
+		    (what == COUNTED_FSYNC && (counter->block_only || counter->figures)))
+			continue;
+		if (counter->group && !json_object_object_get_ex(object, counter->group, &group))
+			group = json_add(object, counter->group, json_object_new_object());
+		json_add_number(group, counter->key, counter_get(counter, stats));
+	}
+}
+
+static void add_op(json_object *parent, const struct sample *sample, enum iolat_op op,
+		   const struct report_format *format)
+{
+	json_object *object = json_add(parent, op_table[op].name, json_object_new_object());
+	const struct op_stats *stats = &sample->op[op];
+	enum counted what = op == IOLAT_OP_FSYNC ? COUNTED_FSYNC : COUNTED_BLOCK_OP;
+
+	json_add_number(object, "count", stats->time[IOLAT_PHASE_TOTAL].count);
+	if (op == IOLAT_OP_FSYNC)
+		json_add_number(object, "span_ns", sample->fsync_span_ns);
+	json_add_counters(object, stats, what, sample->figures, true);
+	json_add_if_known(object, "threshold_ns",
+			  !disk_is_sum(sample->disk) || stats->threshold_ns != NO_THRESHOLD,
+			  stats->threshold_ns);
+	for_each_phase(phase, sample_phases(sample, op))
+		add_phase(object, stats, phase, &format->percentiles);
+	if (op != IOLAT_OP_FSYNC)
+		add_sizes(object, &stats->size);
+	json_add_counters(object, stats, what, sample->figures, false);
+}
+
+void json_add_time(json_object *object, const char *key, uint64_t ns)
+{
+	struct timespec time = timespec_of(ns);
+	char text[32], *end = text;
+	struct tm utc;
+
+	end += strftime(text, sizeof(text), "%FT%T", gmtime_r(&time.tv_sec, &utc));
+	sprintf(end, ".%03uZ", (unsigned int)(ns / NSEC_PER_MSEC % 1000));
+	json_add_text(object, key, text);
+}
+
+void json_add_range(json_object *object, const struct interval *interval, uint64_t span_ns)
+{
+	json_add_time(object, "time", interval->end_ns);
+	if (interval->kind == INTERVAL_PAST)
+		json_add_time(object, "from", interval->start_ns);
+	json_add_number(object, "interval_ns", span_ns);
+}
+
+static void add_inflight(json_object *object, const struct inflight *inflight)
+{
+	json_add_if_known(object, "inflight", inflight->known, inflight->count);
+	json_add_if_known(object, "stuck", inflight->known, inflight->stuck);
+	json_add_if_known(object, "oldest_ns", inflight->known, inflight->oldest_ns);
+	json_add_bool(object, "stale", inflight->stale);
+}
+
+static void add_series(json_object *root, const struct series_set *set)
+{
+	json_object *all = json_add(root, "series", json_object_new_object());
+
+	for (size_t i = 0; i < set->count; i++) {
+		__autofree char *name = text_valid(set->list[i].name);
+		json_object *object = json_add(all, name, json_object_new_object());
+
+		json_add_number(object, "value", set->list[i].value);
+		json_add_number(object, "span_ns", set->list[i].span_ns);
+	}
+}
+
+static void add_cpus(json_object *root, const struct cpu_set *set)
+{
+	static const char *const keys[NR_CPU_TIMES] = { "span_ns", "busy_ns", "iowait_ns",
+							"steal_ns" };
+	json_object *all = json_add(root, "cpus", json_object_new_array());
+
+	for (const struct host_cpus *cpus = set->hosts; cpus < set->hosts + set->count; cpus++) {
+		for (size_t i = 0; i < cpus_count(cpus); i++) {
+			json_object *object = json_add(all, NULL, json_object_new_object());
+			struct cpu cpu = cpus_get(cpus, i);
+
+			if (cpus->host)
+				json_add_text(object, "host", cpus->host);
+			json_add_number(object, "cpu", cpu.number);
+			for (size_t time = 0; time < NR_CPU_TIMES; time++)
+				json_add_number(object, keys[time], cpu.ticks[time] * CPU_TICK_NS);
+		}
+	}
+}
+
+void view_json(struct view *view, const struct report *report, const struct report_format *format)
+{
+	json_object *root = must(json_object_new_object()), *devices, *unknown;
+	const struct interval *interval = report->interval;
+	uint64_t longest_ns = 0;
+
+	for_each_entry(entry, report)
+		longest_ns = MAX(longest_ns, entry->sample->span_ns);
+	json_add_range(root, interval, interval->span_ns ?: longest_ns);
+	json_add_bool(root, "cumulative", interval->kind == INTERVAL_CUMULATIVE);
+
+	devices = json_add(root, "devices", json_object_new_array());
+	for_each_entry(entry, report) {
+		const struct sample *sample = entry->sample;
+		json_object *object;
+
+		if (report_repeats(report, entry))
+			continue;
+		object = json_add_device(devices, interval, sample);
+		json_add_number(object, "span_ns", sample->span_ns);
+		json_add_bool(object, "restarted", sample->restarted);
+		add_inflight(object, &sample->inflight);
+		for_each_op(op, format->ops & sample_ops(sample))
+			add_op(object, sample, op, format);
+	}
+	unknown = json_add(root, "inflight_unknown", json_object_new_array());
+	for (size_t i = 0; i < report->nr_unknown; i++)
+		json_add_text(unknown, NULL, report->unknown[i]);
+	if (interval->series.count)
+		add_series(root, &interval->series);
+	if (interval->cpus.count)
+		add_cpus(root, &interval->cpus);
+	json_print(root, view->out);
+}

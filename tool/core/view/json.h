@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Building JSON with json-c. */
+#ifndef IOLAT_TOOL_VIEW_JSON_H
+#define IOLAT_TOOL_VIEW_JSON_H
+
+#include <json.h>
+
+#include "view/table.h"
+
+/* With no @key, @parent is an array. Returns @value. */
+struct json_object *json_add(struct json_object *parent, const char *key,
+			     struct json_object *value);
+void json_add_number(struct json_object *object, const char *key, uint64_t value);
+void json_add_if_known(struct json_object *object, const char *key, bool known, uint64_t value);
+void json_add_bucket(struct json_object *buckets, uint64_t first, uint64_t last, uint64_t count);
+/* The end of an interval, its start if it is in the past, and @span_ns as its length. */
+void json_add_range(struct json_object *object, const struct interval *interval, uint64_t span_ns);
+void json_add_time(struct json_object *object, const char *key, uint64_t ns);
+void json_add_bool(struct json_object *object, const char *key, bool value);
+/* NULL becomes null. */
+void json_add_text(struct json_object *object, const char *key, const char *text);
+/* Append an object to @devices, with the fields that say which device it is. */
+struct json_object *json_add_device(struct json_object *devices, const struct interval *interval,
+				    const struct sample *sample);
+
+enum counted { COUNTED_BLOCK_OP, COUNTED_FSYNC, COUNTED_ROW };
+/* The counters that come before the histograms, or else the others, as far as @figures has them. */
+void json_add_counters(struct json_object *object, const struct op_stats *stats, enum counted what,
+		       unsigned int figures, bool leading);
+/* Add the cell, if it has a key. Of an amount over a time, JSON has the amount. */
+void json_add_cell(struct json_object *object, const struct table_cell *cell);
+struct json_object *json_of_io(const struct io *io);
+/* Make every text within @object printable, for a page that shows them to people. Returns it. */
+struct json_object *json_printable(struct json_object *object);
+/* The object as one line of text, which lives as long as the object does. */
+const char *json_text(struct json_object *object);
+/* Print the object on one line and free it. */
+void json_print(struct json_object *object, FILE *out);
+
+#endif
