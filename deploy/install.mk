@@ -5,7 +5,8 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 DOCDIR ?= $(PREFIX)/share/doc/iolat
 RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
 
-UNITS := $(wildcard deploy/systemd/*.service deploy/systemd/*.timer)
+RECORD_UNIT := deploy/systemd/iolat-record.service
+CORE_UNITS := $(filter-out $(RECORD_UNIT),$(wildcard deploy/systemd/iolat*))
 EXAMPLES := $(wildcard deploy/examples/* deploy/grafana/* deploy/prometheus/*)
 
 DKMS_DIR := /usr/src/iolat-$(file <VERSION)
@@ -16,15 +17,22 @@ HOOK = $(PREFIX)/lib/iolat/kernel-hook
 HOOK_LINKS ?= /etc/kernel/postinst.d/iolat /etc/kernel/header_postinst.d/iolat \
 	/etc/kernel/install.d/41-iolat.install
 
-# $(call each_file,COMMAND): COMMAND(file, where it goes, mode) for all but the module.
-define each_file
+# $(call core_files,COMMAND): COMMAND(file, where it goes, mode) for the reporter and the export.
+define core_files
 $(call $1,build/iolat,$(PREFIX)/bin/iolat,755)
 $(call $1,docs/iolat.1,$(PREFIX)/share/man/man1/iolat.1,644)
 $(call $1,deploy/iolat.bash,$(PREFIX)/share/bash-completion/completions/iolat,644)
 $(call $1,deploy/systemd/sysusers.conf,$(PREFIX)/lib/sysusers.d/iolat.conf,644)
+$(foreach f,$(CORE_UNITS),$(call $1,$f,$(UNITDIR)/$(notdir $f),644))
+endef
+
+# Likewise for the rest of the tool.
+define analyze_files
+$(call $1,build/iolat-analyze,$(PREFIX)/bin/iolat-analyze,755)
+$(call $1,docs/iolat.1,$(PREFIX)/share/man/man1/iolat-analyze.1,644)
+$(call $1,$(RECORD_UNIT),$(UNITDIR)/$(notdir $(RECORD_UNIT)),644)
 $(call $1,uapi/iolat.yaml,$(PREFIX)/share/iolat/iolat.yaml,644)
 $(foreach f,$(wildcard uapi/*.h),$(call $1,$f,$(PREFIX)/include/$(notdir $f),644))
-$(foreach f,$(UNITS),$(call $1,$f,$(UNITDIR)/$(notdir $f),644))
 $(foreach f,$(EXAMPLES),$(call $1,$f,$(DOCDIR)/examples/$(notdir $f),644))
 endef
 
@@ -48,9 +56,15 @@ install-module: module
 		MODLIB='$(DESTDIR)/lib/modules/$(RELEASE)' modules_install
 	$(if $(DESTDIR),,depmod $(RELEASE))
 
-install-tool: tool
-	$(call each_file,put)
+install-tool: install-core install-analyze
+
+install-core: build/iolat
+	$(call core_files,put)
 	$(call with_systemd,systemd-sysusers $(PREFIX)/lib/sysusers.d/iolat.conf)
+	$(call with_systemd,systemctl daemon-reload)
+
+install-analyze: build/iolat-analyze
+	$(call analyze_files,put)
 	$(call with_systemd,systemctl daemon-reload)
 
 # The hook never fails, so the last line makes this target fail if it built nothing.
@@ -74,7 +88,8 @@ ifeq ($(DESTDIR),)
 		dkms remove --all iolat/$$version && rm -rf /usr/src/iolat-$$version || exit; \
 	done
 endif
-	rm -rf "$(DESTDIR)$(DKMS_DIR)" "$(DESTDIR)"/var/log/iolat-build-*.log
+	rm -rf "$(DESTDIR)$(DKMS_DIR)" "$(DESTDIR)"/var/log/iolat-build-*.log \
+		"$(DESTDIR)"/var/log/iolat-signing-*.log
 	$(foreach f,$(HOOK) $(HOOK_LINKS),$(call take,,$f))
 	[ ! -d "$(DESTDIR)$(dir $(HOOK))" ] || rmdir "$(DESTDIR)$(dir $(HOOK))"
 
@@ -88,10 +103,11 @@ uninstall-module:
 	done
 
 uninstall-tool:
-	$(call each_file,take)
+	$(call core_files,take)
+	$(call analyze_files,take)
 	for folder in "$(DESTDIR)$(DOCDIR)"/examples "$(DESTDIR)$(DOCDIR)" \
 		"$(DESTDIR)$(PREFIX)/share/iolat"; do [ ! -d "$$folder" ] || rmdir "$$folder"; done
 	$(call with_systemd,systemctl daemon-reload)
 
-.PHONY: install install-module install-tool install-dkms \
+.PHONY: install install-module install-tool install-core install-analyze install-dkms \
 	uninstall uninstall-module uninstall-tool uninstall-dkms

@@ -21,12 +21,12 @@ _iolat_options() {
 	case $1 in
 	why) echo -j "$replay" ;;
 	watch) echo --op --phase "$replay" ;;
-	run) echo "$report" -o --record -- ;;
+	run) echo "$report" -o --record --no-files -- ;;
 	list) echo -H -j -p "$replay" ;;
 	slow) echo -H -j -p --follow --op --phase --stuck "$replay" ;;
 	top) echo -H -j -n -p -v --by --limit --op --phase --sort "$replay" ;;
 	export) echo -o --op --le --with --include --exclude "$replay" ;;
-	record) echo -o --fsync --keep ;;
+	record) echo -o --fsync --keep --no-files ;;
 	heatmap) echo -o -p -v --axis --by --min --max --op --phase --scale --shade "$replay" ;;
 	report) echo -o "$replay" ;;
 	diff) echo -H -j -p --op --percentiles --phase --sum "$replay" ;;
@@ -71,7 +71,7 @@ _iolat() {
 		;;
 	--sort) words="name iops bw mean wait p50 p99 p99.9 max outliers errors" ;;
 	--by)
-		words="cgroup process user partition class offset"
+		words="cgroup process user partition class offset wait file"
 		[ "$command" != heatmap ] || words="device op host"
 		;;
 	--axis) words="latency size offset utilization cpu" ;;

@@ -17,7 +17,7 @@ groups:
           sum by (op, le) (
             instance_device_op_le:iolat_latency_seconds_bucket:rate5m
             and on (instance, device) iolat_device_info{top="true"})
-      # The disks that do enough I/O to compare, with what makes them peers.
+      # The disks that do enough I/O to compare, with their type and model.
       - record: instance_disk_op:iolat_latency_seconds:mean5m
         expr: |
           (instance_device_op:iolat_latency_seconds:mean5m and instance_device_op:iolat_ios:rate5m > 1)
@@ -77,18 +77,17 @@ groups:
         annotations:
           summary: "Only {{ $value | humanizePercentage }} of reads on {{ $labels.device }} on {{ $labels.instance }} take at most 10 ms"
 
-      # Against the lower quartile, as one slow disk of two would drag the median along.
-      - alert: IolatSlowerThanPeers
+      # The objective: 99% of fsync calls take at most 100 ms. A device with fewer than 30 calls in
+      # the window is left out, as a log that is synced now and then holds nobody up.
+      - alert: IolatSlowFsync
         expr: |
-          instance_disk_op:iolat_latency_seconds:mean5m
-          > on (instance, op, model, type, top) group_left ()
-          0.0005 + 3 * quantile by (instance, op, model, type, top) (
-            0.25, instance_disk_op:iolat_latency_seconds:mean5m)
+          rate(iolat_fsync_latency_seconds_bucket{le="0.1"}[5m])
+          / ignoring (le) (rate(iolat_fsync_latency_seconds_count[5m]) > 0.1) < 0.99
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "A {{ $labels.op }} takes far longer on {{ $labels.device }} on {{ $labels.instance }} than on disks like it"
+          summary: "Only {{ $value | humanizePercentage }} of fsync calls on {{ $labels.device }} on {{ $labels.instance }} take at most 100 ms"
 
       - alert: IolatTrackingOff
         expr: |
@@ -129,3 +128,66 @@ groups:
           severity: warning
         annotations:
           summary: "Whether I/O is stuck on {{ $labels.device }} on {{ $labels.instance }} is not known"
+
+  # IolatSlowerThanPeers and its steps, which must be evaluated in order.
+  - name: iolat.peers
+    rules:
+      # First, each op of a device that has 20 I/Os, once for each group of peers: the members of a
+      # parent, or the twins of a model and a type. The next rule copies these labels with ^ 0.
+      - record: instance_peer_op:iolat_ios:increase5m
+        expr: |
+          (300 * rate(iolat_latency_seconds_count[5m]) >= 20)
+            * on (instance, device) group_left (model, type) iolat_device_info{leaf="true", type!="loop"}
+          or (300 * rate(iolat_latency_seconds_count[5m]) >= 20)
+            * on (instance, device) group_left (parent) topk by (instance, device) (1, iolat_member_info)
+      - record: instance_peer_op_figure:iolat_figures:rate5m
+        expr: |
+          label_replace(instance_peer_op:iolat_ios:increase5m ^ 0 * on (instance, device, op) group_left ()
+            (rate(iolat_latency_seconds_sum[5m]) / rate(iolat_latency_seconds_count[5m])), "figure", "mean", "", "")
+          or label_replace(instance_peer_op:iolat_ios:increase5m ^ 0 * on (instance, device, op) group_left ()
+            (rate(iolat_bytes_total[5m]) / rate(iolat_latency_seconds_count[5m])), "figure", "size", "", "")
+          or label_replace(instance_peer_op:iolat_ios:increase5m ^ 0 * on (instance, device) group_left ()
+            sum by (instance, device) (rate(iolat_latency_seconds_count[5m])), "figure", "ios", "", "")
+          or label_replace(instance_peer_op:iolat_ios:increase5m ^ 0 * on (instance, device) group_left ()
+            sum by (instance, device) (rate(iolat_bytes_total{op!="discard"}[5m])), "figure", "bytes", "", "")
+          or label_replace(instance_peer_op:iolat_ios:increase5m ^ 0 * on (instance, device) group_left ()
+            sum by (instance, device) (rate(iolat_latency_seconds_sum[5m])), "figure", "in_flight", "", "")
+      # Each figure's median without its highest value. That takes one other member, two twins, or
+      # three twins if they report no model.
+      - record: instance_group_op_figure:iolat_figures:median5m
+        expr: |
+          quantile without (device) (0.5,
+            instance_peer_op_figure:iolat_figures:rate5m
+            unless topk without (device) (1, instance_peer_op_figure:iolat_figures:rate5m))
+          and ignoring (figure) (
+            count without (device) (instance_peer_op:iolat_ios:increase5m{parent!=""}) > 1
+            or count without (device) (instance_peer_op:iolat_ios:increase5m{model!=""}) > 2
+            or count without (device) (instance_peer_op:iolat_ios:increase5m) > 3)
+      - record: instance_peer_op_figure:iolat_figures:ratio5m
+        expr: |
+          instance_peer_op_figure:iolat_figures:rate5m
+          / ignoring (device) group_left () instance_group_op_figure:iolat_figures:median5m
+      # k, by which the device's load exceeds its peers'. The size of a flush gives a NaN, which max ignores.
+      - record: instance_peer_op:iolat_load:ratio5m
+        expr: |
+          clamp_min(max without (figure) (
+            instance_peer_op_figure:iolat_figures:ratio5m{figure=~"size|ios|bytes"}), 1)
+      # The mean, over the longest that the rule allows at that load.
+      - record: instance_peer_op:iolat_latency:excess5m
+        expr: |
+          (1 - (instance_peer_op:iolat_load:ratio5m - 1) * ignoring (device, figure) group_left ()
+            instance_group_op_figure:iolat_figures:median5m{figure="in_flight"})
+          * ignoring (figure) instance_peer_op_figure:iolat_figures:ratio5m{figure="mean"}
+          / (2 * (1 + 2 / sqrt(instance_peer_op:iolat_ios:increase5m)) * instance_peer_op:iolat_load:ratio5m)
+
+      # The rule of iolat -v and iolat why, which docs/stacks.md explains. A disk is compared with
+      # its twins only if it cannot be compared with the other members of a stacked device.
+      - alert: IolatSlowerThanPeers
+        expr: |
+          (instance_peer_op:iolat_latency:excess5m{parent!=""}
+            or on (instance, device, op) instance_peer_op:iolat_latency:excess5m{parent=""}) > 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A {{ $labels.op }} takes far longer on {{ $labels.device }} on {{ $labels.instance }} than on disks like it"

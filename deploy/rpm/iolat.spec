@@ -2,12 +2,13 @@
 # The tool and the DKMS module for RHEL and its relatives. "make rpm" builds them.
 # The macros of systemd are not used, so that Debian's rpmbuild can read this file too.
 
-%global units iolat-export.timer iolat-export.service iolat-textfile.service iolat-record.service iolat.service
+%global core_units iolat-export.timer iolat-export.service iolat-textfile.service iolat.service
+%global reload [ ! -d /run/systemd/system ] || systemctl daemon-reload || :
 %global hook %{_prefix}/lib/iolat/kernel-hook
 %global hook_link %{_prefix}/lib/kernel/install.d/41-iolat.install
 
 Name: iolat
-Version: 0.2.0
+Version: 0.3.0
 Release: 1%{?dist}
 Summary: Always-on block I/O latency histograms
 License: GPL-2.0-only AND GPL-2.0-only WITH Linux-syscall-note
@@ -15,25 +16,35 @@ Source: iolat-%{version}.tar.gz
 BuildRequires: gcc make pkgconf-pkg-config
 BuildRequires: pkgconfig(libnl-genl-3.0) pkgconfig(json-c) pkgconfig(libudev) pkgconfig(libkmod)
 BuildRequires: pkgconfig(ncursesw) pkgconfig(sqlite3) pkgconfig(zlib)
-Requires: kmod
-Requires(post): systemd
-Recommends: iolat-dkms
+Requires: iolat-core = %{version}-%{release}
 Suggests: fio
 
 %description
 iolat counts every block I/O into latency histograms, at a cost low enough to
 leave running on production hosts.
 
-This package has the tool that shows, records and draws them and exports them
-for Prometheus, its systemd units, alert rules and a Grafana dashboard.
-Nothing is started until iolat.service is enabled.
+This package adds the commands that record, diagnose and draw them to
+iolat-core. It also has the recording service, the manual, alert rules and a
+Grafana dashboard. Nothing is started until iolat.service is enabled.
+
+%package core
+Summary: Always-on block I/O latency histograms - reporter and export
+Requires: kmod
+Requires(post): systemd
+Recommends: iolat-dkms
+Conflicts: iolat < 0.3.0
+
+%description core
+This package has iolat's live reports, its settings and the export for
+Prometheus, with its systemd units. Nothing is started until iolat.service is
+enabled.
 
 %package dkms
 Summary: Always-on block I/O latency histograms - kernel module
 BuildArch: noarch
 Requires: dkms
 Requires(preun): dkms
-Recommends: iolat openssl
+Recommends: (iolat or iolat-core) openssl
 
 %description dkms
 This package has the source of iolat's kernel module, which DKMS builds for each
@@ -52,15 +63,24 @@ make install-tool install-dkms DESTDIR=%{buildroot} PREFIX=%{_prefix} HOOK_LINKS
 install -m 644 -t %{buildroot}%{_datadir}/doc/iolat README.md docs/*.md docs/*.svg
 
 # Neither installing nor upgrading loads or unloads the module.
-%post
+%post core
 systemd-sysusers %{_prefix}/lib/sysusers.d/iolat.conf
-[ ! -d /run/systemd/system ] || systemctl daemon-reload || :
+%{reload}
+
+%preun core
+[ "$1" != 0 ] || systemctl disable --now %{core_units} || :
+
+%postun core
+%{reload}
+
+%post
+%{reload}
 
 %preun
-[ "$1" != 0 ] || systemctl disable --now %{units} || :
+[ "$1" != 0 ] || systemctl disable --now iolat-record.service || :
 
 %postun
-[ ! -d /run/systemd/system ] || systemctl daemon-reload || :
+%{reload}
 
 # An upgrade removes the old package last, so the build waits for the end of the transaction.
 %posttrans dkms
@@ -77,12 +97,20 @@ cat >/dev/null
 %files
 %license LICENSE LICENSES/*
 %doc %{_datadir}/doc/iolat
-%{_bindir}/iolat
+%{_bindir}/iolat-analyze
 %{_includedir}/iolat*.h
+%{_mandir}/man1/iolat-analyze.1*
+%{_datadir}/iolat
+%{_prefix}/lib/systemd/system/iolat-record.service
+
+%files core
+%license LICENSE LICENSES/*
+%{_bindir}/iolat
 %{_mandir}/man1/iolat.1*
 %{_datadir}/bash-completion/completions/iolat
-%{_datadir}/iolat
-%{_prefix}/lib/systemd/system/iolat*
+%{_prefix}/lib/systemd/system/iolat.service
+%{_prefix}/lib/systemd/system/iolat-export.*
+%{_prefix}/lib/systemd/system/iolat-textfile.service
 %{_prefix}/lib/sysusers.d/iolat.conf
 
 %files dkms
