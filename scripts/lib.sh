@@ -9,7 +9,7 @@ PATH=$PATH:/usr/sbin:/sbin
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 CACHE=${IOLAT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/iolat}
 # The commit of the last release.
-RELEASED=7830456
+RELEASED=f6a9b76
 
 # A make started from here is not part of the make that started the script.
 unset MAKEFLAGS MAKELEVEL MFLAGS

@@ -22,6 +22,12 @@ make_install() {
 		[ "$(modinfo -F version root/lib/modules/*/updates/iolat.ko*)" = "$(cat VERSION)" ]
 }
 
+make_install_core() {
+	make install-core DESTDIR="$work/core" PREFIX=/usr && [ "$(ls core/usr/bin)" = iolat ] &&
+		[ "$(ls root/usr/bin)" = $'iolat\niolat-analyze' ] &&
+		diff <(ls core/usr/lib/systemd/system) <(ls -I '*record*' root/usr/lib/systemd/system)
+}
+
 make_uninstall() {
 	[ "$(find root -type f | wc -l)" -gt 10 ] &&
 		make uninstall DESTDIR="$work/root" PREFIX=/usr && ! find root -type f | grep .
@@ -36,7 +42,7 @@ versions_agree() {
 options_are_in_the_man_page_and_completed() {
 	local option
 
-	grep -ohP '^\t\{ (0|.\w.), "\K[a-z-]+(?=", (ARG|offsetof))' tool/cmd/*.[ch] >options && [ -s options ] || return
+	grep -ohP '^\t\{ (0|.\w.), "\K[a-z-]+(?=", (ARG|offsetof))' tool/*/cmd/*.[ch] >options && [ -s options ] || return
 	printf '%s\n' help version >>options
 	while read -r option; do
 		grep -qE -- " -$option( |\$)" docs/iolat.1 || ! echo "no --$option in the man page" || return
@@ -106,7 +112,25 @@ the_module_builds_for_arm64() {
 	"$TOP/scripts/build-module" arm64 && readelf -h "$TOP/build/arm64/iolat.ko" | grep AArch64
 }
 
-run_checks build plain_kbuild make_install make_uninstall versions_agree \
+in_debian_11() {
+	bwrap --ro-bind "$("$TOP/scripts/oldest")/root/usr" /usr --symlink usr/bin /bin \
+		--symlink usr/lib /lib --symlink usr/lib64 /lib64 --proc /proc --dev /dev --tmpfs /tmp \
+		--bind "$work/oldest" /mnt --chdir /mnt --setenv PATH /usr/bin "$@"
+}
+
+# Of RHEL 9's libraries only json-c is older than Debian 11's: it has 0.14, and not 0.15.
+the_tool_builds_and_runs_on_the_oldest_libraries() {
+	local replay=(build/iolat -jf tests/recordings/format-2.db)
+
+	mkdir oldest && copy_sources oldest &&
+		in_debian_11 make -j"$(nproc)" CC=gcc CFLAGS='-O0 -Werror' tool &&
+		in_debian_11 "${replay[@]}" | cmp - <("${replay[@]}") &&
+		objdump -T oldest/build/iolat{,-analyze} | grep -o 'JSONC_[0-9.]*' | sort -u |
+		diff - <(echo JSONC_0.14)
+}
+
+run_checks build plain_kbuild make_install make_install_core make_uninstall versions_agree \
 	options_are_in_the_man_page_and_completed missing_headers_are_named missing_feature_is_named \
 	harmful_option_is_named benchmarks_compile queue_of_the_sample_disk_is_freed \
-	fixes_are_not_assumed_from_a_vendor_number wrong_compiler_is_named the_module_builds_for_arm64
+	fixes_are_not_assumed_from_a_vendor_number wrong_compiler_is_named the_module_builds_for_arm64 \
+	the_tool_builds_and_runs_on_the_oldest_libraries

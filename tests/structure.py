@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""The code keeps its layers, and the uapi header keeps to the netlink specification."""
+"""The code keeps its layers, the reporter stays small, and uapi/ keeps to its specification."""
 
 import graphlib
 import re
@@ -59,12 +59,37 @@ def the_tool_has_layers_and_no_circle_of_calls():
 
 
 @check
+def the_reporter_is_made_of_core_alone():
+    """Its link shows that core/ calls nothing of analyze/."""
+    for source in (TOP / "tool/core").rglob("*.[ch]"):
+        for name in re.findall(r'^#include "(.*)"', source.read_text(), re.M):
+            homes = (TOP / "tool/core" / name, TOP / "uapi" / name)
+            assert ".." not in name and any(map(Path.exists, homes)), f"{source} uses {name}"
+    needed = re.findall(r"NEEDED +lib(.*)\.so", output("objdump", "-p", TOP / "build/iolat"))
+    assert set(needed) - {"c", "m"} == {"nl-3", "nl-genl-3", "json-c", "udev"}, needed
+
+
+@check
+def the_reporter_does_not_grow():
+    """The aim is 10,000 lines, headers included. Lower this bound as the reporter nears that."""
+    lines = sum(path.read_text().count("\n") for path in (TOP / "tool/core").rglob("*.[ch]"))
+    assert 0 < lines <= 11750, lines
+
+
+@check
+def no_header_of_analyze_is_hidden_by_one_of_core():
+    core, analyze = ({path.relative_to(part) for path in part.rglob("*.h")}
+                     for part in (TOP / "tool/core", TOP / "tool/analyze"))
+    assert core and analyze and not core & analyze, core & analyze
+
+
+@check
 def no_source_prints_or_exits():
     """Running out of memory is the one exception, and base/ handles that."""
     banned = {"note", "fail", "usage_error", "messages_print", "exit", "stdout", "stderr", "puts",
               "printf", "__printf_chk"}
     for folder in ("model", "source", "analysis", "diagnosis"):
-        for source in (TOP / "tool" / folder).glob("*.c"):
+        for source in (TOP / "tool").glob(f"*/{folder}/*.c"):
             path = TOP / "build/obj" / source.relative_to(TOP).with_suffix(".o")
             used = symbols(path, "--undefined-only") & banned
             assert not used, f"{source} uses {used}"

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Instructions added to each I/O. Runs in a guest on the exact clock."""
+"""Instructions added to each I/O. Runs in a guest on the exact clock. Arguments name measures."""
 
 import os
 import signal
+import sys
 import time
 
 from figures import figure, finish
@@ -124,6 +125,38 @@ def fsync():
     unload_iolat()
 
 
+def files():
+    def cost_of_miss():
+        start = time.monotonic_ns()
+        for _ in range(1000):
+            os.posix_fadvise(fd, 0, 4096, os.POSIX_FADV_DONTNEED)
+            os.pread(fd, 4096, 0)
+        return (time.monotonic_ns() - start) / 1000
+
+    disk, path = NullDisk(memory_backed=1), "/mnt/pg/base/16384/16397"
+    disks.mount_new(disk)
+    os.makedirs(os.path.dirname(path))
+    with open(path, "w+b", buffering=0) as file:
+        fd = file.fileno()
+        file.write(bytes(4 << 20))
+        os.fsync(fd)
+        os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_DONTNEED)
+        os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_RANDOM)
+        load_iolat()
+        plain = float(run("readloop", path))
+        base = min(cost_of_miss() for _ in range(3))
+        disk["read_threshold_ns"] = 0
+        figure("more for an outlier of a buffered read, with its file",
+               min(cost_of_miss() for _ in range(3)) - base)
+    disk["read_threshold_ns"] = 500 * MS
+    disk["by_process"] = 1
+    run("readloop", path)
+    time.sleep(2)
+    figure("more for a direct read of a file with the breakdown by process",
+           float(run("readloop", path)) - plain)
+    unload_iolat()
+
+
 def biolatency():
     disk = NullDisk()
     base = cost(disk)
@@ -190,8 +223,9 @@ def nvme():
 
 print(f"Instructions per direct 4 KiB read, on {os.uname().release}")
 # The arm64 guest has none of the programs that the others need.
-MEASURES = (requests, scheduled, batched, limits, fsync, biolatency, layers, nvme)
+MEASURES = (requests, scheduled, batched, limits, fsync, files, biolatency, layers, nvme)
 for measure in MEASURES[:2] if KERNEL == "arm64-guest" else MEASURES:
-    with cleanups:
-        measure()
+    if not sys.argv[1:] or measure.__name__ in sys.argv[1:]:
+        with cleanups:
+            measure()
 finish()

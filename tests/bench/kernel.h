@@ -51,6 +51,8 @@ struct cpumask;
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define min MIN
+/* Only the slow path reads the clock, and no benchmark here takes it. */
+#define ktime_get_mono_fast_ns() (abort(), 0)
 #define __fls(word) (63UL ^ __builtin_clzl(word))
 /* Only a sanitizer of the kernel cares. */
 #define data_race(expression) (expression)

@@ -7,10 +7,8 @@ import time
 
 from figures import figure, finish
 from guest.disks import NullDisk
-from guest.load import come_and_go, reads
-from guest.system import (CGROUPS, PARAMS, cgroup, inside, load_iolat, modprobe, read,
-                          unload_iolat, write)
-from guest.tool import iolat
+from guest.load import reads
+from guest.system import PARAMS, load_iolat, modprobe, read, unload_iolat, write
 
 DEVICES = 500
 BUSY = 50
@@ -28,13 +26,6 @@ def free_kib():
     write("/proc/sys/vm/stat_refresh", 1)
     cached = sum(map(int, re.findall(r"count: +(\d+)", read("/proc/zoneinfo"))))
     return meminfo("MemFree") + 4 * cached
-
-
-def kernel_kib():
-    """Unlike the free memory, this does not change with the heap of this program."""
-    time.sleep(5)
-    free_kib()
-    return meminfo("SUnreclaim") + meminfo("Percpu") + meminfo("VmallocUsed")
 
 
 def cost_of_loading():
@@ -64,17 +55,4 @@ for disk in disks[:BUSY]:
 time.sleep(1)
 assert all(disk.debug("memory")[1] != ["percpu_bytes", "0"] for disk in disks[:BUSY])
 figure("a busy op, for each CPU", (meminfo("Percpu") - before) / BUSY / CPUS, 4)
-
-disk, late = disks[0], cgroup("late")
-disk["by_cgroup"] = disk["by_process"] = 1
-# The first few fill the kernel's caches.
-come_and_go(disk, 1000)
-before = kernel_kib()
-come_and_go(disk, 10000)
-figure("more after 10,000 short-lived cgroups and processes", kernel_kib() - before, 512)
-dying = int(read(f"{CGROUPS}/cgroup.stat").split("nr_dying_descendants")[1].split()[0])
-figure("  how many of those cgroups the kernel has not freed", dying, 0)
-with inside(late):
-    reads(disk)
-assert 'cgroup="/late"} 1\n' in iolat("export", "prometheus", "--with", "cgroup", disk.name)
 finish()

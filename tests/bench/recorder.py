@@ -10,12 +10,12 @@ import time
 import uuid
 from glob import glob
 
-from figures import figure, finish
-from guest.census import CGROUP_DISK, PROCESS, Census, decode, host_samples, query
+from figures import core_share, figure, finish
+from guest.census import CGROUP_DISK, PROCESSES, Census, decode, host_samples, query
 from guest.disks import NullDisk
 from guest.system import CGROUPS, equal, load_iolat, read, spawn, write
 
-DISKS, CGROUP_COUNT, PROCESSES, BUSY = 24, 500, 2000, 100
+DISKS, CGROUP_COUNT, PROCESS_COUNT, BUSY = 24, 500, 2000, 100
 FILE = "/tmp/io.db"
 
 
@@ -41,22 +41,23 @@ def cpu_ns(pid):
 
 
 def cost(pid, seconds):
-    """Millions of instructions a second, the kernel's included: of all threads, and of one."""
+    """Instructions a second, the kernel's included: of all threads, and of one."""
     before = cpu_ns(pid)
     time.sleep(seconds)
-    used = {task: (ns - before[task]) / seconds / 1e6 for task, ns in cpu_ns(pid).items()}
+    used = {task: (ns - before[task]) / seconds for task, ns in cpu_ns(pid).items()}
     return sum(used.values()), sum(each for task, each in used.items() if "census" in task)
 
 
-for program in ("iolat", "crowd"):
+for program in ("iolat", "iolat-analyze", "crowd"):
     shutil.copy(f"/iolat/build/{program}", "/tmp")
 load_iolat()
 nodes = [NullDisk(size=4, hw_queue_depth=2).node for _ in range(DISKS)]
-crowd = spawn("/tmp/crowd", PROCESSES, BUSY, *nodes, stdin=subprocess.PIPE, start_new_session=True)
+crowd = spawn("/tmp/crowd", PROCESS_COUNT, BUSY, *nodes, stdin=subprocess.PIPE,
+              start_new_session=True)
 crowd.stdin.write("\n".join(make_cgroups()))
 crowd.stdin.close()
 equal(crowd.stdout.readline(), "started\n")
-assert len(glob("/proc/[0-9]*")) > PROCESSES
+assert len(glob("/proc/[0-9]*")) > PROCESS_COUNT
 
 recorder = spawn("/tmp/iolat", "record", "-o", FILE)
 time.sleep(6)
@@ -75,12 +76,12 @@ kinds = [key[0] for key in decode(samples[30]) if key[-1]]
 (stored,), = query(FILE, "SELECT count(*) FROM interval WHERE level = 0")
 equal(len(samples), stored)
 
-print(f"The recorder with {DISKS} disks, {CGROUP_COUNT} cgroups and {PROCESSES} processes, "
+print(f"The recorder with {DISKS} disks, {CGROUP_COUNT} cgroups and {PROCESS_COUNT} processes, "
       f"on {os.uname().release}")
-figure(f"millions of instructions a second, with {BUSY} doing I/O", whole, 30)
-figure("  of those, to read processes and cgroups", census)
-figure("the same with all of them doing I/O", worst)
+core_share(f"with {BUSY} doing I/O", whole, 30)
+figure("  of those, to read processes and cgroups", census / 1e6)
+core_share("with all doing I/O", worst)
 figure("bytes of who and host data in the largest interval", max(map(len, samples)), 2048)
-figure("processes that an interval names", kinds.count(PROCESS))
+figure("groups of processes that an interval names", kinds.count(PROCESSES))
 figure("pairs of a cgroup and a disk that it names", kinds.count(CGROUP_DISK))
 finish()

@@ -36,4 +36,9 @@ with tempfile.TemporaryDirectory(dir="build") as folder:
     time, memory = measure("why", f"{folder}/day")
     figure("iolat why, in ms", time, 5000)
     figure("  peak memory, in MiB", memory, 200)
+    subprocess.run(["build/generate", f"{folder}/wide", "3600", "240"], check=True,
+                   stdout=subprocess.DEVNULL)
+    time, memory = measure("why", f"{folder}/wide")
+    figure("iolat why on an hour of 240 disks, in ms", time, 8000)
+    figure("  peak memory, in MiB", memory, 32)
 finish()

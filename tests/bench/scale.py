@@ -67,7 +67,8 @@ def among_readers():
     return worst / 1000
 
 
-shutil.copy("/iolat/build/iolat", "/tmp")
+for program in ("iolat", "iolat-analyze"):
+    shutil.copy(f"/iolat/build/{program}", "/tmp")
 load_iolat()
 print(f"With many disks that have done every op, on {os.uname().release}")
 grow_to(1)

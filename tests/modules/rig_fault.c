@@ -6,8 +6,13 @@
 static char *plant = "";
 module_param(plant, charp, 0444);
 
-/* Lost when the module goes. Several, as a stale copy of a pointer can hide one. */
-static void *held[16];
+/* Several, as a stale copy of a pointer can hide one from kmemleak. */
+static unsigned int leaks = 16;
+module_param(leaks, uint, 0444);
+static unsigned int leak_size = 1000;
+module_param(leak_size, uint, 0444);
+
+static void *latest;
 
 static int __init fault_init(void)
 {
@@ -16,8 +21,8 @@ static int __init fault_init(void)
 	WARN(!strcmp(plant, "warning"), "planted warning\n");
 	if (!strcmp(plant, "report"))
 		pr_err("BUG: planted report, of the kind that does not stop the kernel\n");
-	for (i = 0; !strcmp(plant, "leak") && i < ARRAY_SIZE(held); i++)
-		WRITE_ONCE(held[i], kzalloc(1000, GFP_KERNEL));
+	for (i = 0; !strcmp(plant, "leak") && i < leaks; i++)
+		WRITE_ONCE(latest, kzalloc(leak_size, GFP_KERNEL));
 	return 0;
 }
 module_init(fault_init);

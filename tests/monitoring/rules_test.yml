@@ -42,13 +42,16 @@ tests:
           - exp_labels: {severity: warning, instance: h, device: bad, op: read}
             exp_annotations: {summary: Only 99.8% of reads on bad on h take at most 10 ms}
 
-  # sdb is slower than sda. sdc is as slow, but of another model, and so is the sda of another host.
+  # sdb is slower than sda, the other leg of its mirror. sdc is as slow, but is no peer of theirs, and
+  # neither is the sda of another host. peers.txt has the cases of the rule itself.
   - interval: 1m
     input_series:
       - {series: 'iolat_device_info{instance="h", device="sda", model="A", type="scsi", top="false", leaf="true"}', values: 1x30}
       - {series: 'iolat_device_info{instance="h", device="sdb", model="A", type="scsi", top="false", leaf="true"}', values: 1x30}
       - {series: 'iolat_device_info{instance="h", device="sdc", model="B", type="scsi", top="false", leaf="true"}', values: 1x30}
       - {series: 'iolat_device_info{instance="i", device="sda", model="A", type="scsi", top="false", leaf="true"}', values: 1x30}
+      - {series: 'iolat_member_info{instance="h", device="sda", parent="md0"}', values: 1x30}
+      - {series: 'iolat_member_info{instance="h", device="sdb", parent="md0"}', values: 1x30}
       - {series: 'iolat_latency_seconds_count{instance="h", device="sda", op="write"}', values: 0+1000x30}
       - {series: 'iolat_latency_seconds_count{instance="h", device="sdb", op="write"}', values: 0+1000x30}
       - {series: 'iolat_latency_seconds_count{instance="h", device="sdc", op="write"}', values: 0+1000x30}
@@ -61,8 +64,25 @@ tests:
       - alertname: IolatSlowerThanPeers
         eval_time: 25m
         exp_alerts:
-          - exp_labels: {severity: warning, instance: h, device: sdb, op: write, model: A, type: scsi, top: "false"}
+          - exp_labels: {severity: warning, instance: h, device: sdb, op: write, parent: md0}
             exp_annotations: {summary: A write takes far longer on sdb on h than on disks like it}
+
+  - interval: 1m
+    input_series:
+      - {series: 'iolat_fsync_latency_seconds_count{instance="h", device="slow"}', values: 0+1000x30}
+      - {series: 'iolat_fsync_latency_seconds_bucket{instance="h", device="slow", le="0.1"}', values: 0+980x30}
+      - {series: 'iolat_fsync_latency_seconds_count{instance="h", device="good"}', values: 0+1000x30}
+      - {series: 'iolat_fsync_latency_seconds_bucket{instance="h", device="good", le="0.1"}', values: 0+995x30}
+      - {series: 'iolat_fsync_latency_seconds_count{instance="h", device="rare"}', values: 0+2x30}
+      - {series: 'iolat_fsync_latency_seconds_bucket{instance="h", device="rare", le="0.1"}', values: 0+0x30}
+      - {series: 'iolat_fsync_latency_seconds_count{instance="h", device="brief"}', values: 0+1000x30}
+      - {series: 'iolat_fsync_latency_seconds_bucket{instance="h", device="brief", le="0.1"}', values: 0+1000x19 19000+1000x10}
+    alert_rule_test:
+      - alertname: IolatSlowFsync
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: h, device: slow}
+            exp_annotations: {summary: Only 98% of fsync calls on slow on h take at most 100 ms}
 
   - interval: 1m
     input_series:

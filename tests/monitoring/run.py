@@ -17,6 +17,7 @@ import yaml
 from fleet import RULES, Fleet, program
 from host.checks import check, run_checks
 from host.machine import TOP, Guest, script
+from peers import peers_test
 
 NAME = 'a "b" \\c żółć'
 # The latency of each host's disk, and its reads in each of three bursts.
@@ -52,6 +53,14 @@ def the_rules_pass_their_tests():
     promtool("test", "rules", tests)
     assert (set(re.findall(r"alert: (\w+)", RULES.read_text()))
             == set(re.findall(r"alertname: (\w+)", tests.read_text())))
+
+
+@check
+def the_alert_for_peers_gives_the_verdicts_of_the_tool():
+    with tempfile.NamedTemporaryFile("w", suffix=".yml") as file:
+        json.dump(peers_test(RULES), file)
+        file.flush()
+        promtool("test", "rules", file.name)
 
 
 @check

@@ -35,6 +35,12 @@ def fails(status, words, *args):
     assert (result.returncode, result.stdout) == (status, "") and words in result.stderr, result
 
 
+def copy_tool(folder):
+    """Copy both programs to where another user can run them, and return the path of iolat."""
+    shutil.copy(TOP / "build/iolat-analyze", folder)
+    return shutil.copy(TOP / "build/iolat", folder)
+
+
 def reports(*args, **options):
     return [json.loads(line) for line in iolat(*args, "-j", **options).splitlines()]
 

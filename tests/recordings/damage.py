@@ -2,6 +2,7 @@
 """Damage costs only the intervals that it touches, and is named."""
 
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -36,7 +37,7 @@ def named(stderr):
 def by_second(name):
     """Returns the line of each second, and the seconds that are named as damaged."""
     result = subprocess.run([TOP / "build/iolat", "-HpT", "u", "--sum", "-f", name, "1"], cwd=WORK,
-                            text=True, capture_output=True, env={"TZ": "UTC"})
+                            text=True, capture_output=True, env={**os.environ, "TZ": "UTC"})
     assert result.returncode == 0, result.stderr
     parts = re.split(r"^(\d{10})\S*\n", result.stdout, flags=re.M)
     seconds = {int(time) - START - 1: text for time, text in zip(parts[1::2], parts[2::2])}

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from contextlib import closing
 
-from common import START, WORK, attempt, counts, fails, generate, iolat, reports
+from common import START, WORK, attempt, copy_tool, counts, fails, generate, iolat, reports
 from damage import at, by_second, leaves, zero
 from host.checks import check
 from host.machine import TOP
@@ -50,12 +50,12 @@ def total(*args):
 def a_read_only_file_of_each_format_opens_and_is_not_changed():
     for sample in FORMAT_1, HERE / "format-2.db":
         with tempfile.TemporaryDirectory() as folder:
-            tool, copy = (shutil.copy(path, folder) for path in (TOP / "build/iolat", sample))
+            tool, copy = copy_tool(folder), shutil.copy(sample, folder)
             os.chmod(copy, 0o444)
             os.chmod(folder, 0o555)
             assert subprocess.check_output([tool, "-jf", copy], user=os.getuid() or 65534,
                                            text=True) == iolat("-jf", copy) != ""
-            assert sorted(os.listdir(folder)) == [sample.name, "iolat"]
+            assert sorted(os.listdir(folder)) == [sample.name, "iolat", "iolat-analyze"]
             with open(copy, "rb") as file:
                 assert file.read() == sample.read_bytes()
             os.chmod(folder, 0o755)

@@ -16,6 +16,14 @@
  *   150 to 174  The third and fourth disks are 6 times slower.
  *   240 to 242  16 reads of the second disk are stuck for 2.17 s, from 240.33 on.
  *   from 330    Every disk is idle.
+ *
+ * With -m too, a script starts 32 cp a second, a compiler deletes what it writes, and fstrim runs.
+ *
+ * With -a too, the first disk has 200 flushes, 10 discards and 100 fsyncs a second, and:
+ *
+ *   100 to 119  Its flushes take 10 ms instead of 0.5, and its fsyncs 12 ms instead of 1.
+ *   130 to 139  5 of its writes fail in each second.
+ *   200 to 219  The writes of the second disk are 6 times slower. Memory pressure climbs from 0 to 19%.
  */
 #include <errno.h>
 #include <getopt.h>
@@ -27,11 +35,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "model/merge.h"
+#include "model/who_set.h"
 #include "store/writer.h"
 #include "base/util.h"
 
 #define USAGE \
-	"generate FILE SECONDS DISKS [-h HOST] [-s START] [-k KEEP] [-n NAME] [-r (reverse the names)] [-x SLOWDOWN] [-j SECOND:STEP (set the clock)]... [-u SECOND (in flight is unknown)] [-c SECONDS (for each commit)] [-i DISKS (more, which are idle)] [-e (add series)] [-w (add waits)] [-p (follow the plot)] [-o SECOND (waits and fsync are not timed)] [-K N (be killed at the Nth write)] [-F N (the disk is full from the Nth write on)]"
+	"generate FILE SECONDS DISKS [-h HOST] [-s START] [-k KEEP] [-n NAME] [-r (reverse the names)] [-x SLOWDOWN] [-j SECOND:STEP (set the clock)]... [-u SECOND (in flight is unknown)] [-c SECONDS (for each commit)] [-i DISKS (more, which are idle)] [-e (add series)] [-w (add waits)] [-p (follow the plot)] [-m (add more workloads)] [-a (add the other ops)] [-o SECOND (waits and fsync are not timed)] [-K N (be killed at the Nth write)] [-F N (the disk is full from the Nth write on)]"
 #define BATCHES_PER_COMMIT 600
 #define STALL_NS (2 * NSEC_PER_SEC)
 #define WAIT_NS (600 * NSEC_PER_MSEC)
@@ -51,6 +61,8 @@ static struct {
 	bool series;
 	bool waits;
 	bool plot;
+	bool more;
+	bool all_ops;
 	long long untimed;
 	int kill_at, full_at;
 	size_t commit;
@@ -143,6 +155,11 @@ static int speed_of(int disk, uint64_t second)
 	return (disk == 2 || disk == 3) && second >= 150 && second < 175 ? SLOW_DISK : USUAL;
 }
 
+static bool writes_are_slow(uint64_t second)
+{
+	return plan.all_ops && second >= 200 && second < 220;
+}
+
 static void fill_sample(struct sample *sample, uint64_t second)
 {
 	int disk = sample->disk->index;
@@ -159,6 +176,8 @@ static void fill_sample(struct sample *sample, uint64_t second)
 	for (int op = 0; op < 2; op++) {
 		struct op_stats *stats = &sample->op[op];
 
+		if (op == IOLAT_OP_WRITE && disk == 1 && writes_are_slow(second))
+			speed = SLOW_DISK;
 		for (int phase = 0; phase < IOLAT_NR_PHASES; phase++)
 			fill_hist(&stats->time[phase], &shapes[speed][op][phase]);
 		hist_append(&stats->size, 3 + 2 * op, stats->time[0].count);
@@ -171,6 +190,23 @@ static void add_time(struct hist *hist, uint64_t ns)
 {
 	hist_count(hist, iolat_time_bucket(ns), 1);
 	hist->sum_ns += ns;
+}
+
+static void add_even_ios(struct sample *sample, enum iolat_op op, int count, uint64_t ns)
+{
+	while (count--)
+		for (int phase = 0; phase < (op == IOLAT_OP_FSYNC ? 1 : IOLAT_NR_PHASES); phase++)
+			add_time(&sample->op[op].time[phase], phase == IOLAT_PHASE_QUEUE ? 0 : ns);
+}
+
+static void add_other_ops(struct sample *sample, uint64_t second)
+{
+	bool slow = second >= 100 && second < 120;
+
+	add_even_ios(sample, IOLAT_OP_FLUSH, 200, (slow ? 10000 : 500) * NSEC_PER_USEC);
+	add_even_ios(sample, IOLAT_OP_DISCARD, 10, 3 * NSEC_PER_MSEC);
+	add_even_ios(sample, IOLAT_OP_FSYNC, 100, (slow ? 12 : 1) * NSEC_PER_MSEC);
+	sample->op[IOLAT_OP_WRITE].errors = second >= 130 && second < 140 ? 5 : 0;
 }
 
 /* The waits of the I/O so far, as the module gives them when there were none. */
@@ -319,6 +355,24 @@ static void add_owner(struct who_set *set, struct who process, const struct disk
 	who_add(set, &process);
 }
 
+static void add_more_workloads(struct who_set *set, const struct disk *disk)
+{
+	struct who cp = { WHO_PROCESS, .cgroup = "/", .comm = "cp", .parent = "cron", .ppid = 90 };
+	struct who compiler = { WHO_PROCESS, .cgroup = "/", .comm = "compiler", .pid = 91 };
+	struct who fstrim = { WHO_CGROUP_DISK, .disk = disk, .cgroup = "/fstrim" };
+
+	cp.known = compiler.known = WHO_TASK_FIGURES;
+	cp.nr_new = cp.nr_at_once = 32;
+	cp.value[WHO_DIRTIED_BYTES] = 8 << 20;
+	compiler.value[WHO_DIRTIED_BYTES] = compiler.value[WHO_CANCELLED_BYTES] = 500 << 20;
+	fstrim.known = who_figures(WHO_CGROUP_DISK);
+	fstrim.value[WHO_DISCARDS] = 10;
+	fstrim.value[WHO_DISCARD_BYTES] = 885 << 20;
+	who_add(set, &cp);
+	who_add(set, &compiler);
+	who_add(set, &fstrim);
+}
+
 static void add_who(struct interval *window, uint64_t second)
 {
 	struct who database = { WHO_PROCESS, .cgroup = "/db", .pid = 700, .comm = "postgres" };
@@ -336,6 +390,8 @@ static void add_who(struct interval *window, uint64_t second)
 			add_owner(&window->who, database, sample->disk, reads - copied,
 				  op_completions(&sample->op[IOLAT_OP_WRITE]));
 	}
+	if (plan.more)
+		add_more_workloads(&window->who, window->samples[0].disk);
 	who_add_cover(&window->who, &(struct who_cover){ .span_ns = { NSEC_PER_SEC, NSEC_PER_SEC,
 								      NSEC_PER_SEC } });
 }
@@ -345,7 +401,8 @@ static void add_host(struct interval *window, uint64_t second)
 {
 	static char *const names[] = { "pressure.io.some_ns", "pressure.memory.some_ns",
 				       "pressure.cpu.some_ns" };
-	uint64_t percents[] = { backup_runs(second) ? 60 : 5, 0, 1 };
+	uint64_t percents[] = { backup_runs(second) ? 60 : 5,
+				writes_are_slow(second) ? second - 200 : 0, 1 };
 	struct host_cpus cpus = {};
 
 	for (int cpu = 0; cpu < 2; cpu++) {
@@ -371,6 +428,8 @@ static struct batch make_batch(const struct catalog *catalog, uint64_t second)
 
 	for (size_t i = 0; i < catalog->count; i++) {
 		fill_sample(interval_sample(&window, catalog->disks[i]), second);
+		if (plan.all_ops && !i)
+			add_other_ops(&window.samples[i], second);
 		add_no_waits(&window.samples[i]);
 	}
 	if (plan.series)
@@ -422,7 +481,7 @@ static void add_step(const char *text)
 
 static void read_plan(int argc, char **argv)
 {
-	for (int letter; (letter = getopt(argc, argv, "h:s:k:n:rx:j:u:c:i:ewpo:K:F:")) != -1;) {
+	for (int letter; (letter = getopt(argc, argv, "h:s:k:n:rx:j:u:c:i:ewpmao:K:F:")) != -1;) {
 		if (letter == 'h')
 			plan.host = optarg;
 		else if (letter == 's')
@@ -445,6 +504,10 @@ static void read_plan(int argc, char **argv)
 			plan.series = true;
 		else if (letter == 'w')
 			plan.waits = true;
+		else if (letter == 'm')
+			plan.more = true;
+		else if (letter == 'a')
+			plan.all_ops = true;
 		else if (letter == 'p')
 			plan.plot = true;
 		else if (letter == 'o')

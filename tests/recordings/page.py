@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The figures on the report's page, in headless Chromium."""
+"""The figures on the report's page, in a headless browser."""
 
 import re
 
 from common import START, counts, generate, hours, reports
 from formats import FORMAT_1
 from host.checks import check
-from page_reader import PLOT_SECONDS, SHOWN, number, opened, plot, span
+from page_reader import PLOT_SECONDS, SHOWN, all_ops, is_shown, number, opened, plot, span
 from replays import HERE, edit
 from waits import between, waits
 
@@ -87,6 +87,7 @@ def a_range_says_what_was_stuck_or_not_recorded():
         assert f"16 I/Os were stuck on {SHOWN}, the oldest for 1.67 s" in page.text("#ranges")
         assert page.figures()["stuck"] == ["16"] and not page.text("#outliers-note")
 
+        page.find("#reset").click()
         page.click("a", 290 / PLOT_SECONDS)
         assert page.ranges() == [("00:04:40", "00:05:00")]
         assert "was not recorded" in page.text("#ranges") and not page.text("#outliers-note")
@@ -111,23 +112,74 @@ def unknown_io_in_flight_is_not_0_stuck():
 def the_time_is_split_by_phase():
     with opened(plot(), at=f"device=nvme0n1&op=read&a={span(0, 60)}&b={span(60, 85)}") as page:
         assert page.text("#baseline") == "Range B against range A."
-        means = page.table("#phases table")
+        means = page.phases()["nvme0n1"]
         for side, times in enumerate((between(60, 85), between(0, 60))):
             read = reports("-f", plot(), "nvme0n1", *times)[0]["devices"][0]["read"]
             for phase in ("admit", "queue", "disk", "total"):
-                value, unit = means[phase][side].split()
-                ns = float(value) * {"ns": 1, "µs": 1e3, "ms": 1e6}[unit]
-                assert ns == float(f"{read[phase]['sum_ns'] / read[phase]['count']:.3g}"), means
+                mean = read[phase]["sum_ns"] / read[phase]["count"]
+                assert is_shown(mean, means[phase][side]), means
+
+
+@check
+def each_disk_has_its_own_row_so_a_shift_of_load_is_no_change_of_speed():
+    """The backup sends most of its reads to the slow disk3. No disk takes longer for one."""
+    with opened(FORMAT_1, at="finding=1&op=read") as page:
+        rows = page.phases()
+        assert sorted(rows) == ["disk0", "disk1", "disk2", "disk3", "vg0-data"], rows
+        assert not any("(" in row["disk"][0] for row in rows.values()), rows
+        assert rows["disk3"]["disk"] == ["4 ms", "4 ms"] and "×)" in rows["disk3"]["queue"][0]
+
+
+@check
+def a_stop_has_its_time():
+    with opened(waits(), at=f"a={span(18, 25)}") as page:
+        assert page.phases()[SHOWN]["longest stop"] == ["3 s frozen", "–"]
+        assert "frozen for at least 3 s" in page.text("#ranges")
+
+
+@check
+def nanoseconds_are_no_change():
+    with opened(plot()) as page:
+        assert page.run("return [formatChange(2.76, 6.4), formatChange(2760, 6400)]") == [
+            "–", "+132%"]
+
+
+@check
+def every_op_has_the_figures_of_the_tool_across_midnight_and_a_gap():
+    with opened(all_ops(), at="device=nvme0n1") as page:
+        page.type_range("a", "23:59:45", "00:01:40")
+        assert "2026-12-24 23:59:45 to 2026-12-25 00:01:40" in page.text("#ranges")
+        assert "20 s of this time was not recorded" in page.text("#ranges")
+        device, = reports("-f", all_ops(), "nvme0n1", *between(-15, 100))[0]["devices"]
+        for op, count in (("read", None), ("write", None), ("flush", 200 * 95),
+                          ("discard", 10 * 95), ("fsync", 100 * 95)):
+            page.choose("op", op)
+            figures, times = page.figures(), device[op]["total"]
+            assert page.count() == times["count"] == (count or times["count"]), op
+            assert is_shown(times["sum_ns"] / times["count"], figures["mean"][0]), (op, figures)
+            assert is_shown(times["percentiles_ns"]["99"], figures["p99"][0]), (op, figures)
+            assert figures.get("errors") == (["50"] if op == "write" else None), (op, figures)
+            assert page.phases()["nvme0n1"]["total"][0].startswith(figures["mean"][0])
+
+
+@check
+def waits_for_admission_have_their_own_time():
+    with opened(waits(), at=f"device=nvme0n1&op=read&a={span(10, 15)}") as page:
+        admit = 15 * 600e6 / page.count()
+        assert is_shown(admit, page.phases()["nvme0n1"]["admit"][0])
+        assert "waited for admission" in page.hover(0.12)
+        page.choose("phase", "admit")
+        assert is_shown(admit, page.figures()["mean"][0])
 
 
 @check
 def a_phase_that_was_not_timed_is_unknown():
     generate("partly.db", 50, 2, "-w", "-o", 12)
     with opened("partly.db", at=f"a={span(13, 15)}") as page:
-        admit, baseline, *_ = page.table("#phases table")["admit"]
+        admit, baseline = page.phases()["nvme0n1"]["admit"]
         assert admit.endswith("µs") and baseline == "unknown"
     with opened(FORMAT_1) as page:
-        volume, disks = (page.table(f"#phases table:nth-child({n})") for n in (1, 2))
+        volume, disks = (page.phases()[name] for name in ("vg0-data", "disk3"))
         assert [volume[phase][0] for phase in ("admit", "queue", "disk")] == ["unknown"] * 3
         assert disks["admit"][0] == "unknown" and disks["queue"][0].endswith("s")
         for note in ("#phases-note", "#no-hosts", "#who-note"):
@@ -140,7 +192,7 @@ def a_phase_that_was_not_timed_is_unknown():
 def who_did_the_io_is_held_against_a_baseline():
     with opened(plot(), at=f"device=nvme0n1&a={span(60, 85)}") as page:
         assert page.text("#baseline") == "Range A against the time outside range A."
-        cgroups, processes = (page.table(f"#who table:nth-child({n})") for n in (1, 2))
+        cgroups, processes = page.who()
         assert list(cgroups) == ["/db", "/backup"]
         assert cgroups["/backup"] == ["54.7 MiB/s\n0", "0\n0", "14,000/s\n0", "0\n0"]
         assert processes[f"{SHOWN} (pid 4182, /backup)"] == ["54.7 MiB/s\n0", "0\n0"]
@@ -152,10 +204,22 @@ def who_did_the_io_is_held_against_a_baseline():
 
 
 @check
+def processes_are_added_up_and_cancelled_or_discarded_bytes_rank_last():
+    generate("more.db", 10, 2, "-p", "-m")
+    with opened("more.db") as page:
+        cgroups, processes = page.who()
+        assert list(cgroups) == ["/db", "/fstrim"]
+        assert cgroups["/fstrim"] == ["0", "0", "10/s", "0", "885 MiB/s"], cgroups
+        assert list(processes.items())[1:] == [
+            ("cp (320 processes, parent cron 90, /)", ["0", "8 MiB/s", "0"]),
+            ("compiler (pid 91, /)", ["0", "500 MiB/s", "500 MiB/s"])], processes
+
+
+@check
 def a_name_too_long_for_a_column_joins_the_others():
     generate("long.db", 70, 2, "-p", "-n", "<" * 400)
     with opened("long.db", at=f"a={span(60, 70)}") as page:
-        processes = page.table("#who table:nth-child(2)")
+        _, processes = page.who()
         assert list(processes) == ["postgres (pid 700, /db)", "all others"]
         assert processes["all others"][0] == "54.7 MiB/s\n0"
 
@@ -189,7 +253,7 @@ def times_over_two_dates_are_dated():
         assert "2026-12-25 00:00:18.500" in page.text("#outliers")
         assert page.hover(0.1).startswith("2026-12-24 23:59:5")
         assert page.hover(0.99, "#lanes svg", 0, 0).startswith("2026-12-25 00:00:2")
-        for label in page.all("#headings span, #findings .when span"):
+        for label in page.all("#headings text, #findings .when span"):
             assert label.text.startswith("2026-12-2")
         page.run("window.drawn = [];"
                  "CanvasRenderingContext2D.prototype.fillText = (text) => drawn.push(text)")

@@ -6,8 +6,9 @@ import re
 from selenium.webdriver import ActionChains, Keys
 
 from common import counts, hours
+from formats import FORMAT_1
 from host.checks import check
-from page_reader import PLOT_SECONDS, number, opened, plot, span
+from page_reader import PLOT_SECONDS, all_ops, number, opened, plot, span
 from waits import between
 
 
@@ -49,20 +50,59 @@ def the_address_keeps_the_view():
         page.driver.refresh()
         assert seen() == chosen
     with opened(plot(), at=address.split("#")[1]) as page:
-        assert seen() == chosen
+        assert seen() == chosen and not page.text("#unfit")
     with opened(plot(), at="device=gone&op=length&phase=&view=1-2&a=x&b=9-&finding=99") as page:
         assert seen() == whole
+        assert "device=gone, op=length, view=1-2 and 3 more" in page.text("#unfit")
 
 
 @check
-def a_zoom_never_widens_and_the_legend_fits_the_cells():
+def a_shared_address_opens_at_its_view():
+    with opened(plot(), at=f"a={span(60, 85)}", height=600) as page:
+        assert page.top_of("#map") == 0
+    with opened(plot(), height=600) as page:
+        assert page.top_of("#map") > 600
+        page.driver.get(f"{page.driver.current_url}device=nvme2n1")
+        page.wait_until(lambda: page.top_of("#map") == 0)
+
+
+@check
+def the_range_in_a_heading_gives_the_same_figures_when_typed():
+    """The columns of this recording are half a second long, and do not end at whole seconds."""
+    with opened(FORMAT_1) as page:
+        for first, length in ((3, 1), (40, 2), (7, 5)):
+            page.run("arguments[0].focus()", page.find("#heatmap"))
+            page.press(Keys.HOME, Keys.RIGHT * first)
+            page.press(Keys.RIGHT * length, shift=True)
+            page.press("a")
+            (start, end), = page.ranges()
+            figures = page.figures()
+            assert page.find("#from").get_property("value") == start
+            page.press(Keys.ESCAPE)
+            page.type_range("a", start, end)
+            assert page.figures() == figures and page.ranges() == [(start, end)]
+            assert page.count() == counts("-f", FORMAT_1, "--from", start, "--to", end)["vg0-data"]
+
+
+@check
+def a_stray_click_keeps_a_and_escape_returns_to_the_whole_range():
+    with opened(plot(), at=f"view={span(30, 200)}&a={span(60, 85)}") as page:
+        page.click("a", 0.8)
+        assert page.ranges() == [("00:01:00", "00:01:25")]
+        page.press(Keys.ESCAPE)
+        assert page.ranges() == [("00:00:00", "00:06:00")] and page.view() == [0, PLOT_SECONDS]
+
+
+@check
+def a_zoom_is_what_was_dragged_and_the_legend_fits_the_cells():
     hours()
     # The stall is in second 5580. The page has seconds around it, and minutes farther off.
     for first, is_coarse in ((5575, False), (5635, True)):
         with opened("hours.db", at=f"view={span(5500, 5700)}") as page:
-            page.drag("view", (first - 5500) / 200, (first + 10 - 5500) / 200)
+            page.drag("view", (first + 0.5 - 5500) / 200, (first + 10.5 - 5500) / 200)
             start, end = page.view()
-            assert first <= start <= first + 1 and first + 9 <= end <= first + 10, (start, end)
+            # A pixel is 0.17 s.
+            assert abs(start - first - 0.5) < 0.2 and abs(end - first - 10.5) < 0.2, (start, end)
             assert ("no finer columns" in page.text("#ranges")) == is_coarse
 
     with opened("hours.db", at=f"view={span(5570, 5700)}") as page:
@@ -94,35 +134,29 @@ def b_is_never_compared_with_itself_nor_lost():
 
 @check
 def the_keyboard_moves_zooms_reads_and_selects():
-    def press(*keys, shift=False):
-        actions = ActionChains(page.driver, 0)
-        if shift:
-            actions.key_down(Keys.SHIFT)
-        actions.send_keys(*keys).key_up(Keys.SHIFT).perform()
-        return page.text("#tooltip")
-
     with opened(plot()) as page:
         page.run("arguments[0].focus()", page.find("#reset"))
-        tip = press(Keys.TAB)
-        assert page.driver.switch_to.active_element == page.find("#heatmap")
+        tip = page.press(Keys.TAB)
+        assert page.has_focus("#heatmap")
         assert "00:04:02 to 00:04:03" in tip and ": 16 I/Os" in tip
-        assert "16 stuck" in press(Keys.LEFT)
-        assert press(Keys.DOWN) != press(Keys.DOWN)
+        assert "16 stuck" in page.press(Keys.LEFT)
+        assert page.press(Keys.DOWN) != page.press(Keys.DOWN)
 
-        press(Keys.HOME, Keys.PAGE_DOWN)
-        press(Keys.RIGHT * 4, shift=True)
-        press("a", Keys.PAGE_DOWN, "b")
+        page.press(Keys.HOME, Keys.PAGE_DOWN)
+        page.press(Keys.RIGHT * 4, shift=True)
+        page.press("a", Keys.PAGE_DOWN, "b")
         assert page.ranges() == [("00:00:10", "00:00:15"), ("00:00:24", "00:00:25")]
-        press(Keys.ESCAPE, "+")
+        page.press(Keys.ESCAPE, "+")
         assert page.ranges() == [("00:00:00", "00:03:00")]
-        assert "00:03:00 to 00:03:01" in press(Keys.END, Keys.RIGHT) and page.view() == [90, 270]
-        press(Keys.LEFT * 2, shift=True)
-        press(Keys.ENTER)
+        assert "00:03:00 to 00:03:01" in page.press(Keys.END, Keys.RIGHT)
+        assert page.view() == [90, 270]
+        page.press(Keys.LEFT * 2, shift=True)
+        page.press(Keys.ENTER)
         assert page.view() == [178, 181]
-        press("-")
+        page.press("-")
         assert page.view()[1] - page.view()[0] == 6
 
-        press(Keys.TAB, "0:01", Keys.TAB, "2026-12-25 00:01:25", Keys.ENTER)
+        page.press(Keys.TAB, "0:01", Keys.TAB, "2026-12-25 00:01:25", Keys.ENTER)
         assert page.view() == [60, 85]
 
 
@@ -132,6 +166,13 @@ def a_range_that_is_typed_wrong_is_refused():
         for start, end, words in (("soon", "00:02", "Type each time as"),
                                   ("00:01", "25:61", "Type each time as"),
                                   ("00:02", "2026-12-25 00:01", "must end after"),
+                                  ("00:02:15", "00:02:05", "must end after"),
                                   ("03:00", "04:00", "This page has only")):
             page.type_range("view", start, end)
             assert words in page.text("#typed-fault") and page.view() == [0, PLOT_SECONDS]
+    with opened(all_ops()) as page:
+        for start, end in (("23:59:15", "23:59:05"), ("00:00:10", "23:59:55")):
+            page.type_range("view", start, end)
+            assert "must end after" in page.text("#typed-fault")
+        page.type_range("view", "23:59:55", "00:30")
+        assert page.view() == [-5, 140]

@@ -4,15 +4,18 @@
 import atexit
 import functools
 import itertools
+import os
 import re
 from contextlib import ExitStack, contextmanager
 
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
-from browser import chromium
+from browser import BROWSERS
 from common import MARKUP, START, WORK, generate, iolat
 
 LEFT, RIGHT = 56, 8  # the margins of the heat map
@@ -31,6 +34,13 @@ def plot():
     return "plot.db"
 
 
+@functools.cache
+def all_ops():
+    """The plot with every op. Its second 110 is midnight, and 20 s are missing after second 179."""
+    generate("ops.db", 230, 2, "-p", "-a", "-s", START - 110, "-j", "180:20")
+    return "ops.db"
+
+
 def span(first, end):
     """Seconds of a made-up recording, as the page's address has them."""
     return f"{1000 * (START + first)}-{1000 * (START + end)}"
@@ -44,10 +54,24 @@ def number(text):
     return float(text.replace(",", ""))
 
 
+def is_shown(ns, text):
+    """Does the text begin with that time, to three digits?"""
+    value, unit, *_ = text.split()
+    shown = float(value) * {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}[unit]
+    return abs(shown - ns) <= 0.501 * 10 ** (len(str(round(ns))) - 3)
+
+
 class Page:
-    def __init__(self, driver):
-        self.driver = driver
-        self.run = driver.execute_script
+    def __init__(self, browser):
+        self.browser = browser
+        self.driver = browser.driver
+
+    def run(self, script, *args):
+        """As a script of the page's own, since Firefox hides the page's constants from others."""
+        return self.driver.execute_script(
+            "const [text, ...args] = arguments, node = document.createElement('script');"
+            "node.text = `window.probe = function () {${text}}`; document.head.append(node);"
+            "node.remove(); return window.probe(...args)", script, *args)
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
@@ -58,22 +82,34 @@ class Page:
     def text(self, selector):
         return self.find(selector).text
 
-    def table(self, selector):
-        """The words of each row's cells, by its first cell."""
-        rows = self.run("return [...arguments[0].rows].slice(1).map((row) =>"
+    def rows(self, selector):
+        return self.run("return [...arguments[0].rows].slice(1).map((row) =>"
                         "[...row.cells].map((cell) => cell.innerText.replaceAll('\xa0', ' ')))",
                         self.find(selector))
-        return {name: values for name, *values in rows}
+
+    def table(self, selector):
+        """The words of each row's cells, by its first cell."""
+        return {name: values for name, *values in self.rows(selector)}
 
     def figures(self):
         return self.table("#figures")
+
+    def phases(self):
+        """For each device and heading, the figure and then its baseline."""
+        titles = [title.text.strip() for title in self.all("#phases th")[1:]]
+        return {name: dict(zip(titles, (cell.split("\n") for cell in cells)))
+                for name, cells in self.table("#phases").items()}
+
+    def who(self):
+        return [self.table(f"#who > :nth-child({n + 1}) table")
+                for n in range(len(self.all("#who table")))]
 
     def count(self, side=0):
         return number(self.figures()["I/Os"][side])
 
     def ranges(self):
-        return [re.search(r"(\d\d:\d\d:[\d.]+) to (\d\d:\d\d:[\d.]+)", heading.text).groups()
-                for heading in self.all("#ranges p:first-child")]
+        return [re.search(r"(\d\d:\d\d:[\d.]+) to (?:\S+ )?(\d\d:\d\d:[\d.]+)",
+                          heading.text).groups() for heading in self.all("#ranges p:first-child")]
 
     def view(self):
         """The seconds at which the heat map begins and ends."""
@@ -88,7 +124,9 @@ class Page:
             target, round(left + across * (width - left - right) - width / 2), down)
 
     def hover(self, *where, **more):
-        self.point(ActionChains(self.driver, 0), *where, **more).perform()
+        """The pointer wavers, as scrolling may have brought the target to where it already is."""
+        actions = self.point(ActionChains(self.driver, 0), *where, **more)
+        actions.move_by_offset(0, 1).move_by_offset(0, -1).perform()
         return self.text("#tooltip")
 
     def click(self, field, across):
@@ -100,6 +138,31 @@ class Page:
         actions = self.point(ActionChains(self.driver, 0), start).click_and_hold()
         self.point(actions, end).release().perform()
         return self.ranges()
+
+    def tap(self, selector, across=0.5, down=0.5):
+        x, y = self.run("arguments[0].scrollIntoView({block: 'center'});"
+                        "const {left, top, width, height} = arguments[0].getBoundingClientRect();"
+                        "return [left + arguments[1] * width, top + arguments[2] * height]",
+                        self.find(selector), across, down)
+        actions = ActionBuilder(self.driver, PointerInput("touch", "finger"), duration=0)
+        actions.pointer_action.move_to_location(round(x), round(y)).pointer_down().pointer_up()
+        actions.perform()
+        return self.text("#tooltip")
+
+    def press(self, *keys, shift=False):
+        actions = ActionChains(self.driver, 0)
+        if shift:
+            actions.key_down(Keys.SHIFT)
+        actions.send_keys(*keys).key_up(Keys.SHIFT).perform()
+        return self.text("#tooltip")
+
+    def has_focus(self, selector):
+        return self.driver.switch_to.active_element == self.find(selector)
+
+    def top_of(self, selector):
+        """In the window."""
+        return round(self.run("return arguments[0].getBoundingClientRect().top",
+                              self.find(selector)))
 
     def type_range(self, field, start, end):
         for name, text in (("from", start), ("to", end)):
@@ -116,38 +179,40 @@ class Page:
     def wait_until(self, condition):
         WebDriverWait(self.driver, 60, 0.02).until(lambda _: condition())
 
-    def emulate(self, width=1300, height=2000, phone=False, theme="light"):
-        send = self.driver.execute_cdp_cmd
-        send("Emulation.setDeviceMetricsOverride",
-             {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": phone})
-        send("Emulation.setTouchEmulationEnabled", {"enabled": phone})
-        send("Emulation.setEmulatedMedia",
-             {"features": [{"name": "prefers-color-scheme", "value": theme}]})
+    def resize(self, width=1300, height=2000, phone=False, theme="light"):
+        self.browser.emulate(width, height, phone, theme)
+        self.wait_until(lambda: phone or self.run("return innerWidth") == width)
+        self.driver.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
 
 @functools.cache
-def shared_driver():
+def shared_browser():
     stack = ExitStack()
     atexit.register(stack.close)
-    return stack.enter_context(chromium())
+    return BROWSERS[os.environ.get("IOLAT_BROWSER", "chromium")](stack)
 
 
 @functools.cache
 def report_of(*args, zone="UTC"):
     path = WORK / f"report-{next(serials)}.html"
     iolat("report", "-f", *args, "-o", path, zone=zone)
+    assert path.stat().st_size <= 10 << 20
     return path
 
 
 @contextmanager
 def opened(*args, at="", zone="UTC", **screen):
     """The report of a recording, with "at" after the # of its address."""
-    page = Page(shared_driver())
+    page = Page(shared_browser())
     page.driver.get("about:blank")
-    page.driver.get_log("browser")
-    page.emulate(**screen)
+    page.browser.take_faults()
+    page.resize(**screen)
     page.driver.get(f"{report_of(*args, zone=zone).as_uri()}#{at}")
-    yield page
-    assert page.driver.get_log("browser") == []
+    try:
+        yield page
+    finally:
+        page.run("sessionStorage.clear()")
+    assert page.browser.take_faults() == []
     assert page.run("return performance.getEntriesByType('resource')") == []
     assert not page.all("img"), "a name became markup"

@@ -46,7 +46,7 @@ def ranges():
     assert [io["time"] for io in reports("slow", "-f", "hours.db", "--from", "01:30")] == [
         "2026-12-25T01:33:00.500Z"]
     assert not reports("slow", "-f", "hours.db", "--to", "01:30")
-    fails(1, "runs from 2026-12-25 00:00:00", "-f", "hours.db", "--from", "2027-01-01")
+    fails(1, "runs from 2026-12-25T00:00:00+0000", "-f", "hours.db", "--from", "2027-01-01")
     fails(2, "would end at", "-f", "hours.db", "--from", "2026-12-25", "--to", "2026-12-24")
     fails(1, "nothing was recorded", "-f", "hours.db", "--from", "05:00")
     fails(1, "sdz is not in the recording", "-f", "hours.db", "sdz")

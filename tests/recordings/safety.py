@@ -11,7 +11,7 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from common import START, WORK, fails, generate, iolat
+from common import START, WORK, copy_tool, fails, generate, iolat
 from damage import with_outliers
 from host.checks import check
 from host.machine import TOP
@@ -51,7 +51,7 @@ def a_log_is_read_in_a_folder_that_cannot_be_written():
             generate("logged.db", 500, 2, "-s", START + 100)
             for name in ("logged.db", "logged.db-wal"):
                 os.chmod(shutil.copy(WORK / name, folder), 0o444)
-        tool = shutil.copy(TOP / "build/iolat", folder)
+        tool = copy_tool(folder)
         os.chmod(folder, 0o555)
 
         def read():
@@ -146,3 +146,25 @@ def five_hundred_files_merge_within_the_usual_limit():
         ["prlimit", "--nofile=1024:", TOP / "build/iolat", "-j", "--sum",
          *(f"-fmany{i}.db" for i in range(500))], cwd=WORK))["devices"]
     assert device["read"]["count"] + device["write"]["count"] == 500 * total
+
+
+@check
+def no_output_is_more_readable_than_its_recordings():
+    def modes(*names):
+        files = [word for name in names for word in ("-f", name)]
+        for command, suffix in WRITERS:
+            iolat(*command, *files, "-o", f"made.{suffix}")
+        return {(WORK / f"made.{suffix}").stat().st_mode & 0o777 for _, suffix in WRITERS}
+
+    umask = os.umask(0o022)
+    try:
+        for name in ("own.db", "public.db"):
+            generate(name, 5, 2, "-h", name)
+        assert (WORK / "own.db").stat().st_mode & 0o777 == 0o640
+        (WORK / "public.db").chmod(0o444)
+        assert modes("public.db") == {0o644}
+        assert modes("own.db", "public.db") == {0o640}
+        (WORK / "own.db").chmod(0o400)
+        assert modes("public.db", "own.db") == {0o600}
+    finally:
+        os.umask(umask)

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "../tool/fake.h"
-#include "cmd/commands.h"
+#include "cmd/analyzer.h"
 
 static struct disk *disk_named(const char *name)
 {
@@ -24,7 +24,7 @@ static void add_process(struct sample *sample, const char *comm)
 	struct breakdown_row row = { .title = (char *)comm, .by = IOLAT_BY_PROCESS, .pid = 4182 };
 	struct io io = io_unknown();
 
-	hist_count(&row.time[IOLAT_PHASE_TOTAL], 20, 100);
+	hist_count(&row.stats.time[IOLAT_PHASE_TOTAL], 20, 100);
 	rows_append_copy(&sample->rows, &row);
 	row.title = NULL;
 	row_free(&row);
@@ -93,11 +93,9 @@ static void read_host(void)
 	fclose(file);
 }
 
-static struct source *(*open_real)(const struct query *query, struct messages *messages);
-
 static struct source *open_either(const struct query *query, struct messages *messages)
 {
-	return (query->nr_files ? open_real : fake_open)(query, messages);
+	return (query->nr_files ? recorded_open : fake_open)(query, messages);
 }
 
 int main(int argc, char **argv)
@@ -105,7 +103,7 @@ int main(int argc, char **argv)
 	text_init();
 	fake.before_interval = read_host;
 	fake.privileged = !getenv("UNPRIVILEGED");
-	open_real = open_source;
+	analyzer_init();
 	open_source = open_either;
 	return run_command_line(argc, argv);
 }

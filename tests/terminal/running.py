@@ -2,9 +2,12 @@
 """iolat run: its exit status, its signals and its files."""
 
 import json
+import os
+import resource
 import signal
 import subprocess
 import sys
+from itertools import product
 
 from common import IOLAT, WORK, set_host
 from guest.tmux import Terminal
@@ -66,14 +69,47 @@ def mistakes_are_refused_before_the_command_starts():
 
 @check
 def the_command_keeps_its_own_files_and_arguments():
-    # The C library keeps the signals above 31 for itself, and ignores two in whatever it starts.
-    signals = "grep ^Sig[BI] /proc/self/status | cut -c18-"
-    result = run("-j", "-o", "report.json", "--record", "own.db", "--", "sh", "-c",
-                 f'cat; echo "$@"; ls /proc/$$/fd; {signals}', "sh", "-h", "--", "-2h..-1h",
-                 input="in\n")
-    alone = subprocess.check_output(signals, shell=True, text=True)
-    assert result.stdout == "in\n-h -- -2h..-1h\n0\n1\n2\n" + alone, result
+    result = run("-j", "-o", "report.json", "--", "sh", "-c", 'cat; echo "$@"', "sh", "-h", "--",
+                 "-2h..-1h", input="in\n")
+    assert result.stdout == "in\n-h -- -2h..-1h\n", result
     assert json.loads((WORK / "report.json").read_text())["devices"][0]["read"]["count"] == 500
+
+
+@check
+def the_command_inherits_what_it_would_without_iolat():
+    def change():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (200, 1000))
+        for number in (signal.SIGCHLD, signal.SIGHUP, signal.SIGRTMIN + 1):
+            signal.signal(number, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR2})
+        os.close(0)
+
+    set_host(HOST)
+    probes = (["grep", "-hE", "^(Sig[BI]|Umask|Max)", "/proc/self/status", "/proc/self/limits"],
+              ["ls", "/proc/self/fd"], ["env"], ["nice"])
+    for (i, probe), options in product(enumerate(probes), ({}, {"preexec_fn": change})):
+        result = run("-o", "out", "--record", f"same{i}{len(options)}.db", "--", *probe, **options)
+        assert result.stdout == subprocess.check_output(probe, text=True, **options), result
+
+
+@check
+def a_command_that_cannot_start_leaves_no_recording():
+    ends(127, "cannot run nosuch", "--record", "again.db", "--", "nosuch")
+    assert not list(WORK.glob("again.db*"))
+    (WORK / "script").write_text('exit "$1"')
+    (WORK / "script").chmod(0o755)
+    ends(9, "sda ", "--record", "again.db", "--", "./script", "9")
+
+
+@check
+def ctrl_c_stops_a_loop_around_it():
+    set_host(HOST)
+    loop = f"for i in 1 2; do {IOLAT} run -- sh -c 'echo ready; exec sleep 20'; done"
+    with Terminal("bash", "-c", loop) as terminal:
+        terminal.wait("ready")
+        terminal.press("C-c")
+        screen = "\n".join(terminal.check_end(130))
+        assert screen.count("ready") == 1 and "sda " in screen, screen
 
 
 @check

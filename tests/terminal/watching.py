@@ -2,6 +2,7 @@
 """iolat watch, in tmux."""
 
 import gzip
+import lzma
 import os
 import re
 import signal
@@ -218,9 +219,16 @@ def it_always_restores_the_terminal():
 def with_no_terminal_it_says_what_to_use():
     result = subprocess.run([IOLAT, "watch"], text=True, capture_output=True)
     assert (result.returncode, result.stdout) == (1, "") and "'iolat 1'" in result.stderr, result
-    for name in ("dumb", "no-such-terminal"):
-        with watch(SHELF, TERM=name) as terminal:
-            assert "'iolat 1'" in "".join(terminal.check_end(1))
+    with watch(SHELF, TERM="dumb") as terminal:
+        assert "'iolat 1'" in "".join(terminal.check_end(1))
+
+
+@check
+def for_an_unknown_terminal_it_gives_a_command_that_works():
+    with watch(SHELF, TERM="no-such-terminal") as terminal:
+        name, = re.findall(r"'TERM=(\S+) iolat watch'", "".join(terminal.check_end(1)))
+    with watch(SHELF, TERM=name) as terminal:
+        terminal.wait("history")
 
 
 @check
@@ -248,4 +256,19 @@ def it_steps_through_a_recording():
             terminal.press(key)
             terminal.wait(f"[{key} ")
         terminal.press(">", ">", "q")
+        terminal.check_end(0)
+
+
+@check
+def it_shows_what_tasks_were_blocked_for():
+    recording = WORK / "frozen.db"
+    recording.write_bytes(lzma.decompress(
+        (TOP / "tests/recordings/databases/frozen-filesystem-1.db.xz").read_bytes()))
+    with Terminal(IOLAT, "watch", "-f", recording) as terminal:
+        terminal.wait("PAUSED")
+        terminal.press("n")
+        terminal.wait("Why (filesystem /mnt")
+        terminal.press("Right", "Right", "b")
+        terminal.wait(lambda lines: any(re.match(r"frozen .* postgres", line) for line in lines))
+        terminal.press("q")
         terminal.check_end(0)

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "files.h"
+#include "model/merge.h"
+#include "model/who_set.h"
 #include "source/host.h"
 #include "source/io_stat.h"
 #include "source/processes.h"
@@ -14,7 +16,7 @@ static void put_io(unsigned int pid, unsigned int tid, unsigned int dirtied)
 {
 	__autofree char *name = tid ? xformat("%u/task/%u/io", pid, tid) : xformat("%u/io", pid);
 
-	put(name, "rchar: 9\nread_bytes: 0\nwrite_bytes: %u\ncancelled_write_bytes: 7\n", dirtied);
+	put(name, "rchar: 9\nread_bytes: 0\nwrite_bytes: %u\ncancelled_write_bytes: 0\n", dirtied);
 }
 
 /* The total is that of the first thread, until a test sets another. */
@@ -54,7 +56,7 @@ static void finish(void)
 
 static void exits(unsigned int pid, unsigned int tid, const char *comm, unsigned int dirtied)
 {
-	struct task_exit task = { tid, pid, 70, .io.dirtied_bytes = dirtied };
+	struct task_exit task = { tid, pid, 70, 1, .io.dirtied_bytes = dirtied };
 
 	snprintf(task.comm, sizeof(task.comm), "%s", comm);
 	processes_count_exit(&processes, &task);
@@ -86,8 +88,7 @@ TEST(a_process_is_charged_from_the_first_reading_or_from_its_start)
 	assert_named("");
 	put_process(1, "init", 1, 1, 5100);
 	put_process(7, "a) S (b\n", 50, 1, 30);
-	assert_named("1:init:/job=100 7:a) S (b\n:/job=30");
-	assert_int_equal(who.list[who.count - 1].start_ticks, 50);
+	assert_named("7:a) S (b\n:/job=30 1:init:/job=100");
 	assert_int_equal(who.list[who.count - 1].uid, geteuid());
 	assert_int_equal(who.covers->lacks, BIT(LACKS_EXITS));
 	assert_true(who_span_ns(&who, WHO_PROCESS, NULL));
@@ -128,7 +129,7 @@ TEST(an_exit_counts_only_what_no_reading_has)
 	finish();
 }
 
-TEST(a_reused_pid_is_a_new_entry)
+TEST(a_reused_pid_is_another_process)
 {
 	start();
 	put_process(7, "dd", 50, 1, 100);
@@ -141,7 +142,29 @@ TEST(a_reused_pid_is_a_new_entry)
 	exits(7, 7, "dd", 1024);
 	exits(7, 7, "cp", 2048);
 	put_process(7, "mv", 90, 1, 130);
-	assert_named("7:dd:/job=894 7:mv:/job=130 7:cp:?=2048");
+	assert_named("7:cp:?=2048 7:dd:/job=894 7:mv:/job=130");
+	finish();
+}
+
+TEST(children_of_one_name_are_one_entry_with_their_number_and_parent)
+{
+	const struct who *cp;
+
+	start();
+	put_process(7, "cp", 50, 1, 100);
+	put_process(8, "cp", 50, 1, 100);
+	assert_named("0:cp:/job=200");
+
+	/* The third is reaped before its cgroup can be read. */
+	put_process(7, "cp", 50, 1, 150);
+	put("7/task/7/io", "\nread_bytes: 0\nwrite_bytes: 150\ncancelled_write_bytes: 40\n");
+	processes_count_exit(&processes,
+			     &(struct task_exit){ 9, 9, geteuid(), 1, { 0, 1024, 2048 }, "cp" });
+	assert_named("0:cp:/job=1074");
+	cp = &who.list[who.count - 1];
+	assert_true(cp->nr_new == 1 && cp->nr_at_once == 2 && cp->ppid == 1);
+	assert_string_equal(cp->parent, "init");
+	assert_int_equal(cp->value[WHO_CANCELLED_BYTES], 2088);
 	finish();
 }
 
@@ -150,8 +173,11 @@ TEST(a_flood_of_exits_is_bounded_and_keeps_its_sum)
 	uint64_t sum = 0;
 
 	start();
-	for (unsigned int pid = 2; pid < 17002; pid++)
-		exits(pid, pid, "cc", pid == 5 ? 9216 : 1024);
+	for (unsigned int pid = 2; pid < 17002; pid++) {
+		__autofree char *name = xformat("cc%05u", pid);
+
+		exits(pid, pid, name, pid == 5 ? 9216 : 1024);
+	}
 	read_again();
 	for (size_t i = 0; i < who.count; i++)
 		sum += who.list[i].kind == WHO_PROCESS ? who.list[i].value[WHO_DIRTIED_BYTES] : 0;
@@ -230,6 +256,71 @@ TEST(a_cgroup_is_charged_without_its_children)
 	assert_own(&io_stat, "/a/new=30/3");
 	put_cgroup("a", 67);
 	assert_own(&io_stat, "/a/idle=10/1");
+	io_stat_close(&io_stat);
+	remove_tree("");
+}
+
+/* The kernel prints no counts for a cgroup that has done nothing but discard. */
+static void put_discards(const char *path, unsigned int reads, unsigned int discarded)
+{
+	__autofree char *stat = xformat("%s/io.stat", path);
+
+	put_cgroup(path, 0);
+	if (reads)
+		put(stat, "8:16 rbytes=%u wbytes=0 rios=%u wios=0 dbytes=%u dios=%u\n", reads,
+		    reads, discarded, discarded / 10);
+	else
+		put(stat, "%s\n", "8:16 ");
+}
+
+/* Let the root's discards reach @total. Each sender is given as path=bytes. */
+static void assert_senders(struct io_stat *io_stat, unsigned int total, const char *expected)
+{
+	__autofree char *text = xstrdup("");
+	struct cgroup_ios ios = {};
+
+	put_discards(".", 9, total);
+	io_stat_read(io_stat, &ios);
+	for (size_t i = 0; i < ios.count; i++)
+		if (ios.list[i].who.value[WHO_DISCARD_BYTES])
+			text_append(&text, "%s=%u ", ios.list[i].who.cgroup ?: "?",
+				    (unsigned int)ios.list[i].who.value[WHO_DISCARD_BYTES]);
+	assert_string_equal(text, expected);
+	cgroup_ios_free(&ios);
+}
+
+TEST(discards_go_to_their_sender_or_to_nobody)
+{
+	struct io_stat io_stat;
+
+	put("cgroup.controllers", "io\n");
+	put_discards(".", 9, 0);
+	put_discards("db", 1, 0);
+	io_stat_open(&io_stat, root);
+	put_discards("db", 1, 20);
+	assert_senders(&io_stat, 50, "/db=20 /=30 ");
+
+	/* A limit makes a line blank too. */
+	put_discards("idle", 0, 0);
+	put("idle/io.max", "8:16 rbps=9\n");
+	assert_senders(&io_stat, 60, "?=10 ");
+	put_discards("slice", 0, 0);
+	put_discards("slice/trim", 0, 0);
+	for (unsigned int total = 100; total <= 300; total += 40)
+		assert_senders(&io_stat, total, "/slice/trim=40 ");
+
+	/* After a pause, anyone may be the sender. A first read then shows old discards. */
+	assert_senders(&io_stat, 300, "");
+	assert_senders(&io_stat, 300, "");
+	assert_senders(&io_stat, 310, "?=10 ");
+	put_discards("slice", 1, 240);
+	put_discards("slice/trim", 1, 240);
+	assert_senders(&io_stat, 310, "");
+
+	/* Two begin at once. */
+	put_discards("a", 0, 0);
+	put_discards("b", 0, 0);
+	assert_senders(&io_stat, 400, "?=90 ");
 	io_stat_close(&io_stat);
 	remove_tree("");
 }

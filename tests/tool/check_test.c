@@ -47,7 +47,7 @@ static struct module_file new_host(void)
 
 static void end_host(void)
 {
-	system_root = "";
+	system_root = NO_SYSTEM;
 	remove_tree("");
 }
 
@@ -82,6 +82,7 @@ static struct outcome expect(const char *topic, const char *status, const char *
 TEST(a_missing_build_comes_with_its_command)
 {
 	struct module_file file = new_host();
+	struct verdicts verdicts = {};
 
 	expect_of(judge_build, &file, VERDICT_OK, "/m/iolat.ko is built", "");
 	file.vermagic = "6.10 SMP modversions ";
@@ -91,6 +92,11 @@ TEST(a_missing_build_comes_with_its_command)
 
 	file.path = NULL;
 	file.vermagic = NULL;
+	/* An unsigned module has been removed. Its build did not fail. */
+	touch("var/log/iolat-signing-6.1.log", 0);
+	judge_build(&verdicts, &file);
+	assert_string_equal(verdicts.list->summary, "iolat.ko is not built for this kernel, 6.1");
+	verdicts_free(&verdicts);
 	put("var/lib/dkms/iolat/" IOLAT_VERSION "/build/make.log", "for kernel 6.1 (x86_64)");
 	expect_of(judge_build, &file, VERDICT_PROBLEM, "make.log says why", DKMS_INSTALL);
 	touch("var/log/iolat-build-6.1.log", 0);
@@ -126,6 +132,8 @@ TEST(a_signature_matters_only_where_it_is_enforced)
 	expect_of(judge_signature, &file, VERDICT_OK, "demands no signature", "");
 	put("sys/module/module/parameters/sig_enforce", "Y\n");
 	expect_of(judge_signature, &file, VERDICT_PROBLEM, "signature enforcement is on", rebuild);
+	touch("var/log/iolat-signing-6.1.log", 0);
+	expect_of(judge_signature, &file, VERDICT_PROBLEM, "signing-6.1.log says why", rebuild);
 	put("sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca", "\6%c%c%c\1", 0, 0, 0);
 	file.dkms_version = NULL;
 	expect_of(
@@ -219,7 +227,6 @@ TEST(disks_that_fall_short_are_named_as_text)
 	json_object *report, *value;
 
 	new_host();
-	sample->knows_shared_ops = true;
 	expect("shared", "ok", "no busy I/O");
 	sample->shared_ops = BIT(IOLAT_OP_READ);
 	sample->op[IOLAT_OP_WRITE].untimed = 1;
@@ -291,9 +298,14 @@ TEST(a_fresh_export_must_reach_node_exporter)
 	assert_contains(expect("export", "problem", "is not linked").out,
 			"$ sudo systemctl restart iolat-textfile.service\n");
 	put("etc/default/iolat", "TEXTFILE_DIR=/elsewhere\n");
+	expect("export", "problem", "linked into /elsewhere; create that folder");
+	touch("var/lib/prometheus/node-exporter/iolat.prom", 0);
+	touch("srv/[my] metrics/apt.prom", 0);
+	put("etc/default/iolat", "TEXTFILE_DIR=/elsewhere\n TEXTFILE_DIR=\"/srv/[my] metrics\" ");
+	assert_contains(expect("export", "problem", "is not linked").out, "/srv/[my] metrics\n");
+	touch("srv/[my] metrics/iolat.prom", 0);
 	expect("export", "ok", "was written");
 	remove_tree("etc");
-	touch("var/lib/prometheus/node-exporter/iolat.prom", 0);
 	expect("export", "ok", "was written");
 	end_host();
 }

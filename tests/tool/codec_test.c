@@ -52,7 +52,7 @@ static struct op_stats random_op(enum iolat_op op)
 		hist_count(&stats.time[phase], IOLAT_TIME_BUCKETS - 1, random_below(2));
 	}
 	if (op == IOLAT_OP_FSYNC)
-		waits_keep(&stats.waits, stats.time, 0);
+		op_keep(&stats, 0);
 	stats.max_ns = hist_upper_bound(stats.time, NSEC_PER_HOUR + random_ns(40));
 	stats.full_max_ns =
 		hist_upper_bound(&stats.time[IOLAT_PHASE_FULL], NSEC_PER_HOUR + random_ns(40));
@@ -61,9 +61,20 @@ static struct op_stats random_op(enum iolat_op op)
 
 static struct state random_state(void)
 {
-	enum iolat_state kind = random_below(IOLAT_NR_STATES);
+	enum iolat_state kind = random_below(NR_ALL_STATES);
 
 	return (struct state){ kind, kind ? random_ns(40) : 0 };
+}
+
+static struct op_stats random_row_stats(void)
+{
+	struct op_stats stats = {};
+
+	for_each_counter(counter)
+		*counter_in(counter, &stats) = counter->row_attribute ? random_ns(60) : 0;
+	for_each_phase(phase, ROW_PHASES)
+		stats.time[phase] = random_hist(IOLAT_LOG2_BUCKETS);
+	return stats;
 }
 
 /* A title decides the key and the kind, as it does in real rows. */
@@ -83,19 +94,14 @@ static struct breakdown_row random_row(enum iolat_by by)
 				       by,
 				       random_below(2) << random_below(IOLAT_NR_OPS),
 				       n % 4,
+				       0,
 				       keys[n],
 				       random_below(2) * 2048,
 				       n * 1000,
 				       n * 7,
 				       0,
-				       random_ns(60),
-				       random_ns(20),
-				       random_ns(20),
-				       { [IOLAT_PHASE_TOTAL] = random_hist(IOLAT_LOG2_BUCKETS),
-					 [IOLAT_PHASE_ADMIT] = random_hist(IOLAT_LOG2_BUCKETS),
-					 [IOLAT_PHASE_FULL] = random_hist(IOLAT_LOG2_BUCKETS) },
-				       random_waits(),
-				       0 };
+				       0,
+				       random_row_stats() };
 }
 
 static struct sample random_sample(void)
@@ -111,6 +117,8 @@ static struct sample random_sample(void)
 				 { NULL, 0 },
 				 random_state(),
 				 ALL_FIGURES,
+				 0,
+				 0,
 				 0,
 				 0,
 				 0,
@@ -164,10 +172,9 @@ static void assert_same_samples(struct sample *a, struct sample *b)
 
 		assert_string_equal(x->title, y->title);
 		for_each_phase(phase, ALL_PHASES)
-			cancel_hists(&x->time[phase], &y->time[phase]);
+			cancel_hists(&x->stats.time[phase], &y->stats.time[phase]);
 		assert_memory_equal(&x->generation, &y->generation,
-				    offsetof(struct breakdown_row, figures) -
-					    offsetof(struct breakdown_row, generation));
+				    sizeof(*x) - offsetof(struct breakdown_row, generation));
 	}
 	sample_free(a);
 	sample_free(b);
@@ -331,4 +338,25 @@ TEST(a_format_1_sample_is_read_unless_it_is_cut_short)
 		assert_int_equal(decodes(&w.blob, size, DEVICE, SPAN_NS), size == w.blob.size);
 	assert_false(decodes(&w.blob, w.blob.size, HOST_DEVICE, SPAN_NS));
 	free(w.blob.bytes);
+}
+
+TEST(a_process_with_an_empty_name_keeps_it)
+{
+	struct breakdown_row row = {
+		.title = "", .by = IOLAT_BY_PROCESS, .key = 1 << 30, .pid = 7, .stats.untimed = 1
+	};
+	struct sample in = random_sample(), out = { .figures = ALL_FIGURES };
+	struct sections sections = {};
+	struct blob blob;
+
+	rows_free(&in.rows);
+	rows_append_copy(&in.rows, &row);
+	blob = blob_of(&in);
+	assert_true(blob_decode(blob.bytes, blob.size, DEVICE, SPAN_NS, &sections));
+	assert_true(sample_from_sections(&sections, &out));
+	assert_string_equal(out.rows.rows->title, "");
+	sample_free(&in);
+	sample_free(&out);
+	sections_free(&sections);
+	free(blob.bytes);
 }

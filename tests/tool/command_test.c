@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands other than the default report, their options, and how they take a source's errors. */
+/* What all commands share: their help, their options, and how they take a source's errors. */
 
 #include <stdio.h>
-#include <sys/sysmacros.h>
 
 #include "fake.h"
 
@@ -23,65 +22,9 @@ static const char *const readers[] = {
 	"threshold",
 };
 
-/* A volume on a disk that has one outlier, and an idle disk. */
-static void add_disks(void)
-{
-	struct disk *disk;
-
-	fake_disk("dm-0");
-	fake_stack("dm-0", "sda");
-	add_io(fake_sample("dm-0"), IOLAT_OP_READ, 250000, 1000);
-	add_io(fake_disk("sda"), IOLAT_OP_READ, 200000, 1000);
-	add_io(fake_sample("sda"), IOLAT_OP_WRITE, NSEC_PER_SEC, 1);
-	fake_disk("sdb");
-
-	disk = fake.catalog.disks[0];
-	free(disk->label);
-	disk->label = xstrdup("vg0-\"data\"");
-	disk = fake.catalog.disks[1];
-	disk->devt = makedev(8, 0);
-	disk->wwid = xstrdup("naa.5000");
-	disk->identity = (struct identity){ xstrdup("scsi"), xstrdup("Model A"), xstrdup("S1") };
-	disk->stuck_threshold_ns = NSEC_PER_SEC;
-}
-
-TEST(list_and_threshold_show_settings)
-{
-	add_disks();
-	fake_sample("sdb")->off = true;
-	check_output("list", "list");
-	check_output("list_scripted", "list -Hp");
-	check_output("list_json", "list -j sda");
-	fake_sample("sda")->op[IOLAT_OP_WRITE].threshold_ns = 1500000;
-	check_output("list_by_op", "list sda");
-	check_output("threshold", "threshold sda");
-}
-
-TEST(export_has_every_metric)
-{
-	add_disks();
-	rows_append_copy(&fake_sample("sda")->rows,
-			 &(struct breakdown_row){ .title = "/a\nb", .bytes = 512, .untimed = 1 });
-	check_output("export", "export prometheus --le 100us,1ms --op read,write");
-	check_output(
-		"export_extras",
-		"export prometheus --le 1ms --op read --with disk,queue,size,cgroup --include sd --exclude b$");
-}
-
-TEST(export_has_no_counters_of_a_disk_that_is_off)
-{
-	struct outcome outcome;
-
-	add_disks();
-	fake_sample("sda")->off = true;
-	outcome = run_iolat("export prometheus sda");
-	assert_contains(outcome.out, "iolat_enabled{device=\"sda\"} 0\n");
-	assert_null(strstr(outcome.out, "iolat_bytes_total"));
-}
-
 TEST(heat_maps_draw_one_layer)
 {
-	add_disks();
+	fake_volume();
 	check_output("heatmap", "heatmap 1 3");
 	check_output("heatmap_bottom", "heatmap -v --by op 1 3");
 	assert_contains(run_iolat("heatmap 1 1").err, "leaving out 1 device beneath");
@@ -94,7 +37,7 @@ TEST(heat_maps_draw_one_layer)
 
 TEST(the_same_commands_read_the_past)
 {
-	add_disks();
+	fake_volume();
 	fake.past = true;
 	fake_sample("sda")->inflight = (struct inflight){ true, .count = 1, 1, 2 * NSEC_PER_SEC };
 	check_output("past", "");
@@ -147,7 +90,7 @@ TEST(every_row_of_the_tables_reaches_the_output)
 
 TEST(an_error_from_the_source_ends_every_command)
 {
-	add_disks();
+	fake_volume();
 	fake.error = "the cable is cut";
 	/* First opening the source fails, and then the first read from it. */
 	for (fake.good_calls = 0; fake.good_calls < 2; fake.good_calls++)
@@ -158,50 +101,6 @@ TEST(an_error_from_the_source_ends_every_command)
 	check_failure("slow --stuck", EXIT_FAILURE, "the cable is cut");
 	fake.good_calls = 2;
 	check_failure("slow", EXIT_FAILURE, "the cable is cut");
-}
-
-TEST(the_reports_before_an_error_are_printed)
-{
-	struct outcome outcome;
-
-	add_disks();
-	fake.error = "the cable is cut";
-	fake.good_calls = 3;
-	outcome = run_iolat("-qH sdb 1");
-	assert_string_equal(outcome.out, "sdb\t0\t0\t-\trunning\t-\nsdb\t0\t0\t-\trunning\t-\n");
-	assert_string_equal(outcome.err, "iolat: the cable is cut\n");
-	assert_int_equal(outcome.status, EXIT_FAILURE);
-}
-
-TEST(a_notice_from_the_source_goes_to_stderr_as_plain_text)
-{
-	struct outcome outcome;
-
-	add_disks();
-	fake.notice = "a\033[2Jb";
-	outcome = run_iolat("-qH sdb");
-	assert_string_equal(outcome.out, "sdb\t0\t0\t-\trunning\t-\n");
-	assert_string_equal(outcome.err, "iolat: a\\x1b[2Jb\n");
-	assert_int_equal(outcome.status, 0);
-}
-
-static void check_change(const char *arguments, int what, uint64_t value, unsigned int ops)
-{
-	__autofree char *expected = xformat("iolat: sdb: change %d to %llu for ops %#x\n", what,
-					    (unsigned long long)value, ops);
-
-	assert_string_equal(run_iolat(arguments).err, expected);
-}
-
-TEST(changes_reach_the_named_disks_only)
-{
-	add_disks();
-	check_change("reset sdb", CHANGE_RESET, 0, 0);
-	check_change("enable sdb", CHANGE_ENABLED, true, 0);
-	check_change("disable sdb", CHANGE_ENABLED, false, 0);
-	check_change("threshold --op write sdb 1.5ms", CHANGE_THRESHOLD, 1500000,
-		     BIT(IOLAT_OP_WRITE));
-	check_change("threshold --stuck sdb 2s", CHANGE_STUCK_THRESHOLD, 2 * NSEC_PER_SEC, ALL_OPS);
 }
 
 TEST(each_command_has_its_own_help)
@@ -267,7 +166,8 @@ TEST(bad_command_lines_name_their_cause)
 		{ "1 sda", "'sda' is out of place" },
 		{ "-H list", "the command 'list' goes before the options" },
 		{ "top -w", "-w does not go with top" },
-		{ "top --by file", "choose cgroup, partition" },
+		{ "top --by inode", "choose cgroup, partition" },
+		{ "top --by wait --op read", "blocked time has no ops" },
 		{ "export", "name the format" },
 		{ "export prometheus --include (", "bad --include '('" },
 		{ "export prometheus --with total", "bad --with 'total'" },

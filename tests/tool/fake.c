@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/sysmacros.h>
+
 #include "base/tick.h"
 #include "fake.h"
 
@@ -6,6 +8,7 @@
 #define PAST_END_NS (FAKE_NOW_NS + 3 * PAST_STEP_NS)
 
 struct fake fake;
+void (*fake_extension)(const struct query *query, struct interval *interval);
 
 struct fake_source {
 	struct source source;
@@ -57,6 +60,27 @@ void fake_stack(const char *upper, const char *lower)
 	disk_add_lower(find_disk(upper), lower);
 }
 
+void fake_volume(void)
+{
+	struct disk *disk;
+
+	fake_disk("dm-0");
+	fake_stack("dm-0", "sda");
+	add_io(fake_sample("dm-0"), IOLAT_OP_READ, 250000, 1000);
+	add_io(fake_disk("sda"), IOLAT_OP_READ, 200000, 1000);
+	add_io(fake_sample("sda"), IOLAT_OP_WRITE, NSEC_PER_SEC, 1);
+	fake_disk("sdb");
+
+	disk = fake.catalog.disks[0];
+	free(disk->label);
+	disk->label = xstrdup("vg0-\"data\"");
+	disk = fake.catalog.disks[1];
+	disk->devt = makedev(8, 0);
+	disk->wwid = xstrdup("naa.5000");
+	disk->identity = (struct identity){ xstrdup("scsi"), xstrdup("Model A"), xstrdup("S1") };
+	disk->stuck_threshold_ns = NSEC_PER_SEC;
+}
+
 static bool may_succeed(struct source *source)
 {
 	return !fake.error || fake_of(source)->calls++ < fake.good_calls ||
@@ -78,10 +102,8 @@ static bool give(struct source *source, struct interval *interval, enum interval
 	for (size_t i = 0; i < fake.counts.nr_samples; i++)
 		sample_copy(interval_sample(interval, fake.counts.samples[i].disk),
 			    &fake.counts.samples[i]);
-	for (size_t i = 0; i < fake.counts.cpus.count; i++)
-		cpu_set_add(&interval->cpus, &fake.counts.cpus.hosts[i]);
-	if (source->query.who || source->query.archival)
-		who_set_add(&interval->who, &fake.counts.who);
+	if (fake_extension)
+		fake_extension(&source->query, interval);
 	return true;
 }
 

@@ -27,6 +27,8 @@ struct fake {
 };
 
 extern struct fake fake;
+/* If set, this adds what only iolat-analyze knows to each interval. */
+extern void (*fake_extension)(const struct query *query, struct interval *interval);
 
 void fake_reset(void);
 /* Add an idle disk. The address of its sample holds until the next disk is added. */
@@ -34,6 +36,8 @@ struct sample *fake_disk(const char *name);
 struct sample *fake_sample(const char *name);
 /* Put a disk on another. As a bio-based device, it then has only a total time. */
 void fake_stack(const char *upper, const char *lower);
+/* Add a volume on a disk that has one outlier, and an idle disk. */
+void fake_volume(void);
 struct source *fake_open(const struct query *query, struct messages *messages);
 
 /* What a command did. The texts hold until the next command is run. */

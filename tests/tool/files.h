@@ -5,6 +5,9 @@
 
 #include "test.h"
 
+/* The system_root of a test that makes up no system. It must not see this machine's. */
+#define NO_SYSTEM "/nonexistent"
+
 /* The folder, which the first put() makes. */
 extern char *root;
 

@@ -9,6 +9,7 @@
 static void start(struct heat *heat, struct heat_plan plan)
 {
 	heat_start(heat, &plan, BLOCK_OPS, IOLAT_PHASE_TOTAL);
+	heat->step_ns = NSEC_PER_SEC;
 }
 
 /* Add a column with the fake's counts, which starts where the last column ended. */
@@ -32,8 +33,8 @@ static struct heat_cells cells_of(struct heat *heat, size_t column)
 {
 	struct heat_cells cells;
 
-	heat_fit_axis(heat, SLOTS);
-	heat_cells(heat, &heat->columns[column], NSEC_PER_SEC, &cells);
+	heat_fit(heat, SLOTS, false);
+	heat_cells(heat, &heat->columns[column], &cells);
 	return cells;
 }
 
@@ -92,8 +93,8 @@ TEST(a_longer_column_is_no_darker_at_the_same_rate)
 	assert_int_equal(wide.counts[row], 1200);
 	assert_true(narrow.density[row] > 0 &&
 		    fabs(wide.density[row] - narrow.density[row]) < 1e-6);
-	assert_true(fabs(heat_peak(&heat, NSEC_PER_SEC) - narrow.density[row]) < 1e-6);
-	assert_false(heat_column_has_gap(&heat.columns[1]));
+	assert_true(fabs(heat.peak - narrow.density[row]) < 1e-6);
+	assert_int_equal(heat_marks(&heat.columns[1]), 0);
 	heat_clear(&heat);
 }
 
@@ -142,7 +143,7 @@ TEST(io_with_no_place_on_the_axis_is_counted_apart)
 
 	assert_int_equal(cells_of(&heat, 0).total, 5);
 	assert_int_equal(heat.left_out, 3);
-	assert_true(heat_column_has_gap(heat.columns));
+	assert_int_equal(heat_marks(heat.columns), MARK_GAP);
 	heat_clear(&heat);
 }
 
@@ -170,7 +171,7 @@ static void add_range(struct sample *sample, uint64_t sector, uint64_t sectors, 
 	rows_append_copy(&sample->rows, &(struct breakdown_row){ .by = IOLAT_BY_OFFSET,
 								 .key = sector,
 								 .sectors = sectors,
-								 .untimed = count });
+								 .stats.untimed = count });
 	add_io(sample, IOLAT_OP_READ, 1000, count);
 }
 
@@ -194,14 +195,14 @@ TEST(offsets_of_a_small_disk_fold_into_those_of_a_large_one)
 TEST(shades_rise_with_the_count_and_the_legend_inverts_them)
 {
 	for (int linear = 0; linear < 2; linear++) {
-		const struct heat heat = { .plan.linear_shade = linear };
+		const struct heat heat = { .plan.linear_shade = linear, .peak = 1e6 };
 		double last = -1;
 
 		for (double density = 1; density <= 1e6; density *= 10) {
-			double shade = heat_shade(&heat, density, 1e6);
+			double shade = heat_shade(&heat, density);
 
 			assert_true(shade > last && shade >= 0);
-			assert_true(fabs(heat_density(&heat, shade, 1e6) / density - 1) < 1e-6);
+			assert_true(fabs(heat_density(&heat, shade) / density - 1) < 1e-6);
 			last = shade;
 		}
 		assert_true(fabs(last - 1) < 1e-9);

@@ -33,6 +33,7 @@ void assert_hist_equal(const struct hist *a, const struct hist *b)
 
 int main(void)
 {
+	const char *name = start_suite();
 	int count = __stop_unit_tests - __start_unit_tests, failed;
 	struct CMUnitTest tests[count];
 
@@ -40,6 +41,6 @@ int main(void)
 	for (int i = 0; i < count; i++)
 		tests[i] = *__start_unit_tests[i];
 	failed = cmocka_run_group_tests(tests, NULL, NULL);
-	printf("unit: %d passed, %d failed\n", count - failed, failed);
+	printf("%s: %d passed, %d failed\n", name, count - failed, failed);
 	return failed != 0;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "model/merge.h"
 #include "source/source.h"
 #include "store/writer.h"
 #include "test.h"
@@ -282,6 +283,7 @@ TEST(a_bad_recording_is_an_error_and_no_exit)
 		{ "PRAGMA application_id = 1", "not an iolat recording" },
 		{ "DROP TABLE outlier", "truncated or damaged" },
 		{ "ALTER TABLE sample DROP COLUMN data", "truncated or damaged" },
+		{ "ALTER TABLE interval RENAME span_ns TO spam_ns", "truncated or damaged" },
 		{ "UPDATE device SET name = NULL", "truncated or damaged" },
 		{ "DELETE FROM device", "has no devices" },
 		{ "DELETE FROM device WHERE name = 'sdb'", "nothing of that time can be read" },
@@ -297,5 +299,28 @@ TEST(a_bad_recording_is_an_error_and_no_exit)
 		assert_int_equal(got.count, 0);
 		assert_non_null(strstr(got.messages.error, cases[i][1]));
 		finish();
+	}
+}
+
+TEST(a_statement_that_sqlite_refuses_is_no_damage)
+{
+	static const char *const files[] = { "tests/recordings/format-1.db",
+					     "tests/recordings/format-2.db" };
+	static const char *const cases[][2] = {
+		{ "SELECT id FROM device OF A LATER SQLITE", "syntax error" },
+		{ "SELECT later_function(id) FROM device", "no such function" },
+		{ "SELECT later_column FROM device", "no such column" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(files) * ARRAY_SIZE(cases); i++) {
+		struct messages messages = {};
+		struct db db;
+
+		assert_true(db_open_to_read(&db, files[i % 2], &messages));
+		db_run(&db, cases[i / 2][0], NO_VALUES);
+		assert_non_null(strstr(messages.error, cases[i / 2][1]));
+		assert_non_null(strstr(messages.error, sqlite3_libversion()));
+		db_close(&db);
+		messages_free(&messages);
 	}
 }

@@ -27,6 +27,8 @@
 		__attribute__((used, section("unit_tests"))) = &entry_##name;             \
 	static void name(void **state)
 
+/* Prepare the program that a suite tests, and return the name of the suite. */
+const char *start_suite(void);
 /* Every test starts with an empty fake source, and from the same seed, which $SEED changes. */
 int seed(void **state);
 uint64_t random_below(uint64_t limit);

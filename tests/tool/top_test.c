@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fake.h"
 #include "analysis/owners.h"
+#include "model/who_set.h"
 
 #define CONTAINER "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
@@ -44,12 +45,13 @@ static struct breakdown_row *add_row(const char *disk, char *title, enum iolat_o
 {
 	struct sample *sample = fake_sample(disk);
 	struct breakdown_row *row = rows_append_copy(
-		&sample->rows,
-		&(struct breakdown_row){ .title = title, .ops = BIT(op), .bytes = 4096 * count });
+		&sample->rows, &(struct breakdown_row){ .title = title,
+							.ops = BIT(op),
+							.stats.bytes = 4096 * count });
 
 	add_io(sample, op, BIT(log2), count);
-	hist_append(&row->time[IOLAT_PHASE_TOTAL], log2, count);
-	row->time[IOLAT_PHASE_TOTAL].sum_ns = count << log2;
+	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], log2, count);
+	row->stats.time[IOLAT_PHASE_TOTAL].sum_ns = count << log2;
 	return row;
 }
 
@@ -152,6 +154,36 @@ TEST(the_kernels_counts_stand_in_where_nothing_was_timed)
 	check_order("top -f x -H", "/all /brief ");
 }
 
+TEST(people_get_the_timed_rows_of_one_name_as_one)
+{
+	fake_disk("sda");
+	for (unsigned int pid = 1; pid <= 4; pid++) {
+		struct breakdown_row *row = add_row("sda", pid == 2 ? "db" : "gzip", IOLAT_OP_READ,
+						    20, pid == 2 ? 20 : 10);
+
+		row->by = IOLAT_BY_PROCESS;
+		row->key = row->pid = pid;
+		row->uid = 99999;
+	}
+	add_who((struct who){ WHO_PROCESS, .uid = 99999, .comm = "gzip", .ppid = 9,
+			      .parent = "sh" });
+	check_output("top_namesakes", "top --by process 1 1");
+	check_order("top -Hn2 --by process 1 1", "db gzip ");
+}
+
+TEST(discarded_bytes_are_no_bandwidth)
+{
+	add_io(fake_disk("sdb"), IOLAT_OP_READ, NSEC_PER_MSEC, 20);
+	fake_disk("sda");
+	add_row("sda", "/db", IOLAT_OP_READ, 20, 10);
+	add_row("sda", "/trim", IOLAT_OP_DISCARD, 20, 5)->stats.bytes = 1 << 30;
+	fake_sample("sda")->op[IOLAT_OP_DISCARD].bytes = 1 << 30;
+	check_output("top_discards", "top --sort bw 1 1");
+	assert_contains(run_iolat("top -j --op discard 1 1").out, "\"bytes\":1073741824,");
+	assert_true(starts_with(run_iolat("-Hv --sort bw 1 1").out, "sdb"));
+	assert_true(starts_with(run_iolat("-H --sort bw --op discard sda sdb 1 1").out, "sda"));
+}
+
 TEST(those_who_dirtied_are_beside_the_writeback)
 {
 	struct breakdown_row *row;
@@ -165,4 +197,28 @@ TEST(those_who_dirtied_are_beside_the_writeback)
 	check_output("top_processes", "top --by process 1 1");
 	check_order("top -H --by process 1 1", "kworker/u8:2 dd ");
 	check_order("top -H --by process --op read 1 1", "");
+}
+
+TEST(breakdowns)
+{
+	struct sample *sample = fake_disk("sda");
+	struct breakdown_row *row = rows_append_copy(
+		&sample->rows, &(struct breakdown_row){ .title = "/system.slice/db.service",
+							.key = 77,
+							.stats.bytes = 819200,
+							.stats.outliers = 1 });
+
+	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], 20, 199);
+	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], 29, 1);
+	row->stats.time[IOLAT_PHASE_TOTAL].sum_ns = NSEC_PER_SEC;
+	hist_append(&row->stats.time[IOLAT_PHASE_ADMIT], 0, 200);
+	hist_add(&row->stats.time[IOLAT_PHASE_FULL], &row->stats.time[IOLAT_PHASE_TOTAL]);
+	row->stats.waits.full_outliers = 1;
+	rows_append_copy(&sample->rows, &(struct breakdown_row){ .title = "other",
+								 .kind = ROW_OTHER,
+								 .stats.bytes = 512,
+								 .stats.untimed = 1 });
+	sample->watched_ns = 2 * NSEC_PER_SEC;
+	check_output("top", "top 2 1");
+	check_output("top_json", "top -j 2 1");
 }

@@ -57,6 +57,10 @@ TEST(waits_matter_only_if_they_are_a_real_part_of_the_latency)
 		  { 12 * MS, 20 * US, 100 } },
 		{ "one preemption", WAIT_NONE, { 20 * MS, 20 * US, 1 }, { 50 * US, 20 * US, 2 } },
 		{ "a small share", WAIT_NONE, { 40 * MS, 400 * MS, 700 } },
+		{ "a wait within the tail of a slow disk",
+		  WAIT_NONE,
+		  { 600 * MS, 8 * MS, 1 },
+		  { 0, 700 * MS, 100 } },
 		{ "an outlier by a hair", WAIT_NONE, { 90 * US, 500 * MS, 1 } },
 	};
 
@@ -99,17 +103,18 @@ static void add_trouble(void)
 {
 	struct sample *sample = fake_disk("sda");
 	struct breakdown_row *row = rows_append_copy(
-		&sample->rows, &(struct breakdown_row){ .title = "/batch", .bytes = 4096 * 20 });
+		&sample->rows,
+		&(struct breakdown_row){ .title = "/batch", .stats.bytes = 4096 * 20 });
 	struct op_stats *fsync = &sample->op[IOLAT_OP_FSYNC];
 
 	add_limited(sample, 600 * MS, 230 * US, 20);
-	row->time[IOLAT_PHASE_TOTAL].sum_ns = 20 * 230 * US;
-	row->time[IOLAT_PHASE_ADMIT].sum_ns = 20 * 600 * MS;
-	row->time[IOLAT_PHASE_FULL].sum_ns = 20 * 600230 * US;
-	hist_append(&row->time[IOLAT_PHASE_TOTAL], 17, 20);
-	hist_append(&row->time[IOLAT_PHASE_ADMIT], 29, 20);
-	hist_append(&row->time[IOLAT_PHASE_FULL], 29, 20);
-	row->waits = sample->op[IOLAT_OP_READ].waits;
+	row->stats.time[IOLAT_PHASE_TOTAL].sum_ns = 20 * 230 * US;
+	row->stats.time[IOLAT_PHASE_ADMIT].sum_ns = 20 * 600 * MS;
+	row->stats.time[IOLAT_PHASE_FULL].sum_ns = 20 * 600230 * US;
+	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], 17, 20);
+	hist_append(&row->stats.time[IOLAT_PHASE_ADMIT], 29, 20);
+	hist_append(&row->stats.time[IOLAT_PHASE_FULL], 29, 20);
+	row->stats.waits = sample->op[IOLAT_OP_READ].waits;
 
 	sample->figures |= HAS_FSYNC;
 	sample->fsync_span_ns = 2 * NSEC_PER_SEC;
@@ -249,4 +254,33 @@ TEST(a_device_stays_within_150_series)
 	     at++)
 		count++;
 	assert_int_equal(count, 150);
+}
+
+static size_t occurrences(const char *text, const char *part)
+{
+	size_t count = 0;
+
+	for (; (text = strstr(text, part)); text++)
+		count++;
+	return count;
+}
+
+TEST(a_lasting_condition_is_not_remarked_on_in_every_report)
+{
+	struct outcome outcome;
+
+	for (int i = 0; i < 2; i++) {
+		struct sample *sample = fake_disk(i ? "sdb" : "sda");
+
+		sample->figures = ALL_FIGURES;
+		sample->op[IOLAT_OP_READ].untimed = 1;
+		sample->inflight = (struct inflight){ true, false, 1, 1, NSEC_PER_SEC };
+		add_waiting_io(sample, IOLAT_OP_READ, 100 * MS, MS, 50);
+	}
+	outcome = run_iolat("-ly 1 20");
+	assert_int_equal(occurrences(outcome.out, "waited for admission"), 2);
+	assert_int_equal(occurrences(outcome.out, "the cause can be"), 1);
+	assert_int_equal(occurrences(outcome.out, "untimed I/Os"), 2);
+	assert_int_equal(occurrences(outcome.out, "1 stuck"), 40);
+	assert_int_equal(occurrences(run_iolat("-y 1 21").out, "sda: reads waited"), 2);
 }

@@ -138,3 +138,27 @@ TEST(bad_moments_name_their_cause)
 		assert_non_null(strstr(why, cases[i][1]));
 	}
 }
+
+TEST(only_the_hour_that_occurs_twice_is_shown_with_its_offset)
+{
+	const uint64_t change_ns = UINT64_C(1792890000) * NSEC_PER_SEC;
+	static const struct {
+		int64_t seconds;
+		const char *text;
+	} cases[] = {
+		{ -3601, "01:59:59" },	{ -3600, "02:00:00+0200" }, { -1, "02:59:59+0200" },
+		{ 0, "02:00:00+0100" }, { 3599, "02:59:59+0100" },  { 3600, "03:00:00" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		uint64_t ns = change_ns + cases[i].seconds * NSEC_PER_SEC, parsed_ns;
+		struct number argument;
+
+		setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+		tzset();
+		assert_string_equal(format_clock("%T", ns).text, cases[i].text);
+		argument = format_argument(ns);
+		assert_null(parse(argument.text, 0, &parsed_ns));
+		assert_int_equal(parsed_ns, ns);
+	}
+}

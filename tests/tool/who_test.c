@@ -5,6 +5,8 @@
 
 #include "fake.h"
 #include "model/busiest.h"
+#include "model/merge.h"
+#include "model/who_set.h"
 #include "store/writer.h"
 
 #define START_NS (1798156800 * NSEC_PER_SEC)
@@ -83,10 +85,15 @@ static char *pod_path(void)
 }
 
 /* A crowd that is new in every interval, beside one process and one limited cgroup that stay. */
-static void fill(struct interval *interval, unsigned int second)
+static void fill_with_crowd(struct interval *interval, unsigned int second)
 {
-	struct who process = { WHO_PROCESS,	 .pid = 1,	   .uid = 70,
-			       .start_ticks = 5, .comm = ODD_NAME, .known = WHO_TASK_FIGURES };
+	struct who process = { WHO_PROCESS,
+			       .pid = 1,
+			       .uid = 70,
+			       .ppid = 5,
+			       .parent = "make",
+			       .comm = ODD_NAME,
+			       .known = WHO_TASK_FIGURES };
 	struct who_cover cover = { NULL, { NSEC_PER_SEC, NSEC_PER_SEC, NSEC_PER_SEC } };
 	struct host_cpus cpus = {};
 
@@ -119,7 +126,8 @@ static void fill(struct interval *interval, unsigned int second)
 }
 
 /* Returns the allocated path of a new recording, and adds all that went into it to @sum. */
-static char *record(const char *host, unsigned int seconds, struct interval *sum)
+static char *record(const char *host, unsigned int seconds, struct interval *sum,
+		    void (*fill)(struct interval *, unsigned int))
 {
 	__autofree struct batch *batches = must(calloc(seconds, sizeof(*batches)));
 	char *path = xstrdup("/tmp/iolat-unit.XXXXXX");
@@ -186,7 +194,7 @@ static void forget(void)
 TEST(a_recording_keeps_the_busiest_and_all_sums_within_a_bounded_size)
 {
 	struct interval sum = {};
-	__autofree char *path = record("a", 65, &sum);
+	__autofree char *path = record("a", 65, &sum, fill_with_crowd);
 	const struct who *who;
 
 	assert_in_range(sql(path, "SELECT max(length(data)) FROM sample WHERE level = 0"), 1000,
@@ -199,7 +207,8 @@ TEST(a_recording_keeps_the_busiest_and_all_sums_within_a_bounded_size)
 	assert_same_sums(&got.total.who, &sum.who);
 
 	who = find(&got.total.who, WHO_PROCESS, ODD_NAME);
-	assert_true(who->pid == 1 && who->uid == 70 && who->start_ticks == 5 && !who->cgroup);
+	assert_true(who->pid == 1 && who->uid == 70 && who->ppid == 5 && !who->cgroup);
+	assert_string_equal(who->parent, "make");
 	assert_int_equal(who->value[WHO_DIRTIED_BYTES], UINT64_C(65) << 30);
 	assert_true(starts_with(find(&got.total.who, WHO_PROCESS, "cc")->cgroup, "/kubepods"));
 	who = find(&got.total.who, WHO_CGROUP_DISK, "/limited");
@@ -218,14 +227,101 @@ TEST(a_recording_keeps_the_busiest_and_all_sums_within_a_bounded_size)
 	unlink(path);
 }
 
+/* Each second, 40 short readers do less than any of 20 steady processes, but more together. */
+static void fill_with_short_ones(struct interval *interval, unsigned int second)
+{
+	struct who who = { WHO_PROCESS, .cgroup = "/", .ppid = 9, .parent = "sh",
+			   .known = WHO_TASK_FIGURES };
+
+	for (unsigned int i = 0; i < 60; i++) {
+		__autofree char *name = i < 40 ? xstrdup("gzip") : xformat("steady%u", i);
+
+		who.comm = name;
+		who.pid = 100 + i + (i < 40 ? 100 * second : 0);
+		who.nr_new = i < 40 || !second;
+		who.value[WHO_READ_BYTES] = i < 40 ? 4096 : 65536;
+		who_add(&interval->who, &who)->nr_at_once++;
+	}
+}
+
+TEST(the_processes_of_one_name_are_added_up_before_the_busiest_are_chosen)
+{
+	struct interval sum = {};
+	__autofree char *path = record("a", 65, &sum, fill_with_short_ones);
+	const struct who *who;
+
+	assert_true(replay(&path, 1, true));
+	who = find(&got.total.who, WHO_PROCESS, "gzip");
+	assert_int_equal(who->value[WHO_READ_BYTES], 65 * 40 * 4096);
+	assert_int_equal(who_processes(who), 65 * 40);
+	assert_true(!who->pid && who->ppid == 9 && !strcmp(who->parent, "sh"));
+	assert_int_equal(who_processes(find(&got.total.who, WHO_PROCESS, "steady40")), 1);
+	forget();
+	interval_free(&sum);
+	unlink(path);
+}
+
+/* The last release stored a section for each pid, with no cancelled bytes and no parent. */
+TEST(merging_adds_up_the_pids_of_an_earlier_release_and_keeps_unknown_fields)
+{
+	const struct field later = { TAG(MERGE_SUM, 20), 1 };
+	struct sections sections = {};
+	uint64_t device;
+	struct who who;
+
+	for (uint64_t pid = 1; pid <= 11; pid++) {
+		struct section *section = sections_get(
+			&sections, &(struct section_id){
+					   10, { pid, 77, 70 }, pid == 1 ? "/\ndb" : "/\ngzip" });
+
+		section_add(section, &(struct field){ TAG(MERGE_SUM, 0), pid == 1 ? 5 : 1 });
+		section_add(section, &later);
+	}
+	sections_keep_busiest(&sections, 1);
+	assert_int_equal(sections.count, 2);
+	assert_true(who_from_section(&sections.list[1], &who, &device));
+	assert_string_equal(who.comm, "gzip");
+	assert_true(who.uid == 70 && !who.pid && !who.ppid && !who_processes(&who));
+	assert_int_equal(who.known, BIT(WHO_READ_BYTES) | BIT(WHO_DIRTIED_BYTES));
+	assert_int_equal(who.value[WHO_READ_BYTES], 10);
+	assert_int_equal(section_take(&sections.list[1], later.tag).value, 10);
+	who_free(&who);
+	sections_free(&sections);
+}
+
+TEST(a_cancelled_write_is_taken_from_the_deleter_and_then_from_its_family)
+{
+	static const struct {
+		char *comm, *parent;
+		uint32_t ppid;
+		uint64_t dirtied, cancelled, net;
+	} cases[] = {
+		{ "as", "gcc", 0, 100, 0, 25 },	   { "cc1", "gcc", 0, 300, 0, 75 },
+		{ "cp", "cron", 5, 80, 0, 80 },	   { "dd", "sh", 6, 50, 0, 0 },
+		{ "gcc", "make", 7, 20, 320, 0 },  { "rm", "sh", 6, 0, 60, 0 },
+		{ "sort", "bash", 8, 90, 70, 20 },
+	};
+	struct who_set set = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		who_add(&set,
+			&(struct who){ WHO_PROCESS, .comm = cases[i].comm,
+				       .parent = cases[i].parent, .ppid = cases[i].ppid,
+				       .value = { [WHO_DIRTIED_BYTES] = cases[i].dirtied,
+						  [WHO_CANCELLED_BYTES] = cases[i].cancelled } });
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_int_equal(who_net_dirtied(&set, &set.list[i]), cases[i].net);
+	who_set_free(&set);
+}
+
 TEST(the_processes_and_cpus_of_several_hosts_stay_apart)
 {
 	struct interval sum = {};
 	size_t found = 0;
 	char *paths[2];
 
-	paths[0] = record("a", 2, &sum);
-	paths[1] = record("b", 3, &sum);
+	paths[0] = record("a", 2, &sum, fill_with_crowd);
+	paths[1] = record("b", 3, &sum, fill_with_crowd);
 	assert_true(replay(paths, 2, true));
 	for (size_t i = 0; i < got.total.who.count; i++) {
 		const struct who *who = &got.total.who.list[i];

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rules of iolat why, on cases that are hard to plant in a guest. */
+/* iolat why, on cases that are hard to plant in a guest. */
 #include "diagnosis/findings.h"
 #include "fake.h"
+#include "model/merge.h"
+#include "model/who_set.h"
 #include "source/kept.h"
 
 #define US NSEC_PER_USEC
@@ -24,7 +26,8 @@ static struct sample *sample_in(struct interval *second, const char *name)
 
 static void reads(struct interval *second, const char *name, uint64_t ns, uint64_t count)
 {
-	add_io(sample_in(second, name), IOLAT_OP_READ, ns, count);
+	if (count)
+		add_io(sample_in(second, name), IOLAT_OP_READ, ns, count);
 }
 
 /* The cgroup's reads, which the disk's sample must have too. */
@@ -120,7 +123,7 @@ TEST(a_range_inside_an_incident_has_a_baseline_from_outside)
 	finding = expect(1);
 	assert_verdict(finding, CAUSE_DEVICE, "sda");
 	assert_seconds(finding, 60, 85);
-	assert_contains(finding->summary, "reads took 10.0ms, against 1.00ms before");
+	assert_contains(finding->summary, "reads took 10.0ms, up from 1.00ms");
 }
 
 TEST(an_incident_outside_the_range_is_no_finding)
@@ -142,6 +145,43 @@ TEST(an_incident_that_fills_most_of_the_range_is_compared_with_the_time_after)
 	assert_contains(tell(100, sda_recovers, 1)->summary, "against 1.00ms afterwards");
 }
 
+/* In seconds 60 to 89, one read in @one_in takes @slow_ns, and the load is @slow_iops. */
+static const struct slowdown {
+	uint64_t usual_ns, slow_ns, one_in, iops, slow_iops;
+	enum mechanism mechanism;
+} slowdowns[] = {
+	{ MS, 60 * MS, 50, 200, 200, MECHANISM_TAIL },
+	{ 20 * US, 200 * US, 1, 1000, 1000, MECHANISM_SERVICE_TIME },
+	{ 5 * MS, 14500 * US, 1, 50, 50, MECHANISM_SERVICE_TIME },
+	{ 5 * MS, 15500 * US, 1, 50, 50, MECHANISM_SERVICE_TIME },
+	{ MS, 20 * MS, 1, 20, 29, MECHANISM_SERVICE_TIME },
+	{ MS, 20 * MS, 1, 20, 31, MECHANISM_SERVICE_TIME },
+}, *slowdown;
+
+static void sda_changes(struct interval *second, int number)
+{
+	bool slow = number >= 60 && number < 90;
+	uint64_t iops = slow ? slowdown->slow_iops : slowdown->iops;
+
+	reads(second, "sda", slowdown->slow_ns, slow * iops / slowdown->one_in);
+	reads(second, "sda", slowdown->usual_ns, iops - slow * iops / slowdown->one_in);
+	credit(second, "sda", "/db", iops);
+}
+
+TEST(a_tail_a_fast_disk_and_a_small_factor_are_all_incidents_of_the_device)
+{
+	fake_disk("sda");
+	for (slowdown = slowdowns; slowdown < slowdowns + ARRAY_SIZE(slowdowns); slowdown++) {
+		const struct finding *finding = tell(120, sda_changes, 1);
+
+		assert_verdict(finding, CAUSE_DEVICE, "sda");
+		assert_int_equal(finding->mechanism, slowdown->mechanism);
+		assert_seconds(finding, 60, 90);
+		assert_false(finding->notice);
+		assert_string_equal(finding->victims[0].workload, "/db");
+	}
+}
+
 static void sda_flaps(struct interval *second, int number)
 {
 	bool slow = in_incident(number) && number % 6 < 3;
@@ -156,7 +196,7 @@ TEST(fast_seconds_do_not_hide_the_slow_ones_between_them)
 	fake_disk("sda");
 	finding = tell(100, sda_flaps, 1);
 	assert_verdict(finding, CAUSE_DEVICE, "sda");
-	assert_contains(finding->summary, "reads took 10.0ms");
+	assert_contains(finding->summary, "p99 10.0ms, up from 500us");
 }
 
 static void sda_stalls_often(struct interval *second, int number)
@@ -174,7 +214,7 @@ TEST(stalls_that_recur_are_one_finding_whatever_the_threshold)
 
 		fake_sample("sda")->op[IOLAT_OP_READ].threshold_ns = threshold_ns;
 		finding = tell(180, sda_stalls_often, 1);
-		assert_verdict(finding, CAUSE_OUTAGE, "sda");
+		assert_verdict(finding, CAUSE_DEVICE, "sda");
 		assert_int_equal(finding->times, 6);
 		assert_contains(finding->summary, "450ms");
 	}
@@ -191,6 +231,23 @@ TEST(one_slow_io_among_many_in_flight_is_no_outage)
 {
 	fake_disk("sda");
 	assert_verdict(tell(40, one_of_many_is_held, 1), CAUSE_DEVICE, "sda");
+}
+
+static void one_of_5000_is_slow(struct interval *second, int number)
+{
+	reads(second, "sda", 200 * US, 5000 - (number == 20));
+	reads(second, "sda", 105 * MS, number == 20);
+}
+
+TEST(one_slow_read_in_5000_is_at_most_a_notice_about_the_tail)
+{
+	const struct finding *finding;
+
+	fake_disk("sda");
+	finding = tell(40, one_of_5000_is_slow, 1);
+	assert_verdict(finding, CAUSE_DEVICE, "sda");
+	assert_int_equal(finding->mechanism, MECHANISM_TAIL);
+	assert_true(finding->notice);
 }
 
 static void sda_hangs(struct interval *second, int number)
@@ -252,7 +309,7 @@ TEST(a_cache_that_misses_more_blames_no_disk)
 	finding = tell(100, cache_turns_cold, 1);
 	assert_verdict(finding, CAUSE_UNKNOWN, NULL);
 	assert_contains(finding->details.list[0], "as when a cache misses");
-	assert_contains(finding->details.list[1], "Ruled out: io.max, errors");
+	assert_contains(finding->details.list[1], "100% unexplained");
 }
 
 static void both_slow(struct interval *second, int number)
@@ -289,12 +346,12 @@ TEST(members_that_slow_together_do_not_make_one_the_culprit)
 	fake_stack("md0", "sdb");
 	finding = tell(100, whole_mirror_slows, 1);
 	assert_verdict(finding, CAUSE_DEVICE, "md0");
-	assert_int_equal(finding->nr_touched, 3);
+	assert_int_equal(finding->touched.count, 3);
 }
 
 static void full_disk_slows(struct interval *second, int number)
 {
-	sda_slows(second, number);
+	reads(second, "sda", in_incident(number) ? 10 * MS : MS, 2000);
 	sample_in(second, "sda")->busy_ns = NSEC_PER_SEC;
 }
 
@@ -318,7 +375,7 @@ TEST(a_newcomer_is_not_blamed_if_the_disk_may_have_slowed_by_itself)
 	fake_disk("sda");
 	finding = tell(100, newcomer_as_throughput_falls, 1);
 	assert_verdict(finding, CAUSE_UNKNOWN, NULL);
-	assert_contains(finding->details.list[0], "/find read 600K/s, against none");
+	assert_contains(finding->details.list[0], "Most of the added load came from /find.");
 }
 
 static void load_rises(struct interval *second, int number)
@@ -333,7 +390,7 @@ TEST(load_that_was_not_recorded_by_owner_blames_nobody)
 	fake_disk("sda");
 	finding = tell(100, load_rises, 1);
 	assert_verdict(finding, CAUSE_UNKNOWN, NULL);
-	assert_contains(finding->details.list[0], "Whose load it was could not be checked");
+	assert_contains(finding->details.list[0], "whose load it was is not recorded");
 }
 
 static void many_raise_the_load(struct interval *second, int number)
@@ -446,7 +503,7 @@ TEST(why_watches_the_module_and_keeps_names_as_text)
 	assert_int_equal(outcome.status, 0);
 	assert_contains(outcome.err, "watching for 4s");
 	assert_contains(outcome.out, "a\\x1b[31m'b: 12 of its I/Os failed.");
-	assert_contains(outcome.out, "See: iolat -v 'a\\x1b[31m'\\''b' 1\n");
+	assert_contains(outcome.out, "See: iolat -v $'a\\x1b[31m\\'b' 1\n");
 	assert_contains(run_iolat("why -j 4").out, "\"culprit\":\"a\\u001b[31m'b\"");
 	check_failure("why 1h", EXIT_USAGE, "at most 15 minutes");
 }

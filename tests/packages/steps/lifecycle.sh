@@ -25,7 +25,7 @@ a_kernel_gets_its_build_after_dkms_forgot_the_module() {
 
 make_leaves_the_package_alone() {
 	fails_saying 'Remove the package' make -C /mnt/built/clone uninstall-dkms && built_for 6.1 &&
-		systemctl disable iolat && dpkg --purge iolat iolat-dkms
+		systemctl disable iolat && dpkg --purge iolat iolat-core iolat-dkms
 }
 
 # A clone gives DKMS the same sources as the package, so they are not compiled again.
@@ -160,10 +160,17 @@ one_command_turns_it_off() {
 		! systemctl is-active iolat-export.timer
 }
 
+core_reports_and_exports_alone() {
+	systemctl enable --now iolat && systemctl is-active iolat-record && dpkg --purge iolat &&
+		! systemctl is-active iolat-record && [ ! -e /var/lib/iolat ] && counts_reads &&
+		eventually exported '^iolat_latency_seconds_count{device="vdb",op="read"} 25$' &&
+		fails_saying 'install the package iolat$' iolat why &&
+		! dpkg-query -Wf '${Depends}' iolat-core | grep -E 'sqlite|curses|libkmod|zlib'
+}
+
 purge_leaves_nothing() {
 	rm /etc/udev/rules.d/90-iolat.rules /etc/modprobe.d/iolat.conf
-	systemctl enable --now iolat && eventually exported '^iolat_up 1' &&
-		dpkg --purge iolat iolat-dkms && nothing_is_left && ! grep iolat /etc/passwd /etc/group
+	loaded && dpkg --purge iolat-core iolat-dkms && nothing_is_left && ! grep iolat /etc/passwd /etc/group
 }
 
 it_installs_from_a_git_clone() {
@@ -181,6 +188,6 @@ step_second() {
 	run_checks second it_loads_at_boot_on_the_new_kernel \
 		node_exporter_serves_what_the_timer_writes the_examples_set_thresholds \
 		the_service_records the_service_sees_processes_and_the_host \
-		the_recording_names_who_did_the_io one_command_turns_it_off purge_leaves_nothing \
-		it_installs_from_a_git_clone and_uninstalls
+		the_recording_names_who_did_the_io one_command_turns_it_off \
+		core_reports_and_exports_alone purge_leaves_nothing it_installs_from_a_git_clone and_uninstalls
 }

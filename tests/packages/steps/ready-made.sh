@@ -45,14 +45,14 @@ one_command_builds_a_signed_package() {
 
 it_replaces_the_dkms_package() {
 	install_packages /mnt/built/ready-made.deb && ! find /etc/kernel -name '*iolat*' | grep . &&
-		dpkg --purge iolat iolat-dkms "iolat-modules-$(release 6.12)" && nothing_is_left
+		dpkg --purge iolat iolat-core iolat-dkms "iolat-modules-$(release 6.12)" && nothing_is_left
 }
 
 # apt may follow the recommendations here, and none of them may lead to a compiler.
 it_installs_with_no_compiler() {
 	apt-get -qy -o Dpkg::Use-Pty=0 purge dkms make gcc gcc-12 &&
 		! type -P cc gcc make dkms &&
-		apt-get -qy -o Dpkg::Use-Pty=0 install /mnt/iolat_*.deb /mnt/built/ready-made.deb &&
+		apt-get -qy -o Dpkg::Use-Pty=0 install /mnt/iolat{,-core}_*.deb /mnt/built/ready-made.deb &&
 		! type -P cc gcc make dkms &&
 		says /updates/iolat.ko modinfo -k "$(release 6.12)" -n iolat
 }

@@ -60,6 +60,21 @@ only_a_replaced_kernel_is_built_again() {
 		[ "$(build_time)" != "$before" ]
 }
 
+# The hook's second run, for the kernel's headers, finds the module built.
+the_signing_log_survives_a_second_run() {
+	local kernel log
+
+	kernel=$(release 6.1) log=/var/log/iolat-signing-$kernel.log
+	echo sign_file=/none >/etc/dkms/framework.conf.d/unsigned.conf &&
+		dkms remove "iolat/$VERSION" -k "$kernel" &&
+		with_kept_modules 6.1 says "$log says why" $HOOK "$kernel" &&
+		rm /etc/dkms/framework.conf.d/unsigned.conf && grep /none "$log" && cp "$log" /tmp/first &&
+		says "$log says why" $HOOK "$kernel" && cmp "$log" /tmp/first &&
+		[ ! -e "/var/log/iolat-build-$kernel.log" ] &&
+		dkms remove "iolat/$VERSION" -k "$kernel" &&
+		with_kept_modules 6.1 $HOOK "$kernel" && built_for 6.1 && [ ! -e "$log" ]
+}
+
 the_hook_obeys_no_autoinstall() {
 	touch /etc/dkms/no-autoinstall && says 'no-autoinstall exists' $HOOK "$(release 6.12)" &&
 		rm /etc/dkms/no-autoinstall
@@ -69,7 +84,7 @@ step_plant() {
 	run_checks plant the_packages_replace_the_release a_kernel_installs_though_the_build_fails \
 		the_package_configures_though_the_build_fails the_hook_names_missing_headers \
 		the_hook_takes_the_verbs_of_kernel_install only_a_replaced_kernel_is_built_again \
-		the_hook_obeys_no_autoinstall
+		the_signing_log_survives_a_second_run the_hook_obeys_no_autoinstall
 }
 
 it_boots_without_the_module() {

@@ -7,7 +7,7 @@ SETTINGS=(/etc/default/iolat /etc/modprobe.d/iolat.conf /etc/udev/rules.d/90-iol
 
 the_packages_build_the_module() {
 	install_packages /mnt/*.deb && built_for 6.1 && iolat --version && keep_module 6.1 &&
-		dpkg --purge iolat iolat-dkms && nothing_is_left
+		dpkg --purge iolat iolat-core iolat-dkms && nothing_is_left
 }
 
 the_released_packages_install() {
@@ -37,11 +37,12 @@ the_release_counts_and_records() {
 		cp -t /root "${SETTINGS[@]}" && counts_reads && eventually recorded '[1-9][0-9]*'
 }
 
+# apt passes --auto-deconfigure too. It is needed since iolat-core breaks the released iolat.
 the_upgrade_leaves_the_old_module_loaded() {
 	local old recorder
 
 	old=$(module_version) recorder=$(systemctl show -P MainPID iolat-record)
-	with_kept_modules 6.1 dpkg -i /mnt/*.deb && dpkg_is_content &&
+	with_kept_modules 6.1 dpkg --auto-deconfigure -i /mnt/*.deb && dpkg_is_content &&
 		says "^iolat $VERSION$" iolat --version && [ "$(module_version)" = "$old" ] &&
 		[ "$(systemctl show -P MainPID iolat-record)" = "$recorder" ] &&
 		[ "$(modinfo -F version iolat)" = "$VERSION" ] &&
@@ -55,6 +56,7 @@ the_upgrade_keeps_the_settings() {
 		cmp "$file" "/root/${file##*/}" || return
 	done
 	systemctl is-enabled iolat && systemctl is-enabled iolat-record &&
+		systemctl is-active iolat-export.timer && says ^iolat-core: dpkg -S /usr/bin/iolat &&
 		grep -x 7000000 /sys/block/vdb/iolat/write_threshold_ns
 }
 
@@ -66,10 +68,15 @@ the_new_tool_works_with_the_old_module() {
 		exported '^iolat_.*size.*device="vdb"'
 }
 
+the_new_recorder_has_committed() {
+	[ -s $RECORDING-wal ] &&
+		[ "/proc/$(systemctl show -P MainPID iolat-record)/exe" -ef /usr/bin/iolat-analyze ]
+}
+
 the_new_recorder_appends_to_the_recording() {
 	eventually recorded 30 && systemctl try-restart iolat-record &&
-		says cap_net_admin systemctl show -P AmbientCapabilities iolat-record &&
-		eventually says 'format 2' journalctl -u iolat-record --no-pager &&
+		[ "$(systemctl show -P NeedDaemonReload iolat-record)" = no ] &&
+		eventually the_new_recorder_has_committed &&
 		says 'record .*--keep 9d' systemctl status --no-pager iolat-record &&
 		sleep 3 && read_blocks 10 && eventually recorded 40
 }

@@ -3,15 +3,13 @@
 
 import signal
 import sys
-import time
 import traceback
 
 from guest import registry
-from guest.system import change, exists, load_iolat, read, unload_iolat, write
+from guest.system import change, load_iolat, no_leaks, unload_iolat
 
 TIME_LIMIT = 700 + registry.SOAK_SECONDS
 SECOND_CPU = "/sys/devices/system/cpu/cpu1/online"
-KMEMLEAK = "/sys/kernel/debug/kmemleak"
 
 
 def time_out(*_):
@@ -44,23 +42,10 @@ def run(scenario):
     signal.alarm(0)
 
 
-def no_leaks():
-    # kmemleak reports only what is 5 s old and was unchanged between two scans.
-    time.sleep(5)
-    write(KMEMLEAK, "scan")
-    write(KMEMLEAK, "scan")
-    # 6.12 itself leaks the state of io.max when a disk is removed: blkcg_exit_disk() switches
-    # the policy off before blk_throtl_exit() asks whether it is on.
-    leaks = [leak for leak in read(KMEMLEAK).split("unreferenced object")[1:]
-             if "blk_throtl_init" not in leak]
-    assert not leaks, "".join(f"unreferenced object{leak}" for leak in leaks)[:4000]
-
-
 def main(names):
     signal.signal(signal.SIGALRM, time_out)
     for name in names:
         if name == "no_leaks":
-            assert exists(KMEMLEAK)
             check(name, no_leaks)
         else:
             registry.load_file(name.split(".")[0])

@@ -10,9 +10,9 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[2] / "recordings"))
 from sections import MAX, SUM, decode  # noqa: E402
 
-COVER, CGROUP_DISK, CGROUP, PROCESS = range(7, 11)
+COVER, CGROUP_DISK, CGROUP, PROCESSES = 7, 8, 9, 11
 FIGURES = ("read_bytes", "dirtied_bytes", "write_bytes", "reads", "writes", "admit_ns",
-           "limited_ns", "limited_count")
+           "limited_ns", "limited_count", "cancelled_bytes", "discards", "discard_bytes")
 LACKS = ("processes", "exits", "io_stat", "waits")
 
 
@@ -33,7 +33,7 @@ class Census:
         disks = dict(query(file, "SELECT id, name FROM device"))
         self.on_disks = defaultdict(Counter)  # by cgroup and disk
         self.cgroups = defaultdict(Counter)
-        self.processes = defaultdict(Counter)  # by pid, start, uid, cgroup and name
+        self.processes = defaultdict(Counter)  # by pid, ppid, uid, cgroup, parent and name
         self.lacks = set()
         self.spans = []  # for each interval, the time that its processes cover
         for sample in map(decode, host_samples(file)):
@@ -48,8 +48,9 @@ class Census:
                     self.on_disks[name, disks[numbers[0]]].update(figures)
                 elif kind == CGROUP:
                     self.cgroups[name].update(figures)
-                elif kind == PROCESS:
-                    self.processes[(*numbers, *name.partition("\n")[::2])].update(figures)
+                elif kind == PROCESSES:
+                    key = (*numbers[:2], numbers[2] >> 16, *name.split("\n", 2))
+                    self.processes[key].update(figures)
 
     def of_pid(self, pid):
         return sum((each for key, each in self.processes.items() if key[0] == pid), Counter())

@@ -32,6 +32,7 @@ def scenario(kernels=KERNELS, exact_clock=False, load=True, cpus=1, possible_cpu
     """
     Unless load is false, it starts with iolat freshly loaded. A second emulated CPU makes a guest
     half as slow again, so it is online only for the scenarios that ask, and on the debug kernel.
+    With exact_clock, the guest counts instructions as nanoseconds, so the host's load is no matter.
     """
     def declare(run):
         name = f"{run.__module__.split('.')[-1]}.{run.__name__}"

@@ -171,12 +171,16 @@ class Stage:
         self.planted.append((start, time.time()))
 
     def findings(self):
+        """Returns the incidents, and keeps the causes and culprits of the notices."""
         time.sleep(self.dice.uniform(1.5, 6))
         self.recorder.terminate()
         equal(self.recorder.wait(), 0)
         shutil.copy(self.file, "/out")
         self.text = iolat("why", "-f", self.file)
-        return json.loads(iolat("why", "-j", "-f", self.file))["findings"]
+        found = json.loads(iolat("why", "-j", "-f", self.file))["findings"]
+        self.notices = [(each["cause"], each["culprit"]) for each in found
+                        if each["severity"] == "notice"]
+        return [each for each in found if each["severity"] == "incident"]
 
     def expect(self, *verdicts, ramp=0):
         """

@@ -16,6 +16,7 @@ NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 MS = 1000000
 CGROUPS = "/sys/fs/cgroup"
 PARAMS = "/sys/module/iolat/parameters"
+KMEMLEAK = "/sys/kernel/debug/kmemleak"
 
 
 def read(path):
@@ -172,6 +173,18 @@ def add_to_tallies(more=0):
     address = run("/boot/busybox", "grep", "-w", "iolat_devs", "/proc/kallsyms").split()[0]
     insmod(f"{BUILD}/tests/modules/rig_tally.ko", f"devs=0x{address}", f"more={more}")
     rmmod("rig_tally")
+
+
+def no_leaks():
+    # kmemleak reports only what is 5 s old and was unchanged between two scans.
+    time.sleep(5)
+    write(KMEMLEAK, "scan")
+    write(KMEMLEAK, "scan")
+    # 6.12 itself leaks the state of io.max when a disk is removed: blkcg_exit_disk() switches
+    # the policy off before blk_throtl_exit() asks whether it is on.
+    leaks = [leak for leak in read(KMEMLEAK).split("unreferenced object")[1:]
+             if "blk_throtl_init" not in leak]
+    assert not leaks, "".join(f"unreferenced object{leak}" for leak in leaks)[:4000]
 
 
 def attached(event):

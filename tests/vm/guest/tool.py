@@ -4,6 +4,7 @@
 import json
 import subprocess
 
+from guest import genl
 from guest.system import attempt, equal, run, spawn
 
 
@@ -44,6 +45,19 @@ def check(status, *args, **options):
 
 def having(status, verdicts):
     return {topic for topic, verdict in verdicts.items() if verdict["status"] == status}
+
+
+def assert_inflight(disk, count):
+    """Every interface must give this number of I/Os in flight, or None, and no stuck ones."""
+    reply = genl.Socket().call(genl.DEV_GET, genl.attr(genl.A_NAME, disk.name))[0]
+    shown = device(disk)
+    verdict, = (verdict for verdict in json.loads(attempt("iolat", "check", "-j").stdout)["checks"]
+                if verdict["topic"] == "inflight")
+    stuck = None if count is None else 0
+    equal((disk.get("inflight"), disk.get("stuck")), (count, stuck), "sysfs")
+    equal(reply.get(genl.A_INFLIGHT), None if count is None else [genl.u32(count)], "netlink")
+    equal((shown["inflight"], shown["stuck"]), (count, stuck), "the report")
+    equal(getattr(disk, "label", disk.name) in verdict["devices"], count is None, verdict)
 
 
 class Watch:

@@ -13,9 +13,11 @@ KINDS = (("", False, 2), ("-torture", False, 4), ("-exact", True, 2),
          ("-large", True, registry.MANY_CPUS))
 
 
-def follow(label, kernel, results, needs_release=False):
+def follow(label, kernel, results, names=()):
     script("build-module", kernel)
-    if needs_release:
+    if "plain.the_build_option" in names:
+        script("build-module", "--plain", kernel)
+    if any(name.startswith("released.") for name in names):
         script("released")
     for result in results:
         line = f"{'ok' if result.passed else 'FAIL':4} {label:6} {result.name}"
@@ -39,8 +41,7 @@ def guest_jobs(kernel, wanted=lambda name: True):
         names = [name for name in names if kernel == like or not name.startswith("released.")]
         if names:
             results = run_in_guest(kernel, exact_clock, names, kernel + suffix, cpus=cpus)
-            jobs.append((kernel + suffix, follow(
-                kernel, kernel, results, any(name.startswith("released.") for name in names))))
+            jobs.append((kernel + suffix, follow(kernel, kernel, results, names)))
     return jobs + [(f"planted-{name}", follow("runner", kernel, run_selftest(name)))
                    for name, (its_kernel, *_) in PLANTED.items()
                    if its_kernel == kernel and wanted(f"runner.notices_{name}")]

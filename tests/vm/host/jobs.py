@@ -30,12 +30,13 @@ def run_jobs(jobs):
     Run the jobs in order, and return whether all passed. Each is a name and a generator, which
     yields a count of passed checks, a count of failed ones, and text to print.
     """
-    total, lock = Counter(), threading.Lock()
+    total, failures, lock = Counter(), [], threading.Lock()
 
     def tell(passed, failed, text):
         with lock:
             total.update(passed=passed, failed=failed)
             print(text, flush=True)
+            failures.extend(re.findall(r"^FAIL.{0,200}", text, re.M) if failed else ())
 
     def run(name, results):
         start = time.monotonic()
@@ -49,5 +50,7 @@ def run_jobs(jobs):
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for job in jobs:
             pool.submit(run, *job)
+    # A long log is read from its end.
+    print(*failures, sep="\n")
     print(f"{total['passed']} passed, {total['failed']} failed")
     return total["passed"] and not total["failed"]

@@ -40,11 +40,14 @@ def make_initramfs(kernel_dir, userland, work):
     (tree / "boot/modules").mkdir(parents=True)
     shutil.copy(userland / "bin/busybox", tree / "boot")
     shutil.copy(TOP / "tests/vm/guest/init", tree)
+    # Of the host's /etc, a guest gets only the index of libraries and the links to programs.
+    shutil.copytree(TOP / "tests/vm/guest/etc", tree / "etc")
+    shutil.copy("/etc/ld.so.cache", tree / "etc")
     for i, path in enumerate(boot_modules(kernel_dir / "root")):
         with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as module:
             (tree / f"boot/modules/{i:02}.ko").write_bytes(module.read())
-    subprocess.run("find . | cpio --quiet -o -H newc -R 0:0 >../initrd", shell=True, cwd=tree,
-                   check=True)
+    subprocess.run("chmod -R a+rX . && find . | cpio --quiet -o -H newc -R 0:0 >../initrd",
+                   shell=True, cwd=tree, check=True)
     return work / "initrd"
 
 
@@ -109,8 +112,8 @@ class Guest:
         if self.exact_clock:
             absent = f",maxcpus={self.possible_cpus}" if self.possible_cpus > 2 else ""
             cpus = ["-smp", f"1{absent}", "-icount", "shift=0,sleep=off"]
-            # Waiting for the host, as on 9p, can make the clock leap to the next timer.
-            append += " nowatchdog rcupdate.rcu_cpu_stall_suppress=1"
+            # Waiting for an emulated drive can make the clock leap to the next timer.
+            append += " EXACT_CLOCK=1 nowatchdog rcupdate.rcu_cpu_stall_suppress=1"
             append += " sysctl.kernel.hung_task_timeout_secs=0"
         else:
             cpus = ["-smp", str(self.possible_cpus), "-accel",
@@ -123,9 +126,9 @@ class Guest:
             "-m", "1536", *cpus, "-nodefaults",
             "-display", "none", "-no-reboot", "-kernel", kernel_dir / "vmlinuz",
             "-initrd", make_initramfs(kernel_dir, userland, work), "-append", append,
-            *share("usr", userland / "usr"), *share("etc", "/etc"), *share("iolat", TOP),
-            *share("cache", kernel_dir.parents[1]), *share("out", work / "out", writable=True),
-            *disks(), *self.plugin]
+            *share("usr", userland / "usr"), *share("alternatives", "/etc/alternatives"),
+            *share("iolat", TOP), *share("cache", kernel_dir.parents[1]),
+            *share("out", work / "out", writable=True), *disks(), *self.plugin]
 
     def run(self, command, patience=300, keep=None):
         """

@@ -48,8 +48,10 @@ class Top:
         self.process.send_signal(signal.SIGSTOP)
 
     def totals(self):
-        return [sum(self.disk[f"{op}_{name}"] for op in OPS)
-                for name in ("count", "bytes", "outliers")]
+        count, size, outliers = (sum(self.disk[f"{op}_{name}"] for op in OPS)
+                                 for name in ("count", "bytes", "outliers"))
+        discarded = self.disk["discard_bytes"]
+        return [count, size - discarded, outliers, discarded]
 
     def counts(self, field=None):
         """The I/Os for each title, or for each value of another field."""
@@ -58,7 +60,8 @@ class Top:
         rows, counts = [], Counter()
         while sum(row["count"] for row in rows) < expected[0]:
             rows += json.loads(self.process.stdout.readline())["rows"]
-        equal([sum(row[name] for row in rows) for name in ("count", "bytes", "outliers")], expected)
+        equal([sum(row[name] for row in rows)
+               for name in ("count", "bytes", "outliers", "discarded_bytes")], expected)
         for row in rows:
             counts[row[field or self.by]] += row["count"]
         self.rows, self.before = rows, self.totals()

@@ -5,18 +5,21 @@ import ctypes
 import json
 import mmap
 import os
+import re
 import signal
 import struct
 import subprocess
 import time
 from collections import Counter
 from glob import glob
+from pathlib import Path
 
 from guest import disks, genl
 from guest.census import Census
 from guest.disks import NullDisk
 from guest.load import Fio, fio, reads
 from guest.registry import NEWER, ONE, defer, scenario
+from guest.service import as_the_service
 from guest.stacks import dmsetup, linear, member, raid
 from guest.system import (MS, NOBODY, cgroup, equal, inside, limited_cgroup, near, read, run,
                           spawn, wait_for, write)
@@ -109,24 +112,6 @@ def each_cgroup_has_the_time_that_it_lost_to_a_limit():
     assert "/limited" in first, first
 
 
-def as_the_service():
-    """A program that runs iolat with the capabilities and the /proc that its unit gives it."""
-    unit = dict(line.split("=", 1) for line in
-                read("/iolat/deploy/systemd/iolat-record.service").splitlines()
-                if "=" in line and line[0] != "#")
-    caps = ",".join(["-all", *unit["AmbientCapabilities"].lower().replace("cap_", "+").split()])
-    with open("/tmp/as-the-service", "w") as script:
-        script.write(f"""#!/bin/sh
-            exec unshare -m sh -c '
-                /boot/busybox mount -t proc -o hidepid={unit["ProtectProc"]} proc /proc &&
-                exec setpriv --reuid 65534 --regid 65534 --clear-groups --no-new-privs \\
-                    --inh-caps {caps} --ambient-caps {caps} iolat "$@"' - "$@"
-            """)
-    defer(os.unlink, script.name)
-    os.chmod(script.name, 0o755)
-    return script.name
-
-
 @scenario(ONE)
 def a_short_buffered_dd_is_named_and_its_parent_is_not():
     disks.mount_new(member())
@@ -151,11 +136,107 @@ def a_short_buffered_dd_is_named_and_its_parent_is_not():
     recorder.stop()
 
     found = Census(FILE)
-    equal(sorted(each["dirtied_bytes"] // MIB for each in found.named("busybox").values()), [1, 2])
-    equal(sorted((key[0], each["dirtied_bytes"] // MIB) for key, each in found.named("dd").items()),
-          [(pids[0], 3), (pids[0], 4)])
+    for name, size in (("busybox", 3), ("dd", 7)):
+        equal(sum(each["dirtied_bytes"] for each in found.named(name).values()) // MIB, size)
     equal(found.lacks, set())
     equal(found.of_pid(shell.pid)["dirtied_bytes"], 0)
+
+
+def top(*args):
+    return json.loads(iolat("top", "-jf", FILE, *args))["rows"]
+
+
+def script(name, text):
+    """Its processes have the script's name."""
+    Path(f"/tmp/{name}").write_text(f"#!/bin/sh\n{text}\n")
+    defer(os.unlink, f"/tmp/{name}")
+    os.chmod(f"/tmp/{name}", 0o755)
+    return f"/tmp/{name}"
+
+
+def applet(name):
+    """Busybox starts fast, and reads nothing from the host to do so."""
+    os.symlink("/boot/busybox", f"/tmp/{name}")
+    defer(os.unlink, f"/tmp/{name}")
+    return f"/tmp/{name}"
+
+
+@scenario(ONE, exact_clock=True)
+def whoever_deletes_what_it_wrote_is_not_the_writer():
+    disks.mount_new(NullDisk(memory_backed=1))
+    Path("/tmp/source").write_text("x" * 8 * MIB)
+    defer(os.unlink, "/tmp/source")
+    cp, dd, rm = map(applet, ("cp", "dd", "rm"))
+    recorder = record()
+    run(cp, "/tmp/source", "/mnt/copy")
+    # This process deletes its own files and stays. The script leaves that to rm, and both exit.
+    for _ in range(3):
+        Path("/mnt/own").write_text("x" * 4 * MIB)
+        os.unlink("/mnt/own")
+    run(script("compiler", f"{dd} if=/dev/zero of=/mnt/tmp bs=1M count=16; {rm} /mnt/tmp; :"))
+    recorder.stop()
+
+    rows = top("--by", "process", "--op", "write")
+    equal((rows[0]["comm"], rows[0]["dirtied_bytes"] // MIB), ("cp", 8), rows)
+    equal({row["comm"]: (row["dirtied_bytes"] // MIB, row["cancelled_bytes"] // MIB)
+           for row in rows if row["dirtied_bytes"] + row["cancelled_bytes"] > MIB},
+          {"cp": (8, 0), read("/proc/self/comm"): (12, 12), "dd": (16, 0), "rm": (0, 16)})
+
+
+@scenario(ONE, exact_clock=True)
+def short_processes_are_added_up_under_their_name_and_parent():
+    disk, dd = NullDisk(MS), applet("dd")
+    recorder = record()
+    # The first 32 run at once, and the next 64 one after another.
+    loop = spawn(script("loop", f"""
+        one() {{ exec {dd} if={disk.node} of=/dev/null iflag=direct bs=4k count=16 2>&-; }}
+        for n in {"n " * 32}; do one & done; wait
+        for n in {"n " * 64}; do (one); done"""))
+    reads(disk, 200)
+    equal(loop.wait(), 0)
+    recorder.stop()
+
+    first = top("--by", "process")[0]
+    equal([first[key] for key in ("comm", "processes", "pid", "parent", "ppid", "bytes")],
+          ["dd", 96, None, "loop", loop.pid, 96 * 16 * 4096])
+    assert re.search(rf" 96 +- +root +dd +{loop.pid} +loop ",
+                     iolat("top", "-f", FILE, "--by", "process"))
+
+
+@scenario(("6.12", "newest"), exact_clock=True)
+def discards_have_their_sender_and_are_no_bandwidth():
+    disk = NullDisk(memory_backed=1, discard=1)
+    disks.mount_new(disk)
+    run("/boot/busybox", "mount", "-o", "remount,discard", "/mnt")
+    Path("/mnt/file").write_text("x" * 8 * MIB)
+    os.sync()
+    folders = {name: cgroup(name) for name in ("db", "rm", "trim", "trim-again")}
+    # mkfs has discarded the whole disk.
+    disk["reset"] = 1
+    recorder = record()
+    with inside(folders["db"]):
+        reads(disk, 300)
+    # The journal's thread sends the discards for what rm has freed.
+    with inside(folders["rm"]):
+        run("/boot/busybox", "rm", "/mnt/file")
+    os.sync()
+    expected = {"/": disk["discard_bytes"]}
+    # The second cgroup reads nothing, so its io.stat has no counts.
+    with inside(folders["trim"]):
+        reads(disk, 1)
+    for name, least in (("trim", "1M"), ("trim-again", "4K")):
+        time.sleep(2)
+        with inside(folders[name]):
+            run("/boot/busybox", "fstrim", "-m", least, "/mnt")
+        expected[f"/{name}"] = disk["discard_bytes"] - sum(expected.values())
+    recorder.stop()
+
+    assert "dbytes" not in read(f"{folders['trim-again']}/io.stat")
+    assert min(expected.values()) >= 8 * MIB, expected
+    rows = [row for row in top("--sort", "bw") if row["device"]]
+    equal({row["cgroup"]: row["discarded_bytes"] for row in rows if row["discarded_bytes"]},
+          expected)
+    equal((rows[0]["cgroup"], rows[0]["bytes"]), ("/db", 300 * 4096), rows)
 
 
 def exec_with_a_read_in_flight(disk):

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 from guest.disks import NullDisk
 from guest.load import fio
-from guest.registry import STOCK, scenario
-from guest.system import KERNEL, change, equal, exists, read, run, write
+from guest.registry import STOCK, defer, scenario
+from guest.system import KERNEL, change, equal, read, run, write
 
 TRACING = "/sys/kernel/tracing"
 EVENT = re.compile(r" (\d+\.\d+): block_rq_(issue|complete): \S+ \S+ .*\(\) (\d+) \+ ")
@@ -65,10 +65,10 @@ def read_ahead(fd):
 @scenario(STOCK, exact_clock=True)
 def batches_match_the_trace():
     disk = NullDisk(100 * US, hw_queue_depth=512, blocksize=4096)
-    if not exists(f"{TRACING}/trace"):
-        run("/boot/busybox", "mount", "-t", "tracefs", "tracefs", TRACING)
+    run("/boot/busybox", "mount", "-t", "tracefs", "tracefs", TRACING)
+    defer(run, "/boot/busybox", "umount", TRACING)
     write(f"{TRACING}/trace_clock", "mono")
-    write(f"{TRACING}/tracing_on", 0)
+    change(f"{TRACING}/tracing_on", 0)
     for event in ("issue", "complete"):
         change(f"{TRACING}/events/block/block_rq_{event}/enable", 1)
 

@@ -202,11 +202,11 @@ def cgroups():
     disk = NullDisk()
     assert "by_cgroup" in attempt("iolat", "export", "prometheus", "--with", "cgroup").stderr
     disk["by_cgroup"] = 1
-    # The last two differ only in what UTF-8 cannot say.
-    for name, count in (('a "b"', 3), ("\udcff", 4), ("\\xff", 5)):
+    # Names that are escaped alike must share one series.
+    for name, count in (('a "b"', 3), ("\udcff", 4), ("\\xff", 5), ("\x1b", 1), ("\\x1b", 6)):
         with inside(cgroup(name)):
             reads(disk, count)
     equal({labels["cgroup"]: value for _, labels, value
            in export("--with", "cgroup").find("iolat_cgroup_ios_total")},
-          {'/a "b"': 3, "/\\xff": 9, "none": 0, "other": 0})
+          {'/a "b"': 3, "/\\xff": 9, "/\\x1b": 7, "none": 0, "other": 0})
     fails(1, "needs root", "export", "prometheus", "--with", "cgroup", **NOBODY)

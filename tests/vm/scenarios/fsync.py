@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """The time of fsync is what its caller felt."""
 
+import ctypes
 import errno
+import mmap
 import os
+import re
 import sqlite3
+import struct
 import threading
 import time
 
@@ -12,8 +16,8 @@ from guest.disks import NullDisk
 from guest.felt import assert_felt, summary_of
 from guest.load import background, direct, fio, fsyncs
 from guest.registry import KERNELS, NEWER, ONE, STOCK, defer, scenario, scope
-from guest.system import (MS, NOBODY, PARAMS, equal, exists, in_child, read, refused, rmmod, run,
-                          unload_iolat, write)
+from guest.system import (MS, NOBODY, PARAMS, cgroup, equal, exists, in_child, inside,
+                          load_rig, modprobe, read, refused, rmmod, run, unload_iolat, write)
 from guest.tool import device, slow
 
 PROBES = "/sys/kernel/debug/kprobes/list"
@@ -62,7 +66,8 @@ def each_filesystem_comes_and_goes():
             folder = os.open("/mnt/data", os.O_RDONLY)
             os.fsync(folder)
             os.close(folder)
-            equal((disk["fsync_count"], disk["fsync_outliers"]), (3, 3), kind)
+            equal((disk["fsync_count"], disk["fsync_outliers"], disk["blind_until_ns"]), (3, 3, 0),
+                  kind)
             listed = slow("--op", "fsync", disk.name)
             equal(sorted(io["file"] for io in listed), ["/data", "/data/a b", "/data/a b"])
             equal({(io["pid"], io["uid"], io["comm"]) for io in listed},
@@ -129,13 +134,108 @@ def start_fsyncs(fd, count):
 
 
 @scenario(ONE, exact_clock=True)
-def calls_beyond_the_pool_are_untimed():
-    disk = NullDisk(5000 * MS, memory_backed=1, cache_size=16, zeroed=False)
+def a_hung_disk_and_a_user_leave_slots_for_others():
+    """Of the 768 slots, one user on a disk gets a third in any cgroups, and the disk half."""
+    def hang(uid, count, folder):
+        def work():
+            write(f"{folder}/cgroup.procs", 0)
+            os.setuid(uid)
+            for thread in start_fsyncs(fd, count):
+                thread.join()
+
+        caller = threading.Thread(target=in_child, args=(work,))
+        caller.start()
+        defer(caller.join)
+        defer(rmmod, "rig_freeze")
+        time.sleep(1)
+
+    hung, healthy = NullDisk(memory_backed=1, cache_size=16), NullDisk()
+    first, second = cgroup("first"), cgroup("second")
     write(f"{PARAMS}/fsync", 1)
+    with direct(hung) as fd, scope():
+        load_rig("freeze", f"path={hung.node}")
+        hang(1001, 130, first), hang(1001, 130, second)
+        equal(hung["fsync_untimed"], 260 - 256)
+        hang(1002, 130, first)
+        equal(hung["fsync_untimed"], 390 - 384, "with another user")
+        fsyncs(healthy, 5)
+        equal((healthy["fsync_count"], healthy["fsync_untimed"], hung["fsync_count"]), (5, 0, 0))
+    equal(hung["fsync_count"], 384)
+
+
+@scenario(ONE)
+def btrfs_raid1_counts_on_the_member_that_it_is_named_after():
+    write(f"{PARAMS}/fsync", 1)
+    members = [NullDisk(memory_backed=1) for _ in range(2)]
+    modprobe("crc32c")
+    modprobe("btrfs")
+    run("mkfs.btrfs", "-q", "-draid1", "-mraid1", *(disk.node for disk in members))
+    defer(disks.unmount, "/mnt")
+    for given in members:
+        run("/boot/busybox", "mount", "-t", "btrfs", "-o",
+            ",".join(f"device={disk.node}" for disk in members), given.node, "/mnt")
+        for disk in members:
+            disk["reset"] = 1
+        sync_file("/mnt/file")
+        shown = run("findmnt", "-no", "SOURCE", "/mnt").strip()
+        equal({disk.node: disk["fsync_count"] for disk in members if disk["fsync_count"]},
+              {shown: 1}, given.name)
+        logged = re.findall(r"BTRFS info \(device (\w+)", run("/boot/busybox", "dmesg"))[-1]
+        equal(f"/dev/{logged}", shown)
+        disks.unmount("/mnt")
+
+
+def aio_fsync(disk):
+    """fio's libaio engine calls fsync() instead."""
+    setup, destroy, submit = {"x86_64": (206, 207, 209), "aarch64": (0, 1, 2)}[os.uname().machine]
+    syscall, context = ctypes.CDLL(None).syscall, ctypes.c_ulong()
     with direct(disk) as fd:
-        for thread in start_fsyncs(fd, 520):
-            thread.join()
-    equal((disk["fsync_count"], disk["fsync_untimed"]), (512, 8))
+        iocb = ctypes.c_char_p(struct.pack("16xH2xI40x", 2, fd))  # IOCB_CMD_FSYNC
+        equal(syscall(setup, 1, ctypes.byref(context)), 0)
+        equal(syscall(submit, context, ctypes.c_long(1), ctypes.byref(iocb)), 1)
+        equal(syscall(destroy, context), 0, "waiting for it")
+
+
+@scenario(("5.10", "6.12"))
+def a_caller_is_the_real_one_or_unknown():
+    """AIO hands an fsync to a kworker. io_uring hands it to a thread of the caller."""
+    def callers():
+        listed = slow("--op", "fsync", disk.name)
+        disk["reset"] = 1
+        return {(io["pid"], io["uid"], io["comm"], io["cgroup"]) for io in listed}
+
+    disk, unknown = NullDisk(memory_backed=1, cache_size=16), (None,) * 4
+    write(f"{PARAMS}/fsync", 1)
+    disk["fsync_threshold_ns"] = 0
+    with inside(cgroup("caller")):
+        aio_fsync(disk)
+        equal(callers(), {unknown}, "AIO")
+        load = fio(disk, ioengine="io_uring", rw="write", fsync=1, number_ios=4)
+        equal(callers(), {(load.process.pid, 0, "fio", "/caller")})
+
+    disk["by_process"], disk["read_threshold_ns"] = 1, 0
+    load = fio(disk, ioengine="io_uring", force_async=1, number_ios=4)
+    equal({io["pid"] for io in slow("--op", "read", disk.name)},
+          {load.process.pid}, "reads by io_uring's workers")
+
+
+@scenario(ONE)
+def direct_dsync_overwrites_are_writes():
+    """The disk has no volatile cache, so a write is durable once it has completed."""
+    def overwrite(flags):
+        fd = os.open("/mnt/file", os.O_WRONLY | os.O_DSYNC | flags)
+        disk["reset"] = 1
+        for i in range(20):
+            os.pwrite(fd, block, 4096 * i)
+        os.close(fd)
+        return disk["write_count"], disk["fsync_count"]
+
+    disks.mount_new(disk := NullDisk(memory_backed=1))
+    block = mmap.mmap(-1, 4096)
+    run("dd", "if=/dev/zero", "of=/mnt/file", "bs=4k", "count=20", "conv=fsync")
+    write(f"{PARAMS}/fsync", 1)
+    equal(overwrite(os.O_DIRECT), (20, 0))
+    equal(overwrite(0)[1], 20, "through the page cache")
 
 
 @scenario(KERNELS)

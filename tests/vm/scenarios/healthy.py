@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Healthy workloads, on which "iolat why" must find nothing."""
+"""Healthy workloads, on which "iolat why" must find no incident."""
 
 import time
 

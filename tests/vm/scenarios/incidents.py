@@ -212,7 +212,8 @@ def a_limit_always_bites():
     Workload(service("app"), "app", disk, rw="randwrite", iodepth=stage.dice.randint(1, 8)).resume()
     stage.record()
     stage.quiet()
-    stage.expect(("limit", path_of("app")))
+    stage.expect()
+    assert stage.notices == [("limit", path_of("app"))], stage.text
 
 
 @planted
@@ -241,8 +242,8 @@ def a_backup_slows_a_database():
     stage.record()
     run_beside(stage, backup)
     finding, = stage.expect(("neighbour", path_of("backup")))
-    assert f"backup.service (tar, pid {backup.pid})" in stage.text, stage.text
-    assert "Hit: database.service" in stage.text and "fsync" in stage.text, stage.text
+    assert f"came from tar (pid {backup.pid})" in stage.text, stage.text
+    assert "Hurt: database.service" in stage.text and "fsync" in stage.text, stage.text
 
 
 @planted
@@ -390,7 +391,8 @@ def an_outage_beside_a_limit_that_always_bites():
     dmsetup("resume", volume.label)
     stage.quiet()
     found = [(each["cause"], each["culprit"]) for each in stage.findings()]
-    assert found == [("outage", volume.label), ("limit", path_of("backup"))], stage.text
+    assert found == [("outage", volume.label)], stage.text
+    assert stage.notices == [("limit", path_of("backup"))], stage.text
 
 
 @planted
@@ -412,7 +414,7 @@ def with_no_options_it_reads_the_service_or_watches():
     slow_down(stage, latency)
     time.sleep(6)
     recent = attempt("iolat", "why")
-    assert not recent.stderr and "See: iolat -lv --from " in recent.stdout, recent
+    assert not recent.stderr and "See: iolat -v --from " in recent.stdout, recent
 
     os.chmod(stage.file, 0o600)
     assert "watching for" in attempt("iolat", "why", **NOBODY).stderr

@@ -12,17 +12,17 @@ from guest import disks, genl, stacks
 from guest.disks import NullDisk
 from guest.felt import assert_felt, threads_feel
 from guest.load import Fio, direct, read_in_background, reads
-from guest.registry import NEWER, ONE, defer, scenario, scope
+from guest.registry import NEWER, ONE, STOCK, defer, scenario, scope
 from guest.system import (MS, PARAMS, attached, attempt, equal, exists, inside, limited_cgroup,
                           load_iolat, near, read, refused, run, set_limits, spawn, wait_for, write)
-from guest.tool import device, iolat, slow
+from guest.tool import assert_inflight, device, iolat, slow
 
 
-def assert_limit_is_felt(disk):
+def assert_limit_is_felt(disk, iops=50, threads=16, reads_each=20):
     threads_feel(disk, 1, 2)
     disk["reset"] = 1
-    with inside(limited_cgroup(disk, "riops=50")):
-        felt = threads_feel(disk, 16, 20)
+    with inside(limited_cgroup(disk, f"riops={iops}")):
+        felt = threads_feel(disk, threads, reads_each)
     stats = device(disk)["read"]
     assert_felt(stats, "full", felt)
     assert felt["50"] > 200 * MS and stats["total"]["percentiles_ns"]["50"] < 50 * MS
@@ -54,7 +54,8 @@ def on_md():
 
 @scenario((*NEWER, "debug"), cpus=2)
 def on_nvme_multipath():
-    assert_limit_is_felt(disks.nvme_multipath()[0])
+    """In real time, each read also takes milliseconds of an emulated CPU. Long waits dwarf that."""
+    assert_limit_is_felt(disks.nvme_multipath()[0], iops=20, threads=32, reads_each=8)
 
 
 @scenario(NEWER, exact_clock=True)
@@ -82,15 +83,50 @@ def the_row_of_a_cgroup_has_its_own_wait():
     equal((rows["/"]["admit"]["sum_ns"] < MS, rows["/"]["limited"]["count"]), (True, 0))
 
 
-def park_reads(disk, count):
+@scenario(NEWER, exact_clock=True)
+def a_wait_behind_the_worker_is_not_credited_to_the_limit():
+    """The limit lets all 40 reads through in 0.4 s. Its worker then waits for the one tag."""
+    limited = []
+    for latency_ns in (0, 100 * MS):
+        with scope():
+            disk = disk_that_does_not_merge(latency_ns, hw_queue_depth=1)
+            disk.tune(scheduler="none")
+            with inside(limited_cgroup(disk, "riops=100")):
+                felt = threads_feel(disk, 40, 1)
+            limited.append(disk["read_limited_sum_ns"])
+            full_ns = disk["read_full_sum_ns"]
+    print(f"io.max cost {limited} ns, of {full_ns}", flush=True)
+    near(full_ns / 40, felt["mean"], 0.02)
+    # The limit costs what it does on a disk that takes no time.
+    near(limited[1], limited[0], 0.25)
+    assert 0 < limited[1] < full_ns / 10
+
+
+@scenario(NEWER, exact_clock=True)
+def the_limit_of_a_parent_is_credited_too():
+    """A read waits for the limit of its own cgroup, and then for the lower one of the parent."""
+    disk = disk_that_does_not_merge()
+    write(f"{limited_cgroup(disk, 'riops=20')}/cgroup.subtree_control", "+io")
+    with inside(limited_cgroup(disk, "riops=50", "limited/child")):
+        felt = threads_feel(disk, 16, 4)
+    near(disk["read_limited_sum_ns"] / 64, felt["mean"], 0.02)
+
+
+def park_reads(disk, count, name="limited"):
     """Each read needs 64 seconds of the limit. Returns the cgroup and the readers."""
-    folder = limited_cgroup(disk, "rbps=1024")
+    folder = limited_cgroup(disk, "rbps=1024", name)
     with inside(folder):
         readers = [spawn("/boot/busybox", "dd", f"if={disk.node}", "of=/dev/null", "bs=64k",
                          f"skip={2 * i}", "count=1", "iflag=direct", "status=none")
                    for i in range(count)]
     defer(set_limits, folder, disk, "rbps=max")
     return folder, readers
+
+
+def release_reads(folder, disk, readers):
+    """Lift the limit of park_reads(). Every read must then succeed."""
+    set_limits(folder, disk, "rbps=max")
+    equal([reader.wait() for reader in readers], [0] * len(readers))
 
 
 @scenario((*NEWER, "debug"))
@@ -103,14 +139,95 @@ def parked_bios_are_in_flight():
             wait_for(lambda: disk.get("stuck") == 3, "the reads to be stuck")
             equal(disk["inflight"], 3)
             equal(sorted(io["sector"] for io in slow("--stuck", disk.name)), [0, 256, 512])
-            set_limits(folder, disk, "rbps=max")
-            equal([reader.wait() for reader in readers], [0] * 3)
+            release_reads(folder, disk, readers)
         wait_for(lambda: disk.get("inflight") == 0, "them to be gone", 5)
         equal(disk["read_limited_count"], 3)
 
 
-@scenario(ONE)
-def the_bio_hook_is_attached_only_while_a_limit_bites():
+@scenario(NEWER, exact_clock=True, load=False)
+def bios_that_were_parked_unseen_are_unknown():
+    def switch_off_and_on(switch):
+        write(f"{PARAMS}/{switch}", 0)
+        write(f"{PARAMS}/{switch}", 1)
+
+    idle = NullDisk()
+    limited_cgroup(idle, "riops=10", "idle")
+    for disk, begin in ((NullDisk(), load_iolat),
+                        (stacks.linear(NullDisk()), lambda: switch_off_and_on("enabled")),
+                        (NullDisk(), lambda: switch_off_and_on("time_limits"))):
+        with scope():
+            folder, readers = park_reads(disk, 3)
+            time.sleep(2)
+            begin()
+            time.sleep(2)
+            assert_inflight(disk, None)
+            equal(idle["inflight"], 0)
+            release_reads(folder, disk, readers)
+        time.sleep(0.2)
+        assert_inflight(disk, 0)
+
+
+@scenario(STOCK, exact_clock=True)
+def parked_bios_are_unknown_where_limits_are_not_timed():
+    write(f"{PARAMS}/time_limits", 0)
+    volume = stacks.linear(NullDisk())
+    folder, readers = park_reads(volume, 3)
+    time.sleep(2)
+    assert_inflight(volume, None)
+    release_reads(folder, volume, readers)
+    time.sleep(0.2)
+    assert_inflight(volume, 0)
+
+
+@scenario(NEWER, exact_clock=True)
+def parked_pieces_leave_nothing_unknown():
+    """md submits the remainder of a read again after each chunk, and the limit parks it."""
+    array = stacks.raid(0, NullDisk(), NullDisk(), metadata=False)
+    for disk in (array, disk_that_does_not_merge()):
+        disk.tune(max_sectors_kb=64)
+        with scope(), inside(limited_cgroup(disk, "riops=10")):
+            read_in_background(disk, 1 << 20)
+            for _ in range(5):
+                time.sleep(0.15)
+                assert disk["inflight"] in (1, 2)
+
+
+@scenario(ONE, exact_clock=True, load=False)
+def a_full_table_has_room_for_other_disks_and_cgroups():
+    load_iolat("max_bios=64")
+    crowded, other = disk_that_does_not_merge(), disk_that_does_not_merge()
+    with inside(folder := limited_cgroup(crowded, "rbps=2", "hog")):
+        Fio(crowded, iodepth=200, number_ios=200)
+    defer(set_limits, folder, crowded, "rbps=max")
+    wait_for(lambda: crowded.get("inflight") == 200, "the table to be full")
+    time.sleep(1)
+    equal(crowded["read_admit_untimed"], 200 - crowded["stuck"])
+
+    for disk in (other, crowded):
+        with scope(), inside(limited_cgroup(disk, "riops=5")):
+            before = disk["read_full_sum_ns"]
+            felt = threads_feel(disk, 1, 10)
+            near((disk["read_full_sum_ns"] - before) / 10, felt["mean"], 0.02)
+    park_reads(other, 3)
+    time.sleep(3)
+    equal((other["inflight"], other["stuck"], other["read_admit_untimed"]), (3, 3, 0))
+    equal((crowded["inflight"], crowded["read_admit_untimed"]), (200, 200 - crowded["stuck"]))
+
+
+@scenario(ONE, exact_clock=True, load=False)
+def many_cgroups_cannot_keep_another_out_of_the_table():
+    load_iolat("max_bios=16")
+    disk = disk_that_does_not_merge()
+    for i in range(10):
+        park_reads(disk, 1, f"hog{i}")
+    wait_for(lambda: disk["read_admit_untimed"] == 2, "the table to be full")
+    with inside(limited_cgroup(disk, "riops=5")):
+        felt = threads_feel(disk, 1, 10)
+    near(disk["read_full_sum_ns"] / 10, felt["mean"], 0.02)
+
+
+@scenario(ONE, exact_clock=True)
+def the_bio_hook_is_attached_only_after_a_limit_has_bitten():
     for switch in glob("/sys/block/*/iolat/enabled"):
         write(switch, 0)
     disk = NullDisk()
@@ -121,8 +238,10 @@ def the_bio_hook_is_attached_only_while_a_limit_bites():
         set_limits(folder, disk, "riops=10")
         reads(disk, 10)
     assert attached("block_bio_queue") and attached("block_getrq")
-    wait_for(lambda: not attached("block_bio_queue"), "the hook to go")
-    assert not attached("block_getrq")
+    time.sleep(590)
+    assert attached("block_bio_queue")
+    time.sleep(15)
+    assert not attached("block_bio_queue") and not attached("block_getrq")
 
 
 @scenario(ONE, exact_clock=True)

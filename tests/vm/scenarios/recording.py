@@ -62,6 +62,8 @@ def a_replay_equals_the_live_counts():
     unload_iolat()
 
     assert not exists(f"{FILE}-wal")
+    fails(1, "Permission denied", "-f", FILE, **NOBODY)
+    os.chmod(FILE, 0o644)
     equal(unchanging(report("-f", FILE, **NOBODY)[disk.name]), unchanging(live))
     equal(sum(each["devices"][0]["read"]["count"] for each in intervals(disk.name, ".3")),
           live["read"]["count"])
@@ -131,6 +133,7 @@ def a_kill_or_a_power_cut_loses_little():
     # The disk has only what was synced, as after a power cut.
     shutil.copy(read(f"{under.sys}/loop/backing_file"), "/tmp/cut.img")
     defer(os.unlink, "/tmp/cut.img")
+    run("chmod", "o+r", "/mnt/io.db", "/mnt/io.db-wal", "/mnt/io.db-shm")
     whole = report("-f", "/mnt/io.db", under.name, **NOBODY)[under.name]["span_ns"]
     assert whole > 9000 * MS
 
@@ -206,6 +209,27 @@ def without_root_there_are_no_single_ios():
     assert "need root" in recorder.stop()
     result = attempt("iolat", "slow", "-jf", FILE)
     assert not result.stdout and "4 more outliers" in result.stderr, result
+
+
+@scenario(ONE)
+def what_is_made_from_a_recording_has_its_group():
+    def readers(path):
+        return os.stat(path).st_gid, os.stat(path).st_mode & 0o777
+
+    disk = NullDisk()
+    recorder = Recorder(".1")
+    os.chown(FILE, 65534, 70)
+    os.rename(FILE, moved := f"{FILE}.moved")
+    defer(attempt, "rm", "-f", moved, "/tmp/root.prom", "/tmp/nobody.prom")
+    reads(disk)
+    assert "was moved" in recorder.stop()
+    equal(readers(FILE), (70, 0o640))
+    iolat("export", "prometheus", "-f", FILE, "-o", "/tmp/root.prom")
+    equal(readers("/tmp/root.prom"), (70, 0o640))
+    # The owner is not in the group, and so cannot give it to a file.
+    os.chown(FILE, 65534, 70)
+    iolat("export", "prometheus", "-f", FILE, "-o", "/tmp/nobody.prom", **NOBODY)
+    equal(readers("/tmp/nobody.prom")[1], 0o600)
 
 
 def cells(svg):

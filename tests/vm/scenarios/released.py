@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """An upgrade leaves the old module loaded, so each tool must work with each module."""
 
+import errno
 import json
 import os
 from glob import glob
@@ -10,8 +11,8 @@ from guest.load import discards, fsyncs, reads, writes
 from guest.promises import assert_same_promise
 from guest.registry import ONE, defer, scenario
 from guest.stacks import linear, member
-from guest.system import MS, equal, insmod, load_iolat, read, run, unload_iolat
-from guest.tool import check, devices, fails, having
+from guest.system import MS, attempt, equal, insmod, load_iolat, read, run, unload_iolat
+from guest.tool import check, devices, having
 
 # scripts/released builds these.
 OLD_TOOL, OLD_MODULE = "/cache/released/build/iolat", "/cache/released/iolat.ko"
@@ -42,6 +43,7 @@ def both_tools_work():
 
     for command in (f"-v -j {volume.name}", f"-wHp {disk.name}", f"-rHp {disk.name}", "list -j",
                     "threshold -Hp --all", f"slow -Hp {disk.name}", f"top -j {disk.name} .1 1",
+                    f"top --by user -j {disk.name} .1 1",
                     f"export prometheus --with disk,queue,size,cgroup {disk.name}"):
         assert_same_promise(command, run("iolat", *command.split()),
                             run(OLD_TOOL, *command.split()), MOVING)
@@ -49,7 +51,8 @@ def both_tools_work():
     for tool in (OLD_TOOL, "iolat"):
         run(tool, "record", "-o", file := f"/tmp/{len(tool)}.db", disk.name, ".1", 2)
         defer(os.unlink, file)
-        equal(list(devices(json.loads(run("iolat", "-jf", file, disk.name)))), [disk.name], tool)
+        for reader in (OLD_TOOL, "iolat"):
+            equal(list(devices(json.loads(run(reader, "-jf", file, disk.name)))), [disk.name], tool)
 
 
 @scenario(ONE)
@@ -61,19 +64,23 @@ def the_released_tool_with_todays_module():
 def todays_tool_with_the_released_module():
     insmod(OLD_MODULE)
     both_tools_work()
-    fails(1, "has no breakdown by process", "top", "--by", "process", ".1", 1)
+    result = attempt("iolat", "top", "--by=wait", "-j", 1, 1)
+    assert json.loads(result.stdout)["rows"] is None and "not sampled" in result.stderr, result
     verdicts = check(3)
     equal(having("problem", verdicts), {"version"})
-    assert having("unknown", verdicts) >= {"waits", "limits", "fsync", "state", "shared"}, verdicts
     equal(verdicts["version"]["command"], "sudo rmmod iolat && sudo modprobe iolat")
 
 
 @scenario(ONE, load=False)
 def released_files_keep_their_modes_and_values():
     def content(path):
-        """Each load has generations of its own."""
+        """Each load has generations of its own. A figure that is unknown must stay so."""
         generations = str(disk["generation"]), str(volume["generation"])
-        return ["generation" if word in generations else word for word in read(path).split()]
+        try:
+            return ["generation" if word in generations else word for word in read(path).split()]
+        except OSError as error:
+            equal(error.errno, errno.ENODATA, path)
+            return "unknown"
 
     def files(load, only=None):
         load()

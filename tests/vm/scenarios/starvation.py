@@ -101,7 +101,7 @@ def loading(famine):
 
     # That is the module's own start and its first two disks. The others repeat the second.
     NullDisk(), NullDisk()
-    famine.each(load, check, limit=30)
+    famine.each(load, check, limit=32)
     equal(left_out, {0, 1})
 
 
@@ -176,7 +176,7 @@ def probing(famine):
         equal(read(FSYNC), str(int(not failed)))
         write(FSYNC, 0)
 
-    famine.each(lambda: write(FSYNC, 1), check, limit=8)
+    famine.each(lambda: write(FSYNC, 1), check, limit=10)
 
 
 def asking(famine, volume):
@@ -189,7 +189,7 @@ def asking(famine, volume):
 
     link, name = genl.Socket(), genl.attr(genl.A_NAME, volume.name)
     for request in ((genl.DEV_GET, b"", genl.DUMP), (genl.DEV_GET, name), (genl.STUCK_GET, name),
-                    (genl.OUTLIER_GET, name),
+                    (genl.OUTLIER_GET, name), (genl.BLOCKED_GET,),
                     (genl.BREAKDOWN_HOLD, name + genl.attr(genl.A_BY, genl.u32(genl.BY_OFFSET)))):
         famine.each(lambda: link.call(*request))
     # Its second try made the socket a holder, so the third had one call less to refuse.

@@ -8,11 +8,12 @@ import time
 
 from guest import disks, stacks
 from guest.disks import NullDisk
-from guest.load import Fio, background, fsyncs, read_in_background
+from guest.load import Fio, background, fsyncs, read_in_background, reads
 from guest.registry import NEWER, ONE, STOCK, defer, scenario
 from guest.stacks import delay, dmsetup, linear
-from guest.system import MS, cgroup, equal, inside, near, read, refused, spawn, wait_for, write
-from guest.tool import iolat, report, slow
+from guest.system import (MS, cgroup, equal, inside, load_iolat, near, read, refused, spawn,
+                          wait_for, write)
+from guest.tool import assert_inflight, iolat, report, slow
 
 
 def stuck_then_one_outlier(disk):
@@ -78,6 +79,50 @@ def many_on_a_suspended_volume():
     equal(iolat("-qH").split("\t")[:3], [volume.label, "20", "20"])
     ages = [io["total_ns"] for io in slow("--stuck")]
     equal((len(ages), ages), (16, sorted(ages, reverse=True)))
+
+
+@scenario(STOCK, exact_clock=True, load=False)
+def volume_that_was_suspended_before_counting_began():
+    def switch_off_and_on():
+        volume["enabled"] = 0
+        volume["enabled"] = 1
+
+    volume = linear(NullDisk())
+    defer(dmsetup, "resume", volume.label)
+    for begin in (load_iolat, switch_off_and_on):
+        dmsetup("suspend", volume.label)
+        reader = threading.Thread(target=reads, args=(volume,))
+        reader.start()
+        time.sleep(0.1)
+        begin()
+        assert_inflight(volume, None)
+        dmsetup("resume", volume.label)
+        reader.join()
+        time.sleep(0.2)
+        assert_inflight(volume, 0)
+
+
+@scenario(ONE, exact_clock=True, load=False)
+def a_volume_that_hangs_leaves_room_for_the_others():
+    load_iolat("max_bios=16")
+    hung, other = linear(NullDisk()), delay(NullDisk(), 3000)
+    reads(hung)
+    hung["stuck_threshold_ns"] = 3600000 * MS
+    dmsetup("suspend", hung.label)
+    load = Fio(hung, iodepth=400, number_ios=400)
+    defer(dmsetup, "resume", hung.label)
+    wait_for(lambda: hung["read_untimed"] >= 400 - 23, "the table to be full")
+
+    readers = [read_in_background(other) for _ in range(3)]
+    time.sleep(2)
+    equal((other["inflight"], other["stuck"], hung.get("inflight")), (3, 3, None))
+    for reader in readers:
+        reader.join()
+    equal((other["read_count"], other["read_untimed"]), (3, 0))
+    dmsetup("resume", hung.label)
+    load.wait()
+    equal(hung["read_count"] + hung["read_untimed"], 401)
+    wait_for(lambda: hung.get("inflight") == 0, "a known 0", 1)
 
 
 @scenario(ONE)

@@ -38,6 +38,7 @@ TEST(rules_are_read_as_people_type_them)
 		{ "errors>0", 0 },	     { "bw<100M", 100 << 20 },
 		{ "bw<1.5 GiB/s", 3 << 29 }, { "read.bw<=100MB/s", 1e8 },
 		{ "bw<4k", 4096 },	     { "fsync.max>1s", 1e9 },
+		{ "iops<8.618k", 8618 },     { "count>2M", 2e6 },
 	};
 	static const char *const bad[][2] = {
 		{ "p99", "quote it" },
@@ -46,7 +47,8 @@ TEST(rules_are_read_as_people_type_them)
 		{ "p99>2", "without a unit" },
 		{ ">2ms", "the figure is" },
 		{ "reed.p99>2ms", "the figure is" },
-		{ "iops<5k", "1000 or 1024" },
+		{ "iops<5Ki", "write the number" },
+		{ "errors>1m", "write the number" },
 		{ "iops<5,000", "not a number" },
 		{ "iops<-1", "not a number" },
 		{ "bw<100Mb", "the unit must" },
@@ -134,23 +136,4 @@ TEST(a_device_that_is_stopped_and_idle_is_judged)
 	busy_disk("sda");
 	fake_disk("dm-0")->state = (struct state){ IOLAT_STATE_SUSPENDED, NSEC_PER_SEC };
 	check_gate("max>1s", "on dm-0: it was stuck or stopped");
-}
-
-TEST(a_run_keeps_one_sample_of_a_disk_and_knows_what_it_missed)
-{
-	struct disk old = { 0, "sda", "sda" }, changed = { 1, "sda", "sda" };
-	struct sample samples[] = { idle_sample(&old), idle_sample(&changed) };
-	struct interval total = {};
-
-	for (uint64_t i = 0; i < 2; i++) {
-		samples[i].op[IOLAT_OP_READ].errors = 1;
-		interval_extend(&total, &(struct interval){ 1 + i, 2 + i, 1, &samples[i], 1 });
-	}
-	assert_int_equal(total.nr_samples, 1);
-	assert_int_equal(total.samples->op[IOLAT_OP_READ].errors, 2);
-	assert_false(total.samples->off);
-	interval_extend(&total, &(struct interval){ 3, 4, 1 });
-	assert_true(total.samples->off);
-	assert_int_equal(total.span_ns, 3);
-	interval_free(&total);
 }

@@ -141,7 +141,7 @@ static const struct sample *sample_of(struct nl_msg *message, struct reading *re
 	return &reading->devices[reading->nr_devices - 1].sample;
 }
 
-TEST(the_released_module_has_no_waits_state_or_fsync)
+TEST(waits_state_and_fsync_are_unknown_unless_sent)
 {
 	struct reading reading = {};
 	const struct sample *sample = sample_of(reply(4, 0, 1), &reading);
@@ -244,10 +244,10 @@ TEST(a_row_has_its_waits_in_log2_buckets)
 		nla_nest_end(message, nest);
 
 		assert_int_equal(!decode_row(nlmsg_hdr(message), &row), index < IOLAT_LOG2_BUCKETS);
-		assert_int_equal(row.time[IOLAT_PHASE_ADMIT].count,
+		assert_int_equal(row.stats.time[IOLAT_PHASE_ADMIT].count,
 				 index < IOLAT_LOG2_BUCKETS ? 3 : 0);
 		assert_int_equal(row.figures, HAS_WAITS | HAS_LIMITS);
-		assert_true(row.waits.full_outliers == 2 && row.waits.limited_ns == 8);
+		assert_true(row.stats.waits.full_outliers == 2 && row.stats.waits.limited_ns == 8);
 		row_free(&row);
 		nlmsg_free(message);
 	}

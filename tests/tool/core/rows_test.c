@@ -9,8 +9,8 @@ static void add_row(struct rows *rows, uint64_t generation, uint64_t key, unsign
 	struct breakdown_row *row = APPEND(rows->rows, rows->count);
 
 	*row = (struct breakdown_row){ &disk, .generation = generation, .key = key,
-				       .bytes = 512 * count };
-	hist_append(&row->time[IOLAT_PHASE_TOTAL], log2, count);
+				       .stats.bytes = 512 * count };
+	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], log2, count);
 }
 
 TEST(rows_subtract_only_within_their_table)
@@ -29,8 +29,8 @@ TEST(rows_subtract_only_within_their_table)
 	delta = rows_delta(&before, &now);
 	assert_int_equal(delta.count, 3);
 	for (int i = 0; i < 3; i++) {
-		assert_int_equal(delta.rows[i].time[IOLAT_PHASE_TOTAL].count, counts[i]);
-		assert_int_equal(delta.rows[i].bytes, 512 * counts[i]);
+		assert_int_equal(delta.rows[i].stats.time[IOLAT_PHASE_TOTAL].count, counts[i]);
+		assert_int_equal(delta.rows[i].stats.bytes, 512 * counts[i]);
 	}
 	rows_free(&before);
 	rows_free(&now);
@@ -43,7 +43,8 @@ TEST(a_rows_percentile_is_an_upper_bound)
 	uint64_t ns;
 
 	add_row(&rows, 1, 1, 10, 100);
-	assert_true(row_percentile_bound(&rows.rows->time[IOLAT_PHASE_TOTAL], 99 * PERCENT, &ns));
+	assert_true(
+		row_percentile_bound(&rows.rows->stats.time[IOLAT_PHASE_TOTAL], 99 * PERCENT, &ns));
 	assert_int_equal(ns, 2047);
 	rows_free(&rows);
 }
@@ -72,9 +73,9 @@ TEST(a_reused_row_takes_only_its_unseen_io_to_gone)
 
 		delta = rows_delta(&before, &now);
 		assert_int_equal(delta.count, 2);
-		assert_true(delta.rows[0].key == 8 && delta.rows[0].bytes == 2 * 512);
-		assert_true(delta.rows[1].kind == ROW_GONE && delta.rows[1].bytes == 3 * 512);
-		assert_int_equal(delta.rows[1].time[IOLAT_PHASE_TOTAL].count, 3);
+		assert_true(delta.rows[0].key == 8 && delta.rows[0].stats.bytes == 2 * 512);
+		assert_true(delta.rows[1].kind == ROW_GONE && delta.rows[1].stats.bytes == 3 * 512);
+		assert_int_equal(delta.rows[1].stats.time[IOLAT_PHASE_TOTAL].count, 3);
 		rows_free(&before);
 		rows_free(&now);
 		rows_free(&delta);
@@ -89,13 +90,13 @@ TEST(a_row_has_waits_only_if_both_readings_do)
 		add_row(&before, 1, 7, 10, 40);
 		add_row(&now, 1, 7, 10, 43);
 		before.rows->figures = HAS_WAITS;
-		hist_append(&before.rows->time[IOLAT_PHASE_FULL], 25, 40);
+		hist_append(&before.rows->stats.time[IOLAT_PHASE_FULL], 25, 40);
 		now.rows->figures = figures;
-		hist_append(&now.rows->time[IOLAT_PHASE_FULL], 25, figures ? 43 : 0);
+		hist_append(&now.rows->stats.time[IOLAT_PHASE_FULL], 25, figures ? 43 : 0);
 
 		delta = rows_delta(&before, &now);
 		assert_int_equal(delta.rows->figures, figures);
-		assert_int_equal(delta.rows->time[IOLAT_PHASE_FULL].count, figures ? 3 : 0);
+		assert_int_equal(delta.rows->stats.time[IOLAT_PHASE_FULL].count, figures ? 3 : 0);
 		rows_free(&before);
 		rows_free(&now);
 		rows_free(&delta);

@@ -178,33 +178,20 @@ TEST(single_ios)
 	check_output("stuck", "slow --stuck");
 }
 
-TEST(breakdowns)
-{
-	struct sample *sample = fake_disk("sda");
-	struct breakdown_row *row = rows_append_copy(
-		&sample->rows, &(struct breakdown_row){ .title = "/system.slice/db.service",
-							.key = 77,
-							.bytes = 819200,
-							.outliers = 1 });
-
-	hist_append(&row->time[IOLAT_PHASE_TOTAL], 20, 199);
-	hist_append(&row->time[IOLAT_PHASE_TOTAL], 29, 1);
-	row->time[IOLAT_PHASE_TOTAL].sum_ns = NSEC_PER_SEC;
-	hist_append(&row->time[IOLAT_PHASE_ADMIT], 0, 200);
-	hist_add(&row->time[IOLAT_PHASE_FULL], &row->time[IOLAT_PHASE_TOTAL]);
-	row->waits.full_outliers = 1;
-	rows_append_copy(&sample->rows,
-			 &(struct breakdown_row){
-				 .title = "other", .kind = ROW_OTHER, .bytes = 512, .untimed = 1 });
-	sample->watched_ns = 2 * NSEC_PER_SEC;
-	check_output("top", "top 2 1");
-	check_output("top_json", "top -j 2 1");
-}
-
 TEST(ops_are_chosen_by_name)
 {
 	add_two_disks();
 	add_io(fake_sample("sda"), IOLAT_OP_DISCARD, 1000, 1);
 	check_output("chosen_ops", "-H --op Read,discard");
 	check_failure("--op read,trim", EXIT_USAGE, "choose read, write, flush, discard or fsync");
+}
+
+TEST(no_percentile_is_above_the_maximum)
+{
+	/* This is the start of a bucket, whose middle is 1081344. */
+	add_io(fake_disk("sda"), IOLAT_OP_READ, 1048576, 2000);
+	assert_contains(run_iolat("-Hp").out, "\t1048576\t1048576\t1048576\t1048576\t1048576\t");
+	assert_contains(run_iolat("-j").out,
+			"\"max_ns\":1048576,\"percentiles_ns\":{\"50\":1048576,");
+	assert_int_equal(run_iolat("--fail-if p99>1048576ns").status, 0);
 }
