@@ -42,21 +42,6 @@
 #endif
 
 /*
- * When the request was created, or 0. Since 6.13, whose passthrough statistics
- * came with the change, a request that is not accounted keeps the stamp of the
- * last user of its tag. A flush sequence stamps its own flush.
- */
-static inline u64 iolat_rq_start_ns(const struct request *rq)
-{
-#if defined(IOLAT_HAVE_PASSTHROUGH_STATS) || LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
-	if (unlikely(!(rq->rq_flags & RQF_IO_STAT)) &&
-	    !(req_op(rq) == REQ_OP_FLUSH && rq->rq_flags & RQF_FLUSH_SEQ))
-		return 0;
-#endif
-	return rq->start_time_ns;
-}
-
-/*
  * All work is unbound, so that a real-time task that takes over a CPU cannot hold it up. That
  * queue has a new name since 6.17.
  */
@@ -141,52 +126,6 @@ static inline bool iolat_rq_is_allocated(struct request *rq)
 	return atomic_read(&rq->ref);
 #else
 	return refcount_read(&rq->ref);
-#endif
-}
-
-/* Since 6.9, a task's plug caches one reading of the clock; see issue_time.c. */
-#define IOLAT_PLUG_CACHES_CLOCK __is_defined(IOLAT_HAVE_PLUG_CLOCK)
-
-#if IOLAT_PLUG_CACHES_CLOCK
-/* The list was a plain pointer until 6.13, and in the first releases of 6.12. */
-static inline struct request *iolat_plug_first_request(const struct blk_plug *plug)
-{
-#ifdef IOLAT_HAVE_STRUCT_RQ_LIST
-	return plug->mq_list.head;
-#else
-	return plug->mq_list;
-#endif
-}
-#endif
-
-/*
- * The block layer stamps a bio when it is submitted, for io.latency. Before 6.18 the stamp has
- * 51 bits, beside other fields. A bio that was never submitted, such as a clone that dm-multipath
- * puts straight into a request, has 0.
- */
-#if defined(IOLAT_HAVE_BIO_ISSUE_TIME)
-#define IOLAT_STAMP_BITS 64
-#define iolat_bio_stamp(bio) ((bio)->issue_time_ns)
-#elif defined(IOLAT_HAVE_BIO_ISSUE)
-#define IOLAT_STAMP_BITS 51
-#define iolat_bio_stamp(bio) ((bio)->bi_issue.value)
-#else
-#define IOLAT_STAMP_BITS 64
-#define iolat_bio_stamp(bio) ((void)(bio), 0ULL)
-#endif
-#define IOLAT_BIOS_ARE_STAMPED \
-	(__is_defined(IOLAT_HAVE_BIO_ISSUE_TIME) || __is_defined(IOLAT_HAVE_BIO_ISSUE))
-
-/*
- * Since 6.18, bios are stamped only under a flag of their queue. The kernel does not count its
- * users, so clearing the flag could blind io.latency, and iolat leaves it set. io.latency clears
- * it when its last target goes, so this is called from time to time.
- */
-static inline void iolat_queue_stamp_bios(struct request_queue *q)
-{
-#ifdef IOLAT_HAVE_ISSUE_TIME_FLAG
-	if (!test_bit(QUEUE_FLAG_BIO_ISSUE_TIME, &q->queue_flags))
-		blk_queue_flag_set(QUEUE_FLAG_BIO_ISSUE_TIME, q);
 #endif
 }
 

@@ -69,7 +69,7 @@
 #include <linux/rcupdate.h>
 #include <linux/refcount.h>
 
-#include "compat/compat.h"
+#include "compat/stamps.h"
 #include "stats/counters.h"
 
 /* The values of the module parameters. The last two are fixed once the module is loaded. */

@@ -7,7 +7,7 @@
 #ifndef _IOLAT_STAMP_H
 #define _IOLAT_STAMP_H
 
-#include "compat/compat.h"
+#include "compat/stamps.h"
 #include "stats/tally.h"
 
 /* With iostats off, a request may have only its issue time. */
