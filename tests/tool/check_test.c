@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/loaded.h"
+#include "analysis/running.h"
 #include "fake.h"
 #include "files.h"
-#include "source/signature.h"
+#include "source/installation.h"
 #include "source/system.h"
 
 #define WANTS "etc/systemd/system/multi-user.target.wants/"

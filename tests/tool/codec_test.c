@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples as sections and as blobs. */
+#include "model/merge.h"
 #include "store/codec.h"
 #include "store/format1.h"
 #include "test.h"

@@ -20,3 +20,19 @@ TEST(a_run_keeps_one_sample_of_a_disk_and_knows_what_it_missed)
 	assert_int_equal(total.span_ns, 3);
 	interval_free(&total);
 }
+
+TEST(a_range_has_no_stuck_io_only_if_every_interval_knows)
+{
+	const struct sample unknown = {}, quiet = { .inflight.known = true };
+	const struct sample stuck = { .inflight = { true, .count = 1, .stuck = 1 } };
+	struct sample range = {};
+
+	sample_add(&range, &quiet);
+	assert_true(range.inflight.known);
+	sample_add(&range, &unknown);
+	sample_add(&range, &quiet);
+	assert_false(range.inflight.known);
+	sample_add(&range, &stuck);
+	sample_add(&range, &unknown);
+	assert_true(range.inflight.known && range.inflight.stuck == 1);
+}

@@ -2,10 +2,9 @@
 /* The parts of 'iolat overhead' that need neither the module nor fio. */
 #include <math.h>
 
-#include "cmd/busy.h"
-#include "cmd/fio_report.h"
+#include "cmd/overhead.h"
 #include "fake.h"
-#include "view/overhead.h"
+#include "view/results.h"
 
 #define NR_ROUNDS 8
 

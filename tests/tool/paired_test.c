@@ -2,7 +2,7 @@
 /* The expected values are from mpmath's incomplete beta function and Python's statistics. */
 #include <math.h>
 
-#include "analysis/paired.h"
+#include "analysis/overhead.h"
 #include "test.h"
 
 static void assert_close(double actual, double expected)

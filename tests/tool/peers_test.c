@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
+#include "analysis/layers.h"
 #include "analysis/peers.h"
 #include "fake.h"
 

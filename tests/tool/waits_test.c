@@ -2,6 +2,7 @@
 /* Waits, states and fsync: the rule for a remark, merging, and how each command shows them. */
 #include "analysis/waits.h"
 #include "fake.h"
+#include "model/merge.h"
 
 #define US NSEC_PER_USEC
 #define MS NSEC_PER_MSEC

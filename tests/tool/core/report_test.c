@@ -157,19 +157,3 @@ TEST(a_sum_never_hides_stuck_or_unknown_io)
 	assert_int_equal(report->sum.inflight.stuck, 2);
 	report_free(report);
 }
-
-TEST(a_range_has_no_stuck_io_only_if_every_interval_knows)
-{
-	const struct sample unknown = {}, quiet = { .inflight.known = true };
-	const struct sample stuck = { .inflight = { true, .count = 1, .stuck = 1 } };
-	struct sample range = {};
-
-	sample_add(&range, &quiet);
-	assert_true(range.inflight.known);
-	sample_add(&range, &unknown);
-	sample_add(&range, &quiet);
-	assert_false(range.inflight.known);
-	sample_add(&range, &stuck);
-	sample_add(&range, &unknown);
-	assert_true(range.inflight.known && range.inflight.stuck == 1);
-}

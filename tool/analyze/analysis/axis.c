@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-#include <sys/param.h>
-
 #include "analysis/axis.h"
 
 const struct axis_info axis_table[NR_AXES] = {

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
-#include "analysis/coverage.h"
+#include "analysis/running.h"
 #include "base/format.h"
-#include "model/shortfall.h"
 #include "source/sysfs.h"
 #include "source/system.h"
-#include "source/units.h"
 
 #define DEFAULT_MEMORY_MB 256
 #define KPROBES_SWITCH "/sys/kernel/debug/kprobes/enabled"

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "analysis/heat.h"
 #include "analysis/waits.h"
 
@@ -82,8 +78,7 @@ void heat_rank_hues(struct heat *heat, const struct selection *layer)
 	for (size_t i = 0; i < whole->nr_samples; i++)
 		if (!whole->samples[i].placeholder && selection_has(layer, whole->samples[i].disk))
 			*APPEND(samples, count) = &whole->samples[i];
-	if (samples)
-		qsort(samples, count, sizeof(*samples), compare_means);
+	SORT(samples, count, compare_means);
 	for (size_t i = 0; i < count; i++)
 		hue_of(heat, samples[i]->disk, IOLAT_OP_READ);
 }

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
-#include "analysis/loaded.h"
-#include "model/shortfall.h"
+#include "analysis/running.h"
 #include "source/system.h"
-#include "source/units.h"
 
 void judge_loading(struct verdicts *verdicts, const struct loaded *loaded)
 {

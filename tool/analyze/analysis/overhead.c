@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "analysis/overhead.h"
-#include "analysis/paired.h"
 
 /* A bucket of fio's latency histogram is up to this part of its value wide. */
 #define FIO_BUCKET_WIDTH (1.0 / 64)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <pwd.h>
 #include <regex.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "analysis/owners.h"

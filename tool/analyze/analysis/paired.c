@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
-#include "analysis/paired.h"
+#include "analysis/overhead.h"
 
 #define CONFIDENCE 0.95
 #define BISECTIONS 50

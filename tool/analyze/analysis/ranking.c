@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "analysis/ranking.h"
+#include "model/merge.h"
 #include "model/who_set.h"
 
 /* A breakdown that has fewer of a disk's I/Os than this was on for only a part of the interval. */

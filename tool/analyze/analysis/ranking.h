@@ -6,7 +6,7 @@
 #ifndef IOLAT_TOOL_ANALYSIS_RANKING_H
 #define IOLAT_TOOL_ANALYSIS_RANKING_H
 
-#include "analysis/sort.h"
+#include "analysis/report.h"
 
 /* Each number can be IO_UNKNOWN. A rank borrows from its ranking and from the interval. */
 struct rank {

@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "base/parse.h"
-#include "base/util.h"
 #include "base/when.h"
 
 #define DIGITS "0123456789"
@@ -345,24 +339,29 @@ static const char *parse_trimmed(char *text, const struct clock *clock, uint64_t
 
 const char *parse_when(const char *text, const struct clock *clock, uint64_t *ns)
 {
-	char *copy = xstrdup(text + strspn(text, " \t")), *end = strchr(copy, '\0');
-	const char *why;
-	bool bracketed;
-
-	while (end > copy && isspace((unsigned char)end[-1]))
-		*--end = '\0';
+	__autofree char *copy = text_trimmed(text, strlen(text));
+	char *end = strchr(copy, '\0');
 	/* dmesg -T and web servers put a time in brackets. */
-	bracketed = *copy == '[' && end[-1] == ']';
+	bool bracketed = *copy == '[' && end[-1] == ']';
+
 	if (bracketed)
 		end[-1] = '\0';
-	why = parse_trimmed(copy + bracketed, clock, ns);
-	free(copy);
-	return why;
+	return parse_trimmed(copy + bracketed, clock, ns);
 }
 
 struct number format_argument(uint64_t ns)
 {
 	return format_when("%FT%T%z", ns);
+}
+
+struct number format_step(uint64_t ns)
+{
+	static const uint64_t units_ns[] = { NSEC_PER_DAY, NSEC_PER_HOUR, NSEC_PER_MINUTE };
+
+	for (size_t i = 0; i < ARRAY_SIZE(units_ns); i++)
+		if (!(ns % units_ns[i]))
+			return format_number("%" PRIu64 "%c", ns / units_ns[i], "dhm"[i]);
+	return format_setting(ns, false);
 }
 
 uint64_t round_step_ns(uint64_t span_ns, uint64_t sampled_ns, unsigned int columns)

@@ -16,6 +16,8 @@ struct clock {
 const char *parse_when(const char *text, const struct clock *clock, uint64_t *ns);
 /* For --from and --to, rounded down. It means the same in any zone: 2026-10-25T02:21:00+0200. */
 struct number format_argument(uint64_t ns);
+/* A round span in its largest unit: 5m. */
+struct number format_step(uint64_t ns);
 /* A round step that cuts @span_ns into at most @columns, and is no shorter than @sampled_ns. */
 uint64_t round_step_ns(uint64_t span_ns, uint64_t sampled_ns, unsigned int columns);
 

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat check */
-#include "analysis/coverage.h"
-#include "analysis/loaded.h"
+#include "analysis/running.h"
 #include "cmd/analyzer.h"
-#include "source/signature.h"
-#include "source/units.h"
-#include "view/verdicts.h"
+#include "view/results.h"
 
 #define EXIT_PROBLEM 3
 #define EXIT_UNKNOWN 4
@@ -91,7 +88,5 @@ const struct command check_command = {
 	.summary = "Check the installation, and say how to mend each problem.",
 	.details = "It changes nothing. The exit status is 3 if there is a problem, or else 4 if\n"
 		   "something is unknown. What is off, or is a limit of the kernel, gives 0.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat diff */
-#include <string.h>
-#include <unistd.h>
-
 #include "cmd/analyzer.h"
 #include "cmd/input.h"
-#include "view/diff.h"
-#include "view/remarks.h"
+#include "view/results.h"
 
 struct args {
 	struct input_args input;
@@ -133,7 +129,5 @@ const struct command diff_command = {
 	.details =
 		"BEFORE and AFTER are recordings, or ranges such as 02:00..03:00 in the one that\n"
 		"-f names or that the service keeps.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

@@ -1,23 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <linux/fs.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/tick.h"
-#include "cmd/busy.h"
-#include "cmd/fio.h"
-#include "cmd/fio_report.h"
+#include "cmd/overhead.h"
 #include "source/sysfs.h"
 
 #define USUAL_BLOCK_SIZE 4096

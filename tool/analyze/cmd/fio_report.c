@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading the JSON that fio prints. */
 #include <json.h>
-#include <math.h>
-#include <string.h>
 
-#include "cmd/fio_report.h"
+#include "cmd/overhead.h"
 
 #define FEWEST_READS_FOR_P99 100
 

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat heatmap */
-#include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
-
-#include "analysis/stack.h"
+#include "analysis/layers.h"
 #include "base/tick.h"
 #include "cmd/analyzer.h"
 #include "cmd/input.h"
 #include "cmd/output.h"
 #include "view/heatmap.h"
-#include "view/remarks.h"
 
 #define WATERFALL_LINES 60
 #define MAX_LINES_ASKED 100000
@@ -311,7 +306,5 @@ const struct command heatmap_command = {
 	.name = "heatmap",
 	.usage = "[-o FILE.svg] [options] [device...] [interval [count]]",
 	.summary = "Draw a heat map over time, on the terminal or as a picture.",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

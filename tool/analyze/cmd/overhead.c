@@ -5,18 +5,12 @@
  * The margin of p99 is at least 1/64, the width of fio's buckets.
  */
 #include <fcntl.h>
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/format.h"
 #include "cmd/analyzer.h"
-#include "cmd/fio.h"
 #include "cmd/input.h"
-#include "cmd/switches.h"
+#include "cmd/overhead.h"
 #include "source/sysfs.h"
-#include "view/overhead.h"
+#include "view/results.h"
 
 #define DEFAULT_ROUNDS 20
 #define DEFAULT_ROUND_NS (4 * NSEC_PER_SEC)
@@ -205,7 +199,5 @@ const struct command overhead_command = {
 		"and on in turn, and prints the change in IOPS, CPU time and p99. That restarts\n"
 		"the counters of every device. The switches are put back at the end, also after\n"
 		"an interruption. It needs root and fio.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat record */
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/tick.h"
 #include "cmd/analyzer.h"
 #include "cmd/recorder.h"
@@ -56,7 +53,5 @@ const struct command record_command = {
 	.usage = "-o FILE [--keep TIME] [--fsync] [--no-files] [device...] [interval [count]]",
 	.summary = "Record every interval to a file, which other commands read with -f.",
 	.details = "The interval is 1 second unless one is given.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

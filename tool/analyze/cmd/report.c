@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat report: choosing what goes on the page, within its size limit. */
-#include <sys/param.h>
-
 #include "cmd/analyzer.h"
 #include "cmd/input.h"
 #include "cmd/output.h"
@@ -189,7 +187,5 @@ const struct command report_command = {
 	.name = "report",
 	.usage = "-o FILE.html [options] [device...]",
 	.summary = "Write a page about a recording, with its findings and heat maps.",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat run */
-#include <string.h>
-#include <unistd.h>
-
 #include "cmd/analyzer.h"
 #include "cmd/child.h"
 #include "cmd/output.h"
@@ -133,8 +130,6 @@ const struct command run_command = {
 		"\n"
 		"Example:\n"
 		"  iolat run --fail-if 'p99>2ms' --fail-if 'errors>0' nvme0n1 -- fio job.fio\n",
-	.options = options,
-	.args_size = sizeof(struct args),
 	.runs_command = true,
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
-#include <unistd.h>
 
-#include "cmd/switches.h"
+#include "cmd/overhead.h"
 #include "source/sysfs.h"
 
 #define GLOBAL_SWITCH "/sys/module/iolat/parameters/enabled"

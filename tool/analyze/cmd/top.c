@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat top */
-#include "analysis/stack.h"
 #include "cmd/analyzer.h"
 #include "cmd/input.h"
-#include "model/who_set.h"
 #include "source/blocked.h"
 #include "view/blocked.h"
-#include "view/remarks.h"
-#include "view/top.h"
 
 /* --by has two choices besides the module's breakdowns. */
 enum { TOP_BY_WAIT = IOLAT_NR_BY, TOP_BY_FILE };
@@ -175,7 +171,5 @@ const struct command top_command = {
 		"The breakdown is switched on for as long as top runs, which needs root. A recording\n"
 		"has the busiest cgroups and processes in any case, but not their latency. By wait\n"
 		"and by file, top shows for how long tasks were blocked; -v then lists each workload.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

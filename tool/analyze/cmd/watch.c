@@ -2,9 +2,8 @@
 /* iolat watch */
 #include "cmd/analyzer.h"
 #include "cmd/input.h"
-#include "watch/draw.h"
-#include "watch/keys.h"
 #include "watch/screen.h"
+#include "watch/watch.h"
 
 /* A recording plays at one interval a second, however long its intervals are. */
 #define PLAY_NS NSEC_PER_SEC
@@ -85,7 +84,5 @@ const struct command watch_command = {
 	.usage = "[options] [device...] [interval]",
 	.summary = "Watch the devices on a full screen, worst first, live or recorded.",
 	.details = "Press ? for the keys. Processes and single outliers need root.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat why */
-#include <errno.h>
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
-
 #include "base/tick.h"
 #include "base/when.h"
 #include "cmd/analyzer.h"
@@ -119,7 +114,5 @@ const struct command why_command = {
 	.details = "With no options, it reads the last 15 minutes of the service's recording, or\n"
 		   "else watches for 5 s. An interval is how long to watch, or how much of a\n"
 		   "recording's end to read.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "diagnosis/blame.h"
-#include "model/who_set.h"
 
 /* Further groups of workloads are too small to name. */
 #define MAX_GROUPS 3

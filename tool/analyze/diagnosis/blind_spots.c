@@ -2,7 +2,6 @@
 /* What a source did not measure, so that a lack of findings is not taken for health. */
 #include "diagnosis/findings.h"
 #include "diagnosis/timeline.h"
-#include "model/who_set.h"
 
 /* The first few concern single disks. The others name them only if some disk has the figure. */
 #define NR_SPOTS_OF_DISKS 3

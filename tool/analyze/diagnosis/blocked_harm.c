@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "diagnosis/blame.h"
 #include "diagnosis/holdups.h"
 

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-#include <string.h>
-
 #include "diagnosis/findings.h"
 
 const struct cause_info cause_table[NR_CAUSES] = {

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
 #include "analysis/peers.h"
 #include "diagnosis/holdups.h"
 #include "diagnosis/reconcile.h"

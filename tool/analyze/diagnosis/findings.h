@@ -6,10 +6,9 @@
 #ifndef IOLAT_TOOL_DIAGNOSIS_FINDINGS_H
 #define IOLAT_TOOL_DIAGNOSIS_FINDINGS_H
 
+#include "analysis/layers.h"
 #include "analysis/statistic.h"
-#include "analysis/topology.h"
 #include "model/blocked.h"
-#include "source/source.h"
 
 enum cause {
 	CAUSE_UNKNOWN,

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
-
 #include "diagnosis/holdups.h"
 
 #define BASELINE_NS 300e9

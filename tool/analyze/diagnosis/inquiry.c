@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
 #include "diagnosis/inquiry.h"
 #include "model/merge.h"
-#include "model/who_set.h"
 
 /* By default the kernel writes a page back within this time of its being dirtied. */
 #define WRITEBACK_NS (35 * NSEC_PER_SEC)

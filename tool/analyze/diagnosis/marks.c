@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
-
 #include "diagnosis/episodes.h"
 
 /* A single column has few I/Os, so it is marked on less evidence than an episode needs. */

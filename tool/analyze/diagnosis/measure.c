@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
-#include "analysis/topology.h"
+#include "analysis/layers.h"
 #include "diagnosis/model.h"
 #include "model/merge.h"
 

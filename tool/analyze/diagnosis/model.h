@@ -15,8 +15,7 @@
 #ifndef IOLAT_TOOL_DIAGNOSIS_MODEL_H
 #define IOLAT_TOOL_DIAGNOSIS_MODEL_H
 
-#include <math.h>
-
+#include "base/extras.h"
 #include "model/interval.h"
 
 /* I/O is slow if its mean or its p99 has doubled. This leaves a tenth for the error of both. */

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
 #include "diagnosis/inquiry.h"
 #include "diagnosis/reconcile.h"
 

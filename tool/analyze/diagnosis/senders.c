@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "diagnosis/blame.h"
-#include "model/who_set.h"
 
 /* A child cgroup is named in place of its parent if it has this share of the parent's amount. */
 #define NEARLY_ALL 0.8

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "analysis/owners.h"
 #include "base/when.h"
 #include "diagnosis/blame.h"
-#include "model/who_set.h"
 #include "store/db.h"
 
 /* The sentences leave out smaller shares. JSON has them all. */

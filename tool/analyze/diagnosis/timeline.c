@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
 #include <zlib.h>
 
 #include "analysis/waits.h"

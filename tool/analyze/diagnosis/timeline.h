@@ -7,9 +7,8 @@
 #ifndef IOLAT_TOOL_DIAGNOSIS_TIMELINE_H
 #define IOLAT_TOOL_DIAGNOSIS_TIMELINE_H
 
-#include "analysis/topology.h"
+#include "analysis/layers.h"
 #include "diagnosis/model.h"
-#include "source/source.h"
 
 /* Four bins for each power of two are fine enough to see a doubling. */
 #define BUCKETS_PER_BIN 4

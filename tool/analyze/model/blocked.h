@@ -6,6 +6,7 @@
 #ifndef IOLAT_TOOL_MODEL_BLOCKED_H
 #define IOLAT_TOOL_MODEL_BLOCKED_H
 
+#include "base/extras.h"
 #include "model/who_set.h"
 
 /* These numbers are in recordings. */

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "model/busiest.h"
 #include "model/who_set.h"
 

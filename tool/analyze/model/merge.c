@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
 #include "model/merge.h"
 #include "model/who_set.h"
 
@@ -14,7 +11,7 @@ const struct series *series_find(const struct series_set *set, const char *name)
 {
 	const struct series key = { (char *)name };
 
-	return set->list ? bsearch(&key, set->list, set->count, sizeof(key), compare_series) : NULL;
+	return SEARCH(&key, set->list, set->count, compare_series);
 }
 
 void series_add(struct series_set *set, const struct series *series)
@@ -51,6 +48,37 @@ void cpu_set_add(struct cpu_set *set, const struct host_cpus *cpus)
 		APPEND(set->hosts, set->count)->host = cpus->host;
 	for (size_t time = 0; time < NR_CPU_TIMES; time++)
 		hist_add(&set->hosts[i].ticks[time], &cpus->ticks[time]);
+}
+
+static void keep_peaks(struct inflight *peak, const struct inflight *other)
+{
+	peak->has_gaps |= other->has_gaps || !other->known;
+	peak->stale |= other->stale;
+	peak->count = MAX(peak->count, other->count);
+	peak->stuck = MAX(peak->stuck, other->stuck);
+	peak->oldest_ns = MAX(peak->oldest_ns, other->oldest_ns);
+	/* One interval can prove that I/O was stuck, but only all together that none was. */
+	peak->known = !peak->has_gaps || peak->stuck;
+}
+
+void sample_add(struct sample *sum, const struct sample *sample)
+{
+	sum->span_ns += sample->span_ns;
+	sum->busy_ns += sample->busy_ns;
+	sum->fsync_span_ns += sample->fsync_span_ns;
+	sum->off |= sample->off;
+	sum->restarted |= sample->restarted;
+	keep_peaks(&sum->inflight, &sample->inflight);
+	for_each_op(op, ALL_OPS) {
+		op_add(&sum->op[op], &sample->op[op]);
+		sum->op[op].threshold_ns = sample->op[op].threshold_ns;
+	}
+
+	for (size_t i = 0; i < sample->rows.count; i++)
+		rows_append_copy(&sum->rows, &sample->rows.rows[i]);
+	if (sample->rows.count)
+		rows_merge_titles(&sum->rows);
+	sample_merge_figures(sum, sample);
 }
 
 const struct sample *interval_find_name(const struct interval *interval, const struct disk *disk)

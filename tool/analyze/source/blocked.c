@@ -1,10 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <math.h>
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
-
 #include "model/busiest.h"
 #include "model/merge.h"
 #include "model/who_set.h"

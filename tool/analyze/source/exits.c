@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <linux/taskstats.h>
 #include <netlink/genl/ctrl.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "source/exits.h"

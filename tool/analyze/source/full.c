@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
 #include "model/who_set.h"
 #include "source/blocked.h"
 #include "source/census.h"
 #include "source/full.h"
 #include "source/host.h"
+#include "source/installation.h"
 #include "source/leases.h"
-#include "source/signature.h"
 #include "source/sysfs.h"
-#include "source/waiters.h"
 
 struct full {
 	struct live live;

@@ -7,8 +7,6 @@
  * The kernel prints no counts for a cgroup that has neither read from a disk nor written to it, but
  * only the disk's number. The discards of such a blank line show in an ancestor alone.
  */
-#include <string.h>
-#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "model/who_set.h"

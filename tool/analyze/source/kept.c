@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
 #include "model/merge.h"
 #include "source/kept.h"
 

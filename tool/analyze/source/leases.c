@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/breakdown.h"
+#include "model/merge.h"
 #include "source/leases.h"
-#include "source/waiters.h"
 
 /*
  * Keep a breakdown on until the source closes, and read it. Returns 0 or the errno of the lease,

@@ -6,17 +6,13 @@
  * to its metadata. So a pool is asked only after an event, which each change of its mode raises.
  * A child process asks, since a thread that was left waiting would keep the tool from exiting.
  */
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/dm-ioctl.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "source/mapper.h"
 

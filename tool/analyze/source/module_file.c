@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <libkmod.h>
-#include <string.h>
 
-#include "source/module_file.h"
+#include "source/installation.h"
 #include "source/system.h"
 
 #define DKMS_SOURCE "/usr/src/iolat-"

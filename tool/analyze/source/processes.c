@@ -5,11 +5,7 @@
  * it lives and from taskstats when it exits. Both advance one figure for the thread, so nothing
  * counts twice.
  */
-#include <errno.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "model/busiest.h"
 #include "model/who_set.h"

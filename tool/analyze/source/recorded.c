@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source that reads recordings. */
-#include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "base/when.h"
 #include "model/merge.h"
 #include "source/walk.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a device as the user names it to the disks of a recording. */
-#include <ctype.h>
-#include <string.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 

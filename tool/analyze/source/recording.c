@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <json.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>

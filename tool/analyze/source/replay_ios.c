@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The outliers of recordings. */
-#include <sys/param.h>
-
 #include "source/recording.h"
 #include "store/outliers.h"
 

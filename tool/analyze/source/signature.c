@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
-#include "source/signature.h"
+#include "source/installation.h"
 #include "source/system.h"
 
 #define EFI "/sys/firmware/efi/"

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
-
 #include "source/cgroup.h"
 #include "source/sleepers.h"
 #include "source/stacks.h"

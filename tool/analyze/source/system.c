@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
-#include <string.h>
-
 #include "source/system.h"
 
 /* The firmware's lists of keys and the list in /proc/keys are far shorter than this. */

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/format.h"
+#include "source/installation.h"
 #include "source/system.h"
-#include "source/units.h"
 #include "store/db.h"
 
 /* systemd makes this link when a service starts, and removes it when the service stops. */

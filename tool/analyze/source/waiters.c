@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/merge.h"
 #include "model/who_set.h"
-#include "source/waiters.h"
+#include "source/leases.h"
 
 bool waiters_exist(const struct sample *sample)
 {

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
-
 #include "model/merge.h"
 #include "model/who_set.h"
 #include "source/walk.h"
@@ -103,8 +101,7 @@ void walk_plan(struct walk *walk, const struct walk *outer)
 			plan(walk, outer->parts[i].recording, &outer->parts[i].interval);
 		walk->end_ns = outer->start_ns;
 	}
-	if (walk->parts)
-		qsort(walk->parts, walk->count, sizeof(*walk->parts), compare_parts);
+	SORT(walk->parts, walk->count, compare_parts);
 }
 
 /* For how long a host was recorded in a window, and for how much of that fsync was timed. */

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "store/bits.h"
 

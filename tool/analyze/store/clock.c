@@ -3,8 +3,6 @@
  * Dating intervals when the wall clock is behind the end of the file, where they must not overlap.
  * Either the clock is wrong now, or it was wrong when it dated the end of the file.
  */
-#include <sys/param.h>
-
 #include "base/when.h"
 #include "store/writer.h"
 

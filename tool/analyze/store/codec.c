@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/format.h"
 #include "model/merge.h"
 #include "store/codec.h"
 #include "store/format1.h"

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "store/db.h"
 #include "store/schema.h"
 

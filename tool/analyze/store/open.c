@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening, checking, creating and upgrading a recording's file. */
-#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "store/db.h"
 #include "store/schema.h"

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
-
 #include "store/outliers.h"
 
 void outliers_pause(struct outlier_cursor *cursor)

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <malloc.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "store/queue.h"
-#include "base/util.h"
 
 #define COMMIT_NS (5 * NSEC_PER_SEC)
 #define MAX_BYTES (64 << 20)

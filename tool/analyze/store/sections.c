@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 #include <zlib.h>
 
+#include "base/extras.h"
 #include "store/pool.h"
 #include "store/sections.h"
 

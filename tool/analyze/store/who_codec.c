@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "model/blocked.h"
 #include "model/busiest.h"
-#include "model/who_set.h"
 #include "store/who_codec.h"
 
 /* These follow the types in codec.c, and none may change. docs/recording-format.md lists them. */

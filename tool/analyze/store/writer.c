@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "model/busiest.h"
 #include "model/merge.h"

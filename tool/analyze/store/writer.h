@@ -3,7 +3,6 @@
 #ifndef IOLAT_TOOL_STORE_WRITER_H
 #define IOLAT_TOOL_STORE_WRITER_H
 
-#include "base/readers.h"
 #include "model/io.h"
 #include "store/db.h"
 

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Two reports side by side: iolat diff. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "analysis/statistic.h"
 #include "base/when.h"
-#include "view/diff.h"
 #include "view/json.h"
-#include "view/remarks.h"
+#include "view/results.h"
 
 struct pair {
 	const struct sample *first; /* the first of the sides that is not NULL */

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-#include <string.h>
-
 #include "base/when.h"
 #include "view/findings.h"
 

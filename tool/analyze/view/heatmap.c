@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The words and colours of heat maps. */
-
-#include "base/format.h"
+#include "base/extras.h"
 #include "view/heatmap.h"
 
 struct number heat_label(const struct heat *heat, uint64_t value)

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
-#include <math.h>
-
-#include "base/format.h"
+/* The output of iolat overhead. */
 #include "view/json.h"
-#include "view/overhead.h"
-#include "view/table.h"
+#include "view/results.h"
 
 #define ROUND_LINE "%7s %-5s %9s %9s %9s\n"
 
@@ -30,24 +26,16 @@ static const char *const verdicts[] = {
 /* The size of a value, without its sign. */
 static struct number format_figure(enum round_figure figure, double value)
 {
-	struct number number = { ABSENT };
-
 	if (isnan(value))
-		return number;
-	value = fabs(value);
+		return format_number(ABSENT);
 	if (figure != ROUND_IOPS)
-		return format_time(integer_of(value + 0.5), false);
-	snprintf(number.text, sizeof(number.text), "%.*f", value < 1000, value);
-	return number;
+		return format_time(integer_of(fabs(value) + 0.5), false);
+	return format_number("%.*f", fabs(value) < 1000, fabs(value));
 }
 
 static struct number format_share(double part, double whole)
 {
-	struct number number = { ABSENT };
-
-	if (!isnan(part))
-		snprintf(number.text, sizeof(number.text), "%+.2f%%", 100 * part / whole);
-	return number;
+	return isnan(part) ? format_number(ABSENT) : format_number("%+.2f%%", 100 * part / whole);
 }
 
 void view_round(const struct view *view, const struct experiment *experiment, size_t index)

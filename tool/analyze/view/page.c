@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
-#include "analysis/stack.h"
 #include "view/findings.h"
-#include "view/json.h"
 #include "view/page.h"
 
 /* tool.mk builds the template from the files in page/. */

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
+#include "analysis/layers.h"
 #include "analysis/waits.h"
 #include "model/blocked.h"
 #include "model/busiest.h"
 #include "model/merge.h"
-#include "model/who_set.h"
 #include "view/json.h"
 #include "view/page_column.h"
 

@@ -6,8 +6,6 @@
 #ifndef IOLAT_TOOL_VIEW_PAGE_COLUMN_H
 #define IOLAT_TOOL_VIEW_PAGE_COLUMN_H
 
-#include <stdio.h>
-
 #include "analysis/selection.h"
 
 /* A column names fewer cgroups and processes where they would take more bytes than this. */

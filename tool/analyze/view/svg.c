@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A heat map as a picture that needs no script and no style sheet. */
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-#include <sys/param.h>
-
-#include "base/format.h"
 #include "base/when.h"
 #include "view/heatmap.h"
 
@@ -38,13 +32,7 @@ PRINTF(5, 6)
 static void put_text(const struct picture *p, double x, double y, const char *attributes,
 		     const char *format, ...)
 {
-	__autofree char *text = NULL, *printable = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = vformat(format, args);
-	va_end(args);
-	printable = text_printable(text);
+	__autofree char *text = FORMATTED(format), *printable = text_printable(text);
 
 	fprintf(p->out, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
 	for (const char *c = printable; *c; c++)

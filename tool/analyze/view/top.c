@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who did the I/O: iolat top. */
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 
 #include "analysis/owners.h"
 #include "view/json.h"
-#include "view/remarks.h"
 #include "view/top.h"
 
 #define CLEAR_SCREEN "\033[H\033[J"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The output of iolat check. */
 #include "view/json.h"
-#include "view/verdicts.h"
+#include "view/results.h"
 
 static void add_verdict(json_object *checks, const struct verdict *verdict)
 {
@@ -31,14 +32,6 @@ static void print_json(FILE *out, const struct verdicts *verdicts, const struct 
 	json_print(root, out);
 }
 
-static void print_line(FILE *out, const char *topic, const char *status, const char *lead,
-		       const char *text)
-{
-	__autofree char *safe = text_printable(text);
-
-	fprintf(out, "%-10s %-8s %s%s\n", topic, status, lead, safe);
-}
-
 void view_verdicts(const struct view *view, const struct verdicts *verdicts,
 		   const struct utsname *kernel, const char *module_version)
 {
@@ -51,9 +44,9 @@ void view_verdicts(const struct view *view, const struct verdicts *verdicts,
 	for (size_t i = 0; i < verdicts->count; i++) {
 		const struct verdict *verdict = &verdicts->list[i];
 
-		print_line(view->out, verdict->topic, verdict_status_names[verdict->status], "",
-			   verdict->summary);
+		print_safely(view->out, "%-10s %-8s %s", verdict->topic,
+			     verdict_status_names[verdict->status], verdict->summary);
 		if (verdict->command)
-			print_line(view->out, "", "", "$ ", verdict->command);
+			print_safely(view->out, "%-10s %-8s $ %s", "", "", verdict->command);
 	}
 }

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 
-#include "base/format.h"
 #include "base/when.h"
 #include "view/heatmap.h"
 
@@ -92,11 +88,9 @@ static void print_heading(const struct waterfall *w)
 static void name_new_hues(struct waterfall *w)
 {
 	for (; w->heat->plan.by && w->hues_named < w->heat->nr_hues; w->hues_named++) {
-		__autofree char *name = text_printable(w->heat->hue_names[w->hues_named]);
-
 		if (w->heat->plan.by != HUE_OP || w->heat->ops & BIT(w->hues_named)) {
 			put_cell(w, NR_LEVELS - 1, w->hues_named, 2);
-			fprintf(w->view->out, " %s\n", name);
+			print_safely(w->view->out, " %s", w->heat->hue_names[w->hues_named]);
 		}
 	}
 }

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
-#include "analysis/stack.h"
 #include "analysis/waits.h"
 #include "watch/board.h"
 

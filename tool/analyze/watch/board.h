@@ -3,8 +3,6 @@
 #ifndef IOLAT_TOOL_WATCH_BOARD_H
 #define IOLAT_TOOL_WATCH_BOARD_H
 
-#include "analysis/selection.h"
-#include "analysis/statistic.h"
 #include "watch/player.h"
 
 #define HISTORY 60

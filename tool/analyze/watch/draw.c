@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
-
+/* The layout of the screen of iolat watch. */
 #include "analysis/owners.h"
 #include "base/when.h"
-#include "watch/draw.h"
-#include "watch/list.h"
-#include "watch/panes.h"
 #include "watch/screen.h"
+#include "watch/watch.h"
 
 /* The title and the finding are at the top, and the status and the keys at the bottom. */
 #define TOP_LINES 2

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What the keys of iolat watch do. */
 #include <limits.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "watch/keys.h"
 #include "watch/screen.h"
+#include "watch/watch.h"
 
 #define CONTROL(letter) ((letter) - '@')
 #define KEY_DELETE 127

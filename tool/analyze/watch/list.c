@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
-#include "watch/list.h"
+/* The lines of the devices on the screen. */
 #include "watch/screen.h"
+#include "watch/watch.h"
 
 #define MARKS_WIDTH 2
 #define MIN_NAME_WIDTH 7

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
-
-#include "analysis/stack.h"
+/* The text of every pane but the list. The views of the other commands print it. */
 #include "view/blocked.h"
 #include "view/findings.h"
 #include "view/heatmap.h"
 #include "view/lists.h"
 #include "view/report.h"
-#include "view/top.h"
-#include "watch/keys.h"
-#include "watch/panes.h"
 #include "watch/screen.h"
+#include "watch/watch.h"
 
 /* The title, the legend, the date and the axis. */
 #define HEAT_HEADER_LINES 5
@@ -101,22 +97,15 @@ static void print_heat(struct page *page)
 	heat_clear(heat);
 }
 
-static void print_sentence(const struct page *page, const char *sentence)
-{
-	__autofree char *text = text_printable(sentence);
-
-	fprintf(page->view.out, "%s\n", text);
-}
-
 /* Returns whether the close-up can have anything to show, and says why not. */
 static bool check_closeup(const struct page *page, const char *refusal)
 {
 	const struct closeup *closeup = &page->watch->closeup;
 
 	if (closeup->messages.error)
-		print_sentence(page, closeup->messages.error);
+		print_safely(page->view.out, "%s", closeup->messages.error);
 	else if (!closeup->source && player_is_live(&page->watch->player))
-		print_sentence(page, refusal);
+		print_safely(page->view.out, "%s", refusal);
 	else
 		return true;
 	return false;
@@ -156,7 +145,7 @@ static void print_who(struct page *page)
 	    has_processes)
 		print_ranking(page, timed, IOLAT_BY_PROCESS, false);
 	if (frame->kind == INTERVAL_CUMULATIVE)
-		print_sentence(page, "The first interval has not ended yet.");
+		print_safely(page->view.out, "The first interval has not ended yet.");
 	else
 		print_ranking(page, frame, IOLAT_BY_CGROUP, !has_processes);
 }
@@ -190,9 +179,11 @@ static void print_outliers(struct page *page)
 	if (list.count)
 		view_ios(&page->view, &list, LIST_OUTLIERS, watch_ring(watch));
 	else if (watch->closeup.source)
-		print_sentence(page, "No such I/O is known to have passed 'iolat threshold'.");
+		print_safely(page->view.out,
+			     "No such I/O is known to have passed 'iolat threshold'.");
 	else
-		print_sentence(page, "No single outlier was recorded in the hour before this.");
+		print_safely(page->view.out,
+			     "No single outlier was recorded in the hour before this.");
 	free(list.ios);
 }
 
@@ -205,7 +196,7 @@ static void print_why(struct page *page)
 	if (watch->notices[0])
 		fputs("\nThe latest notices:\n", page->view.out);
 	for (size_t i = 0; i < MAX_NOTICES && watch->notices[i]; i++)
-		print_sentence(page, watch->notices[i]);
+		print_safely(page->view.out, "%s", watch->notices[i]);
 }
 
 char *pane_text(struct watch *watch, int height)
@@ -224,7 +215,7 @@ char *pane_text(struct watch *watch, int height)
 	else if (watch->pane == PANE_HEAT)
 		print_heat(&page);
 	else if (!watch_entry(watch))
-		print_sentence(&page, "Nothing is known of the device in this interval.");
+		print_safely(page.view.out, "Nothing is known of the device in this interval.");
 	else if (watch->pane == PANE_WHO)
 		print_who(&page);
 	else if (watch->pane == PANE_OUTLIERS)

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <term.h>
-#include <unistd.h>
 #include <wchar.h>
 
 #include "watch/screen.h"

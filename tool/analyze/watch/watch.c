@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "watch/watch.h"
 
 #define NOTICE_NS (10 * NSEC_PER_SEC)

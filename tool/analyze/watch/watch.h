@@ -62,4 +62,20 @@ enum iolat_ring watch_ring(const struct watch *watch);
 /* All but the messages. */
 void watch_free(struct watch *watch);
 
+extern const char keys_help[];
+/* @page is the number of lines that the pane has room for. Returns false to quit. */
+bool watch_press(struct watch *watch, int key, int page);
+
+extern const char *const pane_names[NR_PANES];
+/* The allocated lines of the present pane, for a screen with room for @height of them. */
+char *pane_text(struct watch *watch, int height);
+
+/* Draw the titles on line @y, and below them @count lines of the board from @first on. */
+void draw_list(const struct watch *watch, int y, size_t first, size_t count);
+
+/* How many lines the present pane has room for. */
+int draw_page_height(const struct watch *watch);
+/* This also keeps the cursor on the screen, and the scrolling within the text. */
+void draw_watch(struct watch *watch);
+
 #endif

@@ -1,24 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/param.h>
-
 #include "analysis/gate.h"
 #include "base/parse.h"
 
 /* If more than one I/O in this many was not timed, the times may not stand for all of them. */
 #define MOST_UNTIMED 100
-
-/* An allocated copy of the first @length characters, without the spaces around them. */
-static char *trimmed(const char *text, size_t length)
-{
-	for (; length && isspace((unsigned char)*text); length--)
-		text++;
-	while (length && isspace((unsigned char)text[length - 1]))
-		length--;
-	return must(strndup(text, length));
-}
 
 static const char *parse_figure(const char *text, struct rule *rule)
 {
@@ -73,9 +58,9 @@ const char *parse_rule(const char *text, void *data)
 		return "it has more than one > or <; give each rule its own --fail-if";
 	rule.above = *sign == '>';
 	rule.inclusive = sign[1] == '=';
-	figure = trimmed(text, sign - text);
+	figure = text_trimmed(text, sign - text);
 	sign += 1 + rule.inclusive;
-	limit = trimmed(sign, strlen(sign));
+	limit = text_trimmed(sign, strlen(sign));
 
 	why = parse_figure(figure, &rule) ?: parse_limit(limit, &rule);
 	if (!why && !rule.above && !rule.inclusive && !rule.limit)

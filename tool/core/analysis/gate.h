@@ -4,7 +4,6 @@
 #define IOLAT_TOOL_ANALYSIS_GATE_H
 
 #include "analysis/report.h"
-#include "analysis/statistic.h"
 
 #define MAX_RULES 32
 

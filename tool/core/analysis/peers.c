@@ -11,9 +11,6 @@
  *
  * IolatSlowerThanPeers in deploy/prometheus/iolat.rules.yml is the same rule in PromQL.
  */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/peers.h"
 
 #define SLOWER_RATIO 2

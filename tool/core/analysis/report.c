@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/report.h"
-#include "analysis/stack.h"
 
 /* Stacks are read one link at a time while they change, so they could seem to loop. */
 #define MAX_DEPTH 16

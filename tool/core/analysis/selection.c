@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-
 #include "analysis/selection.h"
 
 static int compare_name(const void *name, const void *entry)
@@ -58,8 +55,7 @@ void selection_free(struct selection *selection)
 
 struct entry *selection_find(const struct selection *selection, const char *name)
 {
-	return bsearch(name, selection->entries, selection->count, sizeof(struct entry),
-		       compare_name);
+	return SEARCH(name, selection->entries, selection->count, compare_name);
 }
 
 bool selection_has(const struct selection *selection, const struct disk *disk)

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-
-#include "analysis/sort.h"
-#include "analysis/statistic.h"
+/* Ordering disks and ops for --sort. */
+#include "analysis/report.h"
 
 #define UNKNOWN (-1.0)
 
@@ -31,16 +27,8 @@ static double time_waited(const struct sample *sample, unsigned int ops, enum io
 
 double sort_value(const struct sort *sort, const struct sample *sample, unsigned int ops)
 {
-	static const enum statistic_kind kinds[] = {
-		[SORT_IOPS] = STAT_IOPS,
-		[SORT_BANDWIDTH] = STAT_BANDWIDTH,
-		[SORT_MEAN] = STAT_MEAN,
-		[SORT_MAX] = STAT_MAX,
-		[SORT_OUTLIERS] = STAT_OUTLIERS,
-		[SORT_ERRORS] = STAT_ERRORS,
-		[SORT_PERCENTILE] = STAT_PERCENTILE,
-	};
-	struct statistic statistic = { kinds[sort->key], sort->phase, sort->percentile };
+	struct statistic statistic = { (enum statistic_kind)sort->key, sort->phase,
+				       sort->percentile };
 	double value;
 
 	if (sort->key == SORT_DEFAULT || sort->key == SORT_NAME)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
-
 #include "analysis/peers.h"
-#include "analysis/stack.h"
+#include "analysis/selection.h"
 
 static const struct disk_list *beneath_of(const struct selection *selection,
 					  const struct entry *entry)
@@ -68,20 +66,6 @@ size_t stack_select_tops(struct selection *selection, bool only_active)
 		}
 	}
 	return count;
-}
-
-size_t stack_select_layer(struct selection *selection, bool bottom)
-{
-	size_t left_out = bottom ? 0 : stack_select_tops(selection, true);
-	__autofree bool *reached = stack_reached(selection);
-
-	for_each_entry(entry, selection) {
-		if (bottom)
-			entry->selected = reached[entry - selection->entries] &&
-					  !entry->disk->nr_lower;
-		entry->selected &= entry->named || is_active(entry);
-	}
-	return left_out;
 }
 
 static void add_member(struct disk *disk, struct sample *sum, const struct sample *member)
@@ -170,11 +154,4 @@ void stack_find_slow_peers(struct selection *selection)
 			entry->among_twins |= verdict->parent ? 0 : BIT(op);
 		}
 	}
-}
-
-void stack_select_above(struct selection *selection)
-{
-	for_each_entry(entry, selection)
-		for_each_disk(lower, beneath_of(selection, entry))
-			entry->selected |= selection_has(selection, lower);
 }

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
-#include <sys/param.h>
-
 #include "analysis/statistic.h"
 
 const struct statistic_info statistic_table[NR_STATISTICS] = {
@@ -95,10 +92,7 @@ double statistic_of(struct statistic statistic, const struct sample *sample, uns
 
 struct number statistic_name(struct statistic statistic)
 {
-	struct number name;
-
 	if (statistic.kind == STAT_PERCENTILE)
-		return format_percentile_title(statistic.percentile);
-	snprintf(name.text, sizeof(name.text), "%s", statistic_table[statistic.kind].name);
-	return name;
+		return format_number("p%s", format_percentile(statistic.percentile).text);
+	return format_number("%s", statistic_table[statistic.kind].name);
 }

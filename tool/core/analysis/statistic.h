@@ -3,8 +3,6 @@
 #ifndef IOLAT_TOOL_ANALYSIS_STATISTIC_H
 #define IOLAT_TOOL_ANALYSIS_STATISTIC_H
 
-#include <math.h>
-
 #include "model/sample.h"
 #include "model/value.h"
 

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <sys/param.h>
-
 #include "analysis/topology.h"
 
 bool disk_list_has(const struct disk_list *list, const struct disk *disk)
@@ -10,12 +7,6 @@ bool disk_list_has(const struct disk_list *list, const struct disk *disk)
 		if (other == disk)
 			return true;
 	return false;
-}
-
-void disk_list_add(struct disk_list *list, const struct disk *disk)
-{
-	if (!disk_list_has(list, disk))
-		*APPEND(list->disks, list->count) = disk;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -72,22 +63,6 @@ static void collect_beneath(const struct topology *topology, const struct disk *
 		*APPEND(beneath->disks, beneath->count) = lower;
 		collect_beneath(topology, lower, beneath, found_for);
 	}
-}
-
-static void join_stack(struct topology *topology, const struct disk *disk, size_t first)
-{
-	struct disk_list *stack = &topology->nodes[first].own_stack;
-	struct node *node = &topology->nodes[disk->index];
-
-	if (node->stack)
-		return;
-	node->stack = stack;
-	node->stack_index = first;
-	*APPEND(stack->disks, stack->count) = disk;
-	for_each_disk(lower, &node->lower)
-		join_stack(topology, lower, first);
-	for_each_disk(upper, &node->upper)
-		join_stack(topology, upper, first);
 }
 
 /* A loop device is as fast as the disk that holds its file, which is not known. */
@@ -151,22 +126,11 @@ struct topology topology_of_list(struct disk_list disks)
 	found_for = must(calloc(topology.nr_nodes + 1, sizeof(*found_for)));
 	for_each_disk(disk, &disks)
 		link_layers(&topology, &by_name, disk);
-	for_each_disk(disk, &disks) {
+	for_each_disk(disk, &disks)
 		collect_beneath(&topology, disk, &topology.nodes[disk->index].beneath, found_for);
-		join_stack(&topology, disk, disk->index);
-	}
 	find_twins(&topology);
 	free(by_name.disks);
 	return topology;
-}
-
-struct topology topology_of(const struct catalog *catalog)
-{
-	struct disk_list disks = {};
-
-	for (size_t i = 0; i < catalog->count; i++)
-		*APPEND(disks.disks, disks.count) = catalog->disks[i];
-	return topology_of_list(disks);
 }
 
 void topology_free(struct topology *topology)
@@ -180,18 +144,4 @@ void topology_free(struct topology *topology)
 	free(topology->nodes);
 	free(topology->by_kind);
 	free(topology->all.disks);
-}
-
-bool is_beneath(const struct topology *topology, const struct disk *lower, const struct disk *upper)
-{
-	return disk_list_has(&node_of(topology, upper)->beneath, lower) &&
-	       !disk_list_has(&node_of(topology, lower)->beneath, upper);
-}
-
-const char *host_prefix(const struct disk *disk)
-{
-	bool named = disk->host && starts_with(disk->name, disk->host) &&
-		     disk->name[strlen(disk->host)] == ':';
-
-	return named ? disk->host : NULL;
 }

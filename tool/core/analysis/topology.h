@@ -19,7 +19,7 @@ struct node {
 	struct disk_list lower; /* directly beneath it */
 	struct disk_list upper;
 	struct disk_list beneath; /* at any depth */
-	/* All disks that are joined to it, through any number of layers and in either direction. */
+	/* All disks that are joined to it, by any layers and either way. Only topology_of() sets it. */
 	const struct disk_list *stack;
 	size_t stack_index; /* the index of the first disk in @stack */
 	struct disk_list own_stack; /* what @stack points to, in the node of that index */
@@ -34,12 +34,9 @@ struct topology {
 };
 
 bool disk_list_has(const struct disk_list *list, const struct disk *disk);
-/* Add the disk unless the list has it. */
-void disk_list_add(struct disk_list *list, const struct disk *disk);
 
 /* The topology takes over the array of @disks, whose indexes must differ. */
 struct topology topology_of_list(struct disk_list disks);
-struct topology topology_of(const struct catalog *catalog);
 void topology_free(struct topology *topology);
 
 static inline const struct node *node_of(const struct topology *topology, const struct disk *disk)
@@ -47,12 +44,7 @@ static inline const struct node *node_of(const struct topology *topology, const 
 	return &topology->nodes[disk->index];
 }
 
-/* A recording can have two disks that were each beneath the other once. Then neither is. */
-bool is_beneath(const struct topology *topology, const struct disk *lower,
-		const struct disk *upper);
 /* Twins have the same host, type and model. A stacked device or a loop device has none. */
 bool are_twins(const struct disk *a, const struct disk *b);
-/* The name of the disk's host if several hosts are merged, and otherwise NULL. */
-const char *host_prefix(const struct disk *disk);
 
 #endif

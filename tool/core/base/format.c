@@ -1,13 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "base/format.h"
-#include "base/util.h"
 
 #define COUNT_WIDTH 5
 
@@ -21,7 +13,7 @@ static const struct time_unit {
 	{ "s", NSEC_PER_SEC },
 };
 
-PRINTF(1, 2) static struct number print(const char *format, ...)
+struct number format_number(const char *format, ...)
 {
 	struct number number;
 	va_list args;
@@ -34,7 +26,7 @@ PRINTF(1, 2) static struct number print(const char *format, ...)
 
 struct number format_integer(uint64_t value)
 {
-	return print("%" PRIu64, value);
+	return format_number("%" PRIu64, value);
 }
 
 static struct number print_scaled(uint64_t value, uint64_t base)
@@ -51,7 +43,7 @@ static struct number print_scaled(uint64_t value, uint64_t base)
 		return format_integer(value);
 	decimals = value % unit ? 2 : 0;
 	do {
-		number = print("%.*f%c", decimals, (double)value / (double)unit, *prefix);
+		number = format_number("%.*f%c", decimals, (double)value / (double)unit, *prefix);
 	} while (strlen(number.text) > COUNT_WIDTH && decimals--);
 	return number;
 }
@@ -70,14 +62,14 @@ struct number format_bytes(uint64_t bytes, bool exact)
 static struct number print_rate(double rate, uint64_t base, bool exact)
 {
 	if (isnan(rate))
-		return print(ABSENT);
+		return format_number(ABSENT);
 	if (exact)
-		return print("%.3f", rate);
+		return format_number("%.3f", rate);
 	if (!rate || rate >= 99.95)
 		return print_scaled(integer_of(rate + 0.5), base);
 	if (rate < 0.005)
-		return print("<0.01");
-	return print("%.*f", rate < 9.995 ? 2 : 1, rate);
+		return format_number("<0.01");
+	return format_number("%.*f", rate < 9.995 ? 2 : 1, rate);
 }
 
 struct number format_per_second(double rate, bool exact)
@@ -113,14 +105,15 @@ struct number format_time(uint64_t ns, bool exact)
 
 	if (exact)
 		return format_integer(ns);
-	return print("%.*f%s", unit->ns == 1 ? 0 : decimals, value, unit->name);
+	return format_number("%.*f%s", unit->ns == 1 ? 0 : decimals, value, unit->name);
 }
 
 struct number format_bucket_end(uint64_t ns, bool exact)
 {
 	const struct time_unit *unit = unit_for(ns);
 
-	return exact ? format_integer(ns) : print("%" PRIu64 "%s", ns / unit->ns, unit->name);
+	return exact ? format_integer(ns) :
+		       format_number("%" PRIu64 "%s", ns / unit->ns, unit->name);
 }
 
 /* @value / @scale, where @scale is a power of ten, with no trailing zeros. */
@@ -133,7 +126,7 @@ static struct number print_decimal(uint64_t value, uint64_t scale, const char *s
 	fraction.text[0] = '.';
 	while (end > fraction.text && strchr("0.", end[-1]))
 		*--end = '\0';
-	return print("%" PRIu64 "%.10s%s", value / scale, fraction.text, suffix);
+	return format_number("%" PRIu64 "%.10s%s", value / scale, fraction.text, suffix);
 }
 
 struct number format_setting(uint64_t ns, bool exact)
@@ -153,41 +146,17 @@ struct number format_span(uint64_t ns)
 	uint64_t seconds = ns / NSEC_PER_SEC, minutes = seconds / 60, hours = minutes / 60;
 
 	if (hours >= 24)
-		return print("%" PRIu64 "d%02" PRIu64 "h", hours / 24, hours % 24);
+		return format_number("%" PRIu64 "d%02" PRIu64 "h", hours / 24, hours % 24);
 	if (hours)
-		return print("%" PRIu64 "h%02" PRIu64 "m", hours, minutes % 60);
+		return format_number("%" PRIu64 "h%02" PRIu64 "m", hours, minutes % 60);
 	if (minutes)
-		return print("%" PRIu64 "m%02" PRIu64 "s", minutes, seconds % 60);
+		return format_number("%" PRIu64 "m%02" PRIu64 "s", minutes, seconds % 60);
 	return format_time(ns, false);
-}
-
-struct number format_step(uint64_t ns)
-{
-	static const struct time_unit units[] = {
-		{ "d", NSEC_PER_DAY },
-		{ "h", NSEC_PER_HOUR },
-		{ "m", NSEC_PER_MINUTE },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (!(ns % units[i].ns))
-			return print_decimal(ns / units[i].ns, 1, units[i].name);
-	return format_setting(ns, false);
-}
-
-struct number format_percent(uint64_t percent)
-{
-	return print("%" PRIu64 "%%", percent);
 }
 
 struct number format_percentile(uint64_t percentile)
 {
 	return print_decimal(percentile, PERCENT, "");
-}
-
-struct number format_percentile_title(uint64_t percentile)
-{
-	return print("p%s", format_percentile(percentile).text);
 }
 
 struct number format_when(const char *format, uint64_t ns)
@@ -251,25 +220,4 @@ char *few_names(const char *const *names, size_t count)
 	if (count > FEW_NAMES)
 		text_append(&text, " and %zu more", count - FEW_NAMES);
 	return text;
-}
-
-void command_append(char **command, const char *word)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@";
-	__autofree char *printable = text_printable(word), *quoted = xstrdup("");
-	/* Within $'', a shell turns each \xNN of a printable text back into its byte. */
-	bool dollar = strcmp(printable, word) != 0;
-
-	if (*word && !word[strspn(word, plain)])
-		return text_append(command, " %s", word);
-	for (; *word; word++) {
-		if (dollar)
-			text_append(&quoted, strchr("'\\", *word) ? "\\%c" : "%c", *word);
-		else
-			text_append(&quoted, *word == '\'' ? "'\\''" : "%c", *word);
-	}
-	free(printable);
-	printable = text_printable(quoted);
-	text_append(command, " %s'%s'", dollar ? "$" : "", printable);
 }

@@ -3,9 +3,7 @@
 #ifndef IOLAT_TOOL_BASE_FORMAT_H
 #define IOLAT_TOOL_BASE_FORMAT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/util.h"
 
 /* A formatted number. It is returned by value, so it lasts to the end of the calling expression. */
 struct number {
@@ -14,6 +12,7 @@ struct number {
 
 #define ABSENT "-"
 
+PRINTF(1, 2) struct number format_number(const char *format, ...);
 struct number format_integer(uint64_t value);
 /* At most five characters. Counts and their rates are in powers of 1000, and bytes of 1024. */
 struct number format_count(uint64_t value, bool exact);
@@ -32,11 +31,7 @@ struct number format_setting(uint64_t ns, bool exact);
 struct number format_seconds(uint64_t ns);
 /* For spans of up to years: 3h12m. */
 struct number format_span(uint64_t ns);
-/* A round span in its largest unit: 5m. */
-struct number format_step(uint64_t ns);
-struct number format_percent(uint64_t percent);
 struct number format_percentile(uint64_t percentile);
-struct number format_percentile_title(uint64_t percentile);
 
 /* In local time. @format is strftime()'s. */
 struct number format_when(const char *format, uint64_t ns);
@@ -54,7 +49,5 @@ char *format_range(uint64_t from_ns, uint64_t to_ns);
 
 /* The allocated text "a, b and 3 more", or NULL if there are no names. */
 char *few_names(const char *const *names, size_t count);
-/* Add a word to an allocated command, quoted so that it can be pasted into a shell. */
-void command_append(char **command, const char *word);
 
 #endif

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
 #include "base/messages.h"
 
 bool set_error(struct messages *messages, const char *format, ...)

@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #include "base/parse.h"
-#include "base/util.h"
 #include "iolat_buckets.h"
 
 #define DIGITS "0123456789"

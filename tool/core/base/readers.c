@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
 #include "base/readers.h"
 

@@ -3,9 +3,9 @@
 #ifndef IOLAT_TOOL_BASE_READERS_H
 #define IOLAT_TOOL_BASE_READERS_H
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <sys/stat.h>
+
+#include "base/util.h"
 
 #define DEFAULT_RECORDING "/var/lib/iolat/iolat.db"
 

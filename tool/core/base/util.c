@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <locale.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -23,11 +17,17 @@ char *vformat(const char *format, va_list args)
 	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
+void print_safely(FILE *out, const char *format, ...)
+{
+	__autofree char *raw = FORMATTED(format), *safe = text_printable(raw);
+
+	fprintf(out, "%s\n", safe);
+}
+
 static void say(char *text)
 {
-	__autofree char *raw = text, *safe = text_printable(raw);
-
-	fprintf(stderr, "iolat: %s\n", safe);
+	print_safely(stderr, "iolat: %s", text);
+	free(text);
 }
 
 void note(const char *format, ...)
@@ -159,25 +159,13 @@ size_t text_width(const char *printable)
 	return width;
 }
 
-void mean_add(uint64_t *mean, uint64_t *rest, uint64_t sum_weight, uint64_t value, uint64_t weight)
+char *text_trimmed(const char *text, size_t length)
 {
-	__uint128_t sum = (__uint128_t)*mean * sum_weight + *rest + (__uint128_t)value * weight;
-
-	sum_weight = sum_weight + weight ?: 1;
-	*mean = sum / sum_weight;
-	*rest = sum % sum_weight;
-}
-
-static int compare_down(const void *a, const void *b, void *offset)
-{
-	return COMPARE(*(const double *)(b + *(size_t *)offset),
-		       *(const double *)(a + *(size_t *)offset));
-}
-
-void sort_down(void *array, size_t count, size_t item_size, size_t offset)
-{
-	if (count)
-		qsort_r(array, count, item_size, compare_down, &offset);
+	for (; length && isspace((unsigned char)*text); length--)
+		text++;
+	while (length && isspace((unsigned char)text[length - 1]))
+		length--;
+	return must(strndup(text, length));
 }
 
 bool are_same(const char *a, const char *b)

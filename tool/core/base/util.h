@@ -1,14 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Messages, memory and text. */
+/* Messages, memory and text. Every file gets the usual headers of the C library from here. */
 #ifndef IOLAT_TOOL_BASE_UTIL_H
 #define IOLAT_TOOL_BASE_UTIL_H
 
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1U << (n))
@@ -35,7 +42,9 @@ extern const char *command_name;
 /* The status with which fail() exits. */
 extern int failure_status;
 
-/* For views and commands: one line on stderr, safe for a terminal whatever the arguments hold. */
+/* For views and commands: one line, safe for a terminal whatever the arguments hold. */
+PRINTF(2, 3) void print_safely(FILE *out, const char *format, ...);
+/* The same on stderr, after the name of the program. */
 PRINTF(1, 2) void note(const char *format, ...);
 PRINTF(1, 2) _Noreturn void fail(const char *format, ...);
 PRINTF(1, 2) _Noreturn void usage_error(const char *format, ...);
@@ -75,10 +84,11 @@ static inline void free_pointer(void *address)
 #define for_each_item(pos, array, count) \
 	for (typeof(*(array)) *(pos) = (array); (size_t)((pos) - (array)) < (count); (pos)++)
 
-/* Sort an array of structs by a @field that is a double, largest first. */
-#define SORT_DOWN(array, count, field) \
-	sort_down(array, count, sizeof(*(array)), offsetof(typeof(*(array)), field))
-void sort_down(void *array, size_t count, size_t item_size, size_t offset);
+/* qsort() and bsearch() for an array that may be NULL if it is empty. */
+#define SORT(array, count, compare) \
+	((count) ? qsort(array, count, sizeof(*(array)), compare) : (void)0)
+#define SEARCH(key, array, count, compare) \
+	((count) ? bsearch(key, array, count, sizeof(*(array)), compare) : NULL)
 
 void text_init(void);
 /* Copies in which \xNN stands for bytes that are not UTF-8, or not printable. */
@@ -86,13 +96,9 @@ char *text_valid(const char *text);
 char *text_printable(const char *text);
 /* A copy of one line of JSON that is safe to show, and decodes to the same values. */
 char *text_safe_json(const char *json);
+/* An allocated copy of the first @length characters, without the spaces around them. */
+char *text_trimmed(const char *text, size_t length);
 size_t text_width(const char *printable);
-
-/*
- * A weighted mean, to which a @value of that @weight is added. @sum_weight is the weight so far.
- * @rest starts as 0, and keeps what division has cut off, so that no error builds up.
- */
-void mean_add(uint64_t *mean, uint64_t *rest, uint64_t sum_weight, uint64_t value, uint64_t weight);
 
 /* Round down a value that is not negative, even one that is too large for the result. */
 static inline uint64_t integer_of(double value)

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Dispatch and help. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "cmd/commands.h"
-#include "cmd/hand_over.h"
 
 /* The reporter knows only the name of a command of iolat-analyze. */
 #define ANALYZER(name) (&(const struct command){ name })

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that change something: threshold, reset, enable and disable. */
-#include <string.h>
-
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "view/lists.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat export prometheus */
 #include <regex.h>
-#include <string.h>
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
@@ -161,7 +160,5 @@ const struct command export_command = {
 	.name = "export",
 	.usage = "prometheus [options] [device...]",
 	.summary = "Print metrics for Prometheus, or write them to a textfile.",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

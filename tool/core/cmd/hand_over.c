@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <libgen.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/util.h"
-#include "cmd/hand_over.h"
+#include "cmd/commands.h"
 
 #define ANALYZER "iolat-analyze"
 

@@ -4,7 +4,6 @@
 #define IOLAT_TOOL_CMD_INPUT_H
 
 #include "cmd/options.h"
-#include "source/source.h"
 #include "view/view.h"
 
 #define MAX_FILES 500

@@ -3,7 +3,6 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "view/lists.h"
-#include "view/remarks.h"
 
 struct args {
 	struct input_args input;
@@ -34,7 +33,5 @@ const struct command list_command = {
 	.name = "list",
 	.usage = "[options] [device...]",
 	.summary = "List the devices, with their thresholds, models and serial numbers.",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

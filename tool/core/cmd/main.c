@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat, the reporter. */
-#include <string.h>
-
 #include "cmd/commands.h"
-#include "cmd/hand_over.h"
 #include "source/live.h"
 
 static struct source *open_module(const struct query *query, struct messages *messages)

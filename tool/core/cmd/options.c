@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <getopt.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "cmd/hand_over.h"
+#include "cmd/commands.h"
 #include "cmd/options.h"
 #include "view/view.h"
 

@@ -45,6 +45,8 @@ struct command {
 
 /* Each command's file defines a struct args, to which these refer. */
 #define ARG(member) offsetof(struct args, member)
+/* The end of the struct command in a file that also defines options[] and run(). */
+#define COMMAND_OF_THIS_FILE .options = options, .args_size = sizeof(struct args), .run = run
 
 /* clang-format off */
 #define STYLE_OPTIONS { .offset = ARG(style), .group = style_options }

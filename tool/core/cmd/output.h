@@ -3,7 +3,6 @@
 #ifndef IOLAT_TOOL_CMD_OUTPUT_H
 #define IOLAT_TOOL_CMD_OUTPUT_H
 
-#include <stdio.h>
 #include <sys/types.h>
 
 #include "source/source.h"

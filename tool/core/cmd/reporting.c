@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/reporting.h"
-#include "view/remarks.h"
 
 #undef ARG
 #define ARG(member) offsetof(struct reporting, member)

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat slow */
-#include <inttypes.h>
-
 #include "analysis/waits.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "view/lists.h"
-#include "view/remarks.h"
 
 struct args {
 	struct input_args input;
@@ -180,7 +177,5 @@ const struct command slow_command = {
 		"An outlier is an I/O that was slower than its threshold; see 'iolat threshold'.\n"
 		"With --phase full its waits count too, and --op fsync lists calls of fsync.\n"
 		"Seeing single I/Os needs root, except in a recording.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

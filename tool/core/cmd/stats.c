@@ -3,7 +3,6 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/reporting.h"
-#include "view/remarks.h"
 
 /* By then, the last mention of a lasting condition has scrolled away. */
 #define REPORTS_PER_REMARK 20
@@ -73,7 +72,5 @@ const struct command stats_command = {
 		"A device is sda, /dev/sda, a /dev/disk or /dev/mapper path, vg/lv, 8:0, a\n"
 		"partition or a mount point. Reports need no root; slow, top and changes do.\n"
 		"Try 'iolat -y --sort p99 5' or 'iolat -w /var'; 'man iolat' has more examples.\n",
-	.options = options,
-	.args_size = sizeof(struct args),
-	.run = run,
+	COMMAND_OF_THIS_FILE,
 };

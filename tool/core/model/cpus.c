@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
-#include "model/cpus.h"
+#include "model/interval.h"
 
 static int compare_index(const void *number, const void *bucket)
 {
@@ -14,11 +12,9 @@ struct cpu cpus_get(const struct host_cpus *cpus, size_t index)
 
 	for (size_t time = 0; time < NR_CPU_TIMES; time++) {
 		const struct hist *hist = &cpus->ticks[time];
-		const struct iolat_bucket *bucket = NULL;
+		const struct iolat_bucket *bucket =
+			SEARCH(&cpu.number, hist->buckets, hist->nr_buckets, compare_index);
 
-		if (hist->nr_buckets)
-			bucket = bsearch(&cpu.number, hist->buckets, hist->nr_buckets,
-					 sizeof(*bucket), compare_index);
 		cpu.ticks[time] = bucket ? bucket->count : 0;
 	}
 	return cpu;

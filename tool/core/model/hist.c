@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "model/hist.h"
 
 void hist_free(struct hist *hist)

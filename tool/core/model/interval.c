@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "model/interval.h"
 
 bool has_gap(uint64_t start_ns, uint64_t end_ns, uint64_t span_ns)

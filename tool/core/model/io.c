@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
-#include "base/util.h"
 #include "model/io.h"
 
 struct io io_unknown(void)

@@ -52,12 +52,8 @@ void row_free(struct breakdown_row *row);
 void row_add(struct breakdown_row *sum, const struct breakdown_row *row);
 void rows_free(struct rows *rows);
 struct breakdown_row *rows_append_copy(struct rows *rows, const struct breakdown_row *row);
-/* The rows that saw I/O between two readings, and their I/O in that time. Changes both. */
-struct rows rows_delta(struct rows *before, struct rows *now);
 /* Among one disk's rows, add up those of the same breakdown, ops and name. Reorders them. */
 void rows_merge_titles(struct rows *rows);
-/* For qsort(): by generation, kind, key, serial and ops. */
-int rows_compare_keys(const void *left, const void *right);
 /* The end of the log2 bucket that holds the percentile, if that is known. */
 bool row_percentile_bound(const struct hist *time, uint64_t percentile, uint64_t *ns);
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
-
 #include "model/sample.h"
 
 bool op_percentile(const struct op_stats *stats, enum iolat_phase phase, uint64_t percentile,
@@ -15,17 +13,6 @@ bool op_percentile(const struct op_stats *stats, enum iolat_phase phase, uint64_
 bool inflight_is_sure(const struct inflight *inflight)
 {
 	return inflight->known && !inflight->stale;
-}
-
-static void keep_peaks(struct inflight *peak, const struct inflight *other)
-{
-	peak->has_gaps |= other->has_gaps || !other->known;
-	peak->stale |= other->stale;
-	peak->count = MAX(peak->count, other->count);
-	peak->stuck = MAX(peak->stuck, other->stuck);
-	peak->oldest_ns = MAX(peak->oldest_ns, other->oldest_ns);
-	/* One interval can prove that I/O was stuck, but only all together that none was. */
-	peak->known = !peak->has_gaps || peak->stuck;
 }
 
 void state_keep_worst(struct state *worst, struct state other)
@@ -91,26 +78,6 @@ void sample_merge_figures(struct sample *sum, const struct sample *part)
 	state_keep_worst(&sum->state, part->state);
 }
 
-void sample_add(struct sample *sum, const struct sample *sample)
-{
-	sum->span_ns += sample->span_ns;
-	sum->busy_ns += sample->busy_ns;
-	sum->fsync_span_ns += sample->fsync_span_ns;
-	sum->off |= sample->off;
-	sum->restarted |= sample->restarted;
-	keep_peaks(&sum->inflight, &sample->inflight);
-	for_each_op(op, ALL_OPS) {
-		op_add(&sum->op[op], &sample->op[op]);
-		sum->op[op].threshold_ns = sample->op[op].threshold_ns;
-	}
-
-	for (size_t i = 0; i < sample->rows.count; i++)
-		rows_append_copy(&sum->rows, &sample->rows.rows[i]);
-	if (sample->rows.count)
-		rows_merge_titles(&sum->rows);
-	sample_merge_figures(sum, sample);
-}
-
 void sample_copy(struct sample *copy, const struct sample *sample)
 {
 	*copy = *sample;
@@ -143,15 +110,6 @@ bool sample_is_idle(const struct sample *sample, unsigned int ops)
 			return false;
 	}
 	return true;
-}
-
-uint64_t sample_worst_ns(const struct sample *sample)
-{
-	uint64_t worst = sample->inflight.stuck ? sample->inflight.oldest_ns : 0;
-
-	for_each_op(op, BLOCK_OPS)
-		worst = MAX(worst, sample->op[op].max_ns);
-	return worst;
 }
 
 uint64_t sample_outliers(const struct sample *sample, enum iolat_ring ring)

@@ -3,7 +3,6 @@
 #ifndef IOLAT_TOOL_MODEL_SAMPLE_H
 #define IOLAT_TOOL_MODEL_SAMPLE_H
 
-#include "model/disk.h"
 #include "model/rows.h"
 
 /* I/O in flight at the end of an interval. Merged intervals keep the peak of each figure. */
@@ -75,14 +74,10 @@ uint64_t sample_span_ns(const struct sample *sample, enum iolat_op op);
 void sample_keep(struct sample *sample, unsigned int figures);
 /* Once the counts of @part have been added to @sum, settle which figures the sum has. */
 void sample_merge_figures(struct sample *sum, const struct sample *part);
-/* Extend @sum, which may be zeroed, by a later sample of the same disk. */
-void sample_add(struct sample *sum, const struct sample *sample);
 void sample_copy(struct sample *copy, const struct sample *sample);
 void sample_free(struct sample *sample);
 bool sample_is_idle(const struct sample *sample, unsigned int ops);
 /* The number of outliers that belong in a ring. */
 uint64_t sample_outliers(const struct sample *sample, enum iolat_ring ring);
-/* The time of the slowest I/O that completed, or the age of the oldest that was stuck. */
-uint64_t sample_worst_ns(const struct sample *sample);
 
 #endif

@@ -2,8 +2,8 @@
 #include "model/tables.h"
 
 const struct op_info op_table[IOLAT_NR_ALL_OPS] = {
-	[IOLAT_OP_READ] = { "read", "reads", .has_size = true, .primary = true },
-	[IOLAT_OP_WRITE] = { "write", "writes", .has_size = true, .primary = true },
+	[IOLAT_OP_READ] = { "read", "reads", .has_size = true },
+	[IOLAT_OP_WRITE] = { "write", "writes", .has_size = true },
 	[IOLAT_OP_FLUSH] = { "flush", "flushes" },
 	[IOLAT_OP_DISCARD] = { "discard", "discards", .has_size = true },
 	[IOLAT_OP_FSYNC] = { "fsync", "fsyncs" },
@@ -68,15 +68,6 @@ const struct breakdown_info breakdown_table[IOLAT_NR_BY] = {
 	[IOLAT_BY_USER] = { "user", .privileged = true, .by_submitter = true },
 	[IOLAT_BY_WAITER] = { "waiter", .privileged = true },
 };
-
-unsigned int primary_ops(void)
-{
-	unsigned int ops = 0;
-
-	for_each_op(op, BLOCK_OPS)
-		ops |= op_table[op].primary ? BIT(op) : 0;
-	return ops;
-}
 
 unsigned int figures_for(unsigned int ops, enum iolat_phase phase)
 {

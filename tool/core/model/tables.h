@@ -13,7 +13,6 @@ struct op_info {
 	const char *name;
 	const char *plural;
 	bool has_size; /* it transfers or covers data, so -r has a column for it */
-	bool primary; /* it is shown by default even when idle, and -w shows all of its phases */
 };
 
 struct metric_info {
@@ -70,6 +69,8 @@ extern const struct breakdown_info breakdown_table[IOLAT_NR_BY];
 /* fsync is shown like an op, but is no block I/O. Only BLOCK_OPS may be added up. */
 #define BLOCK_OPS (BIT(IOLAT_NR_OPS) - 1)
 #define FSYNC_OP BIT(IOLAT_OP_FSYNC)
+/* These are shown by default even when idle, and -w shows all of their phases. */
+#define PRIMARY_OPS (BIT(IOLAT_OP_READ) | BIT(IOLAT_OP_WRITE))
 
 /* Every disk has a total time. */
 #define TOTAL_PHASE BIT(IOLAT_PHASE_TOTAL)
@@ -106,7 +107,6 @@ static inline unsigned int next_member(unsigned int set, unsigned int from, unsi
 	for_each_member(enum iolat_phase, phase, phases, IOLAT_NR_ALL_PHASES)
 #define for_each_breakdown(by, set) for_each_member(enum iolat_by, by, set, IOLAT_NR_BY)
 
-unsigned int primary_ops(void);
 /* The optional figures that it takes to show @phase of @ops in full. */
 unsigned int figures_for(unsigned int ops, enum iolat_phase phase);
 

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-#include <stdio.h>
-
 #include "model/value.h"
 
 double value_number(struct value value)
@@ -16,11 +13,10 @@ double value_number(struct value value)
 
 struct number value_format(struct value value, bool exact)
 {
-	struct number text = { ABSENT };
 	double number = value_number(value);
 
 	if (isnan(number))
-		return text;
+		return format_number(ABSENT);
 	switch (value.kind) {
 	case AS_COUNT:
 		return format_count(value.amount, exact);
@@ -33,8 +29,7 @@ struct number value_format(struct value value, bool exact)
 	case AS_BANDWIDTH:
 		return format_bandwidth(number, exact);
 	case AS_SHARE:
-		snprintf(text.text, sizeof(text.text), "%.0f%%", 100 * number);
-		return text;
+		return format_number("%.0f%%", 100 * number);
 	default:
 		return format_integer(value.amount);
 	}

@@ -6,7 +6,6 @@
 #ifndef IOLAT_TOOL_MODEL_WHO_H
 #define IOLAT_TOOL_MODEL_WHO_H
 
-#include "base/util.h"
 #include "model/disk.h"
 
 /*

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <inttypes.h>
-
-#include "source/breakdown.h"
 #include "source/cgroup.h"
+#include "source/client.h"
 #include "source/sysfs.h"
 
 struct rows_call {

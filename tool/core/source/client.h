@@ -51,4 +51,13 @@ void client_check_reply(struct client *client, const char *why);
 /* Apply a change to one disk. Returns 0 or the kernel's errno. */
 int client_change(struct client *client, const char *disk, const struct change *change);
 
+/* Reading breakdowns from the module. */
+struct nl_msg *breakdown_request(struct link *link, int command, int flags, const struct disk *disk,
+				 enum iolat_by by);
+/* Append a disk's rows. */
+void read_breakdown(struct client *client, const struct disk *disk, enum iolat_by by,
+		    struct rows *rows);
+/* An allocated title for a row that has its disk. */
+char *row_title(const struct breakdown_row *row, struct messages *messages);
+
 #endif

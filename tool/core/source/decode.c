@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <netlink/genl/genl.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "source/decode.h"

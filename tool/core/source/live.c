@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <stdlib.h>
-#include <sys/param.h>
-
 #include "base/tick.h"
 #include "model/shortfall.h"
 #include "source/cgroup.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <netlink/genl/ctrl.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "iolat.h"

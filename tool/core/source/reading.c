@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "source/reading.h"
 
 void device_free(struct device *device)
@@ -39,10 +35,7 @@ void reading_sort(struct reading *reading)
 	struct device *devices = reading->devices;
 	size_t kept = 0;
 
-	if (!devices)
-		return;
-
-	qsort(devices, reading->nr_devices, sizeof(*devices), compare_devices);
+	SORT(devices, reading->nr_devices, compare_devices);
 	for (size_t i = 0; i < reading->nr_devices; i++) {
 		if (kept && !strcmp(devices[kept - 1].disk.name, devices[i].disk.name))
 			device_free(&devices[i]);
@@ -54,10 +47,7 @@ void reading_sort(struct reading *reading)
 
 struct device *reading_find(const struct reading *reading, const char *name)
 {
-	if (!reading->devices)
-		return NULL;
-	return bsearch(name, reading->devices, reading->nr_devices, sizeof(struct device),
-		       compare_name);
+	return SEARCH(name, reading->devices, reading->nr_devices, compare_name);
 }
 
 /* An interval has a figure only if both readings have it. fsync counts from 0 when it appears. */

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <search.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "source/breakdown.h"
 #include "source/live.h"
 #include "source/sysfs.h"
 

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <inttypes.h>
 #include <netlink/genl/ctrl.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "source/cgroup.h"
 #include "source/slow.h"
@@ -176,8 +172,7 @@ struct io_list read_outliers(struct client *client, struct outlier_reader *reade
 	client_hold_fsync(client);
 	for_each_ring(ring, rings)
 		read_ring(client, reader, ring, &list);
-	if (list.ios)
-		qsort(list.ios, list.count, sizeof(*list.ios), compare_times);
+	SORT(list.ios, list.count, compare_times);
 	return list;
 }
 

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <dirent.h>
 #include <glob.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <libudev.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "source/sysfs.h"
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reports with a row for each bucket: -w, -w --bars and -r. */
-#include <string.h>
-#include <sys/param.h>
-
 #include "view/report.h"
 #include "view/table.h"
 
@@ -175,7 +172,7 @@ static void add_phase(struct grid *grid, const struct sample *sample, enum iolat
 static void add_usual_phases(struct grid *grid, const struct sample *sample,
 			     const struct report_format *format)
 {
-	unsigned int by_phase = format->ops_chosen ? format->ops & BLOCK_OPS : primary_ops();
+	unsigned int by_phase = format->ops_chosen ? format->ops & BLOCK_OPS : PRIMARY_OPS;
 
 	for_each_phase(phase, REQUEST_PHASES)
 		add_phase(grid, sample, phase, by_phase);

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Single I/Os: iolat slow. */
-#include <inttypes.h>
 #include <limits.h>
-#include <string.h>
 
 #include "view/json.h"
 #include "view/lists.h"
-#include "view/remarks.h"
 
 static const struct {
 	unsigned int bit;

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <json_visit.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "base/format.h"
 #include "view/json.h"
 #include "view/report.h"
 

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reports with a line for each device and op: the default one and -l. Also -q. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "analysis/statistic.h"
 #include "view/report.h"
 #include "view/table.h"
 
@@ -28,16 +24,15 @@ static unsigned int ops_to_show(const struct sample *sample, const struct report
 			ops |= BIT(op);
 	if (ops)
 		return ops;
-	return format->ops_chosen ? format->ops : primary_ops();
+	return format->ops_chosen ? format->ops : PRIMARY_OPS;
 }
 
 static int compare_lines(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
+	int order = COMPARE(b->sort_value, a->sort_value) ?: COMPARE(a->entry, b->entry);
 
-	if (a->sort_value != b->sort_value)
-		return a->sort_value < b->sort_value ? 1 : -1;
-	return (int)(a->entry - b->entry) ?: (int)a->op - (int)b->op;
+	return order ?: COMPARE(a->op, b->op);
 }
 
 static struct line *sorted_lines(const struct report *report, const struct report_format *format,

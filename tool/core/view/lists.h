@@ -3,7 +3,6 @@
 #ifndef IOLAT_TOOL_VIEW_LISTS_H
 #define IOLAT_TOOL_VIEW_LISTS_H
 
-#include "model/io.h"
 #include "view/view.h"
 
 void view_list(struct view *view, const struct selection *selection);

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "analysis/peers.h"
-#include "analysis/stack.h"
-#include "base/format.h"
 #include "view/prometheus.h"
 
 /* The lines of a metric must stand together, so each metric walks all the disks. */

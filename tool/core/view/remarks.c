@@ -1,26 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "analysis/waits.h"
-#include "base/format.h"
 #include "model/shortfall.h"
-#include "view/remarks.h"
 #include "view/report.h"
 
 void view_remark(const struct view *view, const char *label, const char *format, ...)
 {
-	__autofree char *name = text_printable(label), *text = NULL;
-	va_list args;
+	__autofree char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = vformat(format, args);
-	va_end(args);
 	if (view->style.scripted || view->style.json)
-		note("%s: %s", name, text);
+		note("%s: %s", label, text);
 	else
-		fprintf(view->out, "%s: %s\n", name, text);
+		print_safely(view->out, "%s: %s", label, text);
 }
 
 void remarked_turn(struct remarked *remarked, bool forget)

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing the form of a report, and printing what surrounds it: its time and its span. */
-#include <sys/param.h>
-
-#include "base/format.h"
-#include "view/remarks.h"
 #include "view/report.h"
 
 static void print_timestamp(const struct view *view, char kind, uint64_t ns)

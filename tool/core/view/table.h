@@ -3,7 +3,6 @@
 #ifndef IOLAT_TOOL_VIEW_TABLE_H
 #define IOLAT_TOOL_VIEW_TABLE_H
 
-#include "model/value.h"
 #include "view/view.h"
 
 /* One value of a row, with all that there is to say about its column. */

@@ -1,9 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/format.h"
 #include "view/view.h"
 
 struct view view_for(FILE *out, struct style style)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/merge.h"
 #include "test.h"
 
 static const struct disk disk = { .label = "sda" };

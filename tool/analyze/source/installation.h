@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's file for the running kernel: whether there is one, and how to build it. */
-#ifndef IOLAT_TOOL_SOURCE_MODULE_FILE_H
-#define IOLAT_TOOL_SOURCE_MODULE_FILE_H
+/* What iolat check reads of the installed system, and its verdicts on that. */
+#ifndef IOLAT_TOOL_SOURCE_INSTALLATION_H
+#define IOLAT_TOOL_SOURCE_INSTALLATION_H
 
 #include <sys/utsname.h>
 
 #include "model/verdict.h"
+
+/* The module's file for the running kernel: whether there is one, and how to build it. */
 
 /* A text that is absent is NULL. */
 struct module_file {
@@ -32,5 +34,17 @@ void judge_build(struct verdicts *verdicts, const struct module_file *file);
 const char *package_installer(void);
 /* Add the steps that build the module, in place of any file that is there. */
 void mend_by_building(struct verdict *verdict, const struct module_file *file);
+
+/* Whether the kernel demands signed modules, and would accept the signature of ours. */
+void judge_signature(struct verdicts *verdicts, const struct module_file *file);
+
+/* What the operator has turned on, and whether it does its work. This reads systemd's files. */
+
+/* Does a unit or modules-load.d need the module to be loaded? */
+bool module_is_wanted(void);
+/* The command that loads the module anew, in the way in which this host loads it. */
+const char *load_command(bool loaded);
+/* Add the verdicts on the export and the recorder, whose files may be @max_age_ns old. */
+void judge_units(struct verdicts *verdicts, uint64_t max_age_ns, bool switched_off);
 
 #endif

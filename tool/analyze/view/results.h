@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The output of the commands that print one result: diff, overhead and check. */
+#ifndef IOLAT_TOOL_VIEW_RESULTS_H
+#define IOLAT_TOOL_VIEW_RESULTS_H
+
+#include "analysis/overhead.h"
+#include "source/installation.h"
+#include "view/view.h"
+
+struct diff_format {
+	unsigned int ops;
+	enum iolat_phase phase;
+	struct percentiles percentiles;
+};
+
+void view_diff(struct view *view, const struct report *before, const struct report *after,
+	       const struct diff_format *format);
+
+/* A line for a round that has just ended. JSON has the rounds in the result instead. */
+void view_round(const struct view *view, const struct experiment *experiment, size_t index);
+void view_overhead(struct view *view, const struct experiment *experiment);
+
+/* @module_version is NULL if no module is loaded. */
+void view_verdicts(const struct view *view, const struct verdicts *verdicts,
+		   const struct utsname *kernel, const char *module_version);
+
+#endif
