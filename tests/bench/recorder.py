@@ -80,7 +80,7 @@ print(f"The recorder with {DISKS} disks, {CGROUP_COUNT} cgroups and {PROCESS_COU
       f"on {os.uname().release}")
 core_share(f"with {BUSY} doing I/O", whole, 30)
 figure("  of those, to read processes and cgroups", census / 1e6)
-core_share("with all doing I/O", worst)
+core_share("with all doing I/O", worst, 160)
 figure("bytes of who and host data in the largest interval", max(map(len, samples)), 2048)
 figure("groups of processes that an interval names", kinds.count(PROCESSES))
 figure("pairs of a cgroup and a disk that it names", kinds.count(CGROUP_DISK))

@@ -361,6 +361,7 @@ static void add_more_workloads(struct who_set *set, const struct disk *disk)
 	struct who compiler = { WHO_PROCESS, .cgroup = "/", .comm = "compiler", .pid = 91 };
 	struct who fstrim = { WHO_CGROUP_DISK, .disk = disk, .cgroup = "/fstrim" };
 
+	compiler.role = "worker";
 	cp.known = compiler.known = WHO_TASK_FIGURES;
 	cp.nr_new = cp.nr_at_once = 32;
 	cp.value[WHO_DIRTIED_BYTES] = 8 << 20;

@@ -212,7 +212,7 @@ def processes_are_added_up_and_cancelled_or_discarded_bytes_rank_last():
         assert cgroups["/fstrim"] == ["0", "0", "10/s", "0", "885 MiB/s"], cgroups
         assert list(processes.items())[1:] == [
             ("cp (320 processes, parent cron 90, /)", ["0", "8 MiB/s", "0"]),
-            ("compiler (pid 91, /)", ["0", "500 MiB/s", "500 MiB/s"])], processes
+            ("compiler: worker (pid 91, /)", ["0", "500 MiB/s", "500 MiB/s"])], processes
 
 
 @check

@@ -97,7 +97,8 @@ def check_finding(finding):
         rows = reports(*words)[0]["rows"]
         for victim in finding["victims"]:
             own = [row for row in rows if row["wait"] != "other"
-                   and (row["cgroup"], row["comm"]) == (victim["workload"], victim["comm"])]
+                   and row["cgroup"] == victim["workload"]
+                   and (row["comm"], row["role"]) == (victim["comm"], victim["role"])]
             assert victim["samples"] == sum(row["samples"] for row in own), (victim, own)
             assert abs(victim["blocked_ns"] - sum(1e9 * row["blocked_ns"] / row["span_ns"]
                                                   for row in own)) <= 1, (victim, own)
@@ -146,6 +147,19 @@ def postgresql_and_sqlite_get_the_cause_that_was_planted():
                 victim = finding["victims"][0]
                 assert victim["comm"] == "postgres", finding
                 assert victim["file"].startswith("/mnt/pg/"), finding
+
+
+@check
+def a_checkpointer_is_told_from_the_backends_that_it_hurts():
+    packed = TOP / "tests/recordings/databases/checkpoint-with-roles-1.db.xz"
+    (WORK / "roles.db").write_bytes(lzma.decompress(packed.read_bytes()))
+    finding, = why("-f", "roles.db")["findings"]
+    assert "came from postgres: checkpointer (pid 174)." in finding["details"][0], finding
+    victim, = finding["victims"]
+    assert (victim["comm"], victim["role"]) == ("postgres", None) and "pg_wal" in victim["file"]
+    report, = reports("top", "--by", "process", "-f", "roles.db")
+    assert [(row["role"], row["processes"]) for row in report["rows"]] == [
+        (None, 4), ("checkpointer", 1), ("walwriter", 1)], report
 
 
 @check

@@ -166,12 +166,18 @@ TEST(a_few_stacks_stand_for_all_blocked_tasks)
 TEST(an_entry_comes_back_from_its_section_whole)
 {
 	struct sections sections = {};
+	struct blocked_task task;
 	const struct who *who;
 	struct who back;
 	uint64_t device;
 
 	start(true);
-	who = sample(put_task(7, "/srv" ODD_FILE, 30));
+	sleepers.titles = titles_open(root);
+	task = put_task(7, "/srv" ODD_FILE, 30);
+	put_title(7, "db", "db: walwriter");
+	sample(task);
+	await_role(sleepers.titles, 7, 0, "db", "walwriter");
+	who = sample(task);
 	who_to_section(&sections, who, 5);
 	assert_true(who_from_section(sections.list, &back, &device));
 	assert_true(device == 5 && back.kind == WHO_FILE && back.wait == WAIT_FROZEN);
@@ -179,6 +185,7 @@ TEST(an_entry_comes_back_from_its_section_whole)
 	assert_memory_equal(back.value, who->value, sizeof(back.value));
 	assert_string_equal(back.file, "/srv" ODD_FILE);
 	assert_string_equal(back.call, "write");
+	assert_string_equal(back.role, "walwriter");
 	who_free(&back);
 	sections_free(&sections);
 	finish();

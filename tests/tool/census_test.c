@@ -38,7 +38,7 @@ static struct who_set who;
 static void start(void)
 {
 	put_process(1, "init", 1, 1, 5000);
-	processes_open(&processes, root, (struct exits){});
+	processes_open(&processes, root, (struct exits){}, NULL);
 }
 
 static void read_again(void)
@@ -165,6 +165,72 @@ TEST(children_of_one_name_are_one_entry_with_their_number_and_parent)
 	assert_true(cp->nr_new == 1 && cp->nr_at_once == 2 && cp->ppid == 1);
 	assert_string_equal(cp->parent, "init");
 	assert_int_equal(cp->value[WHO_CANCELLED_BYTES], 2088);
+	finish();
+}
+
+TEST(each_role_is_an_entry_from_the_first_io_to_the_exit)
+{
+	uint64_t born_ns = monotonic_ns();
+
+	start();
+	processes.titles = titles_open(root);
+	for (unsigned int pid = 7; pid <= 9; pid++) {
+		put_process(pid, "db", 50, 1, 0);
+		put_title(pid, "db", pid == 9 ? "db: checkpointer" : "db: alice");
+	}
+	assert_named("");
+	await_role(processes.titles, 9, born_ns, "db", "checkpointer");
+	for (unsigned int pid = 7; pid <= 9; pid++)
+		put_process(pid, "db", 50, 1, 100);
+	assert_named("0:db:/job=200 9:db:/job=100");
+	assert_null(who.list[1].role);
+	assert_string_equal(who.list[2].role, "checkpointer");
+
+	remove_tree("9");
+	exits(9, 9, "db", 1024);
+	assert_named("9:db:/job=924");
+	assert_string_equal(who.list[1].role, "checkpointer");
+	titles_close(processes.titles);
+	finish();
+}
+
+/* Each step changes one thing that a process of one thread is not otherwise read for. */
+TEST(sparing_a_process_its_stat_misses_no_change)
+{
+	__autofree char *folder = NULL, *gone = NULL;
+
+	start();
+	put_process(7, "sh", 50, 1, 100);
+	put_title(7, "sh", "sh");
+	assert_named("7:sh:/job=100");
+	put_process(7, "unread", 50, 1, 110);
+	put("7/cgroup", "0::/moved\n");
+	assert_named("7:sh:/moved=10");
+
+	put_process(7, "shred", 50, 1, 130);
+	put_title(7, "shred", "shred");
+	assert_named("7:shred:/job=20");
+
+	/* A reaped child adds to the total, and then a second thread does. */
+	put_process(7, "shred", 50, 1, 135);
+	put_io(7, 0, 1135);
+	assert_named("7:shred:/job=5");
+	put_process(7, "shred", 50, 2, 140);
+	put_io(7, 8, 300);
+	put_io(7, 0, 1440);
+	assert_named("7:shred:/job=305");
+
+	/* With no descriptor kept, only its folder shows that the pid has changed hands. */
+	processes.files.keep_below = 0;
+	put_process(9, "dd", 50, 1, 100);
+	put_title(9, "dd", "dd");
+	assert_named("9:dd:/job=100");
+	folder = xformat("%s/9", root);
+	gone = xformat("%s/gone", root);
+	assert_int_equal(rename(folder, gone), 0);
+	put_process(9, "dd", 60, 1, 130);
+	put_title(9, "dd", "dd");
+	assert_named("9:dd:/job=130");
 	finish();
 }
 

@@ -2,8 +2,10 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "files.h"
+#include "source/titles.h"
 
 char *root;
 
@@ -24,6 +26,23 @@ void put(const char *name, const char *format, ...)
 	vfprintf(file, format, args);
 	va_end(args);
 	fclose(file);
+}
+
+void put_title(uint32_t pid, const char *comm, const char *title)
+{
+	__autofree char *name = xformat("%u/comm", pid), *arguments = xformat("%u/cmdline", pid);
+
+	put(name, "%s\n", comm);
+	put(arguments, "%s%c--password=secret%c", title, 0, 0);
+}
+
+void await_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm,
+		const char *role)
+{
+	for (int ms = 0; ms < 30000 && !are_same(titles_role(titles, pid, born_ns, comm), role);
+	     ms++)
+		usleep(1000);
+	assert_string_equal(titles_role(titles, pid, born_ns, comm) ?: "", role ?: "");
 }
 
 static int remove_one(const char *path, const struct stat *file, int type, struct FTW *walk)

@@ -13,6 +13,12 @@ extern char *root;
 
 /* Write a file below the root, and any folders that it needs. An open descriptor sees the change. */
 PRINTF(2, 3) void put(const char *name, const char *format, ...);
+struct titles;
+/* Give a process of a made-up /proc its name and its argv[0]. */
+void put_title(uint32_t pid, const char *comm, const char *title);
+/* The readers of titles must come to find that role, which may be NULL. */
+void await_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm,
+		const char *role);
 /* The empty name removes the root itself. */
 void remove_tree(const char *name);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fake.h"
 #include "analysis/owners.h"
-#include "model/who_set.h"
+#include "model/blocked.h"
 
 #define CONTAINER "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
@@ -169,6 +169,53 @@ TEST(people_get_the_timed_rows_of_one_name_as_one)
 			      .parent = "sh" });
 	check_output("top_namesakes", "top --by process 1 1");
 	check_order("top -Hn2 --by process 1 1", "db gzip ");
+}
+
+TEST(timed_rows_get_their_roles_from_the_kernels_counts)
+{
+	fake_disk("sda");
+	for (unsigned int pid = 1; pid <= 5; pid++) {
+		struct breakdown_row *row =
+			add_row("sda", pid < 4 ? "db" : "web", IOLAT_OP_READ, 20, 10 * pid);
+
+		row->by = IOLAT_BY_PROCESS;
+		row->key = row->pid = pid;
+		row->uid = 99999;
+	}
+	add_who((struct who){ WHO_PROCESS, .uid = 99999, .comm = "db" });
+	add_who((struct who){ WHO_PROCESS, .pid = 2, 99999, .comm = "db", "checkpointer" });
+	add_who((struct who){ WHO_PROCESS, .uid = 99999, .comm = "web", "worker" });
+	check_output("top_roles", "top --by process 1 1");
+	assert_contains(run_iolat("top -H --by process 1 1").out, "\tcheckpointer\n");
+	assert_contains(run_iolat("top -j --by process 1 1").out,
+			"\"comm\":\"db\",\"role\":\"checkpointer\"");
+}
+
+TEST(blocked_time_has_a_row_for_each_role_and_fixed_fields_for_scripts)
+{
+	struct who who = { .disk = fake_disk("sda")->disk,
+			   "/db",
+			   .comm = "db",
+			   .wait = WAIT_JOURNAL,
+			   .call = "fsync",
+			   .mount = "/srv",
+			   .known = WHO_BLOCKED_FIGURES };
+
+	fake.past = true;
+	for (int i = 0; i < 4; i++) {
+		who.kind = i < 2 ? WHO_BLOCKED : WHO_FILE;
+		who.file = i < 2 ? NULL : "/srv/a\tb";
+		who.role = i % 2 ? "wal\033\xff" : NULL;
+		who.value[WHO_SAMPLES] = 10 << i % 2;
+		who.value[WHO_BLOCKED_NS] = NSEC_PER_SEC << i % 2;
+		who_add(&fake.counts.who, &who);
+	}
+	who_add_cover(&fake.counts.who,
+		      &(struct who_cover){ .span_ns = { [WHO_BLOCKED] = 10 * NSEC_PER_SEC,
+							[WHO_FILE] = 10 * NSEC_PER_SEC } });
+	check_output("top_waits", "top -f x -v --by wait");
+	check_output("top_waits_scripted", "top -f x -Hvp --by wait");
+	check_output("top_files_scripted", "top -f x -H --by file");
 }
 
 TEST(discarded_bytes_are_no_bandwidth)

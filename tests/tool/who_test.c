@@ -261,6 +261,35 @@ TEST(the_processes_of_one_name_are_added_up_before_the_busiest_are_chosen)
 	unlink(path);
 }
 
+/* A name can look like a role, and a damaged text can end anywhere. */
+TEST(roles_stay_apart_when_sections_are_merged)
+{
+	struct who who = { WHO_PROCESS, .comm = ":x\ny", .known = WHO_TASK_FIGURES,
+			   .value = { 3 } };
+	struct sections sections = {};
+	struct who_set back = {};
+	uint64_t device;
+
+	for (who.pid = 1; who.pid <= 5; who.pid++) {
+		who.role = who.pid % 2 ? "worker" : NULL;
+		who_to_section(&sections, &who, 0);
+	}
+	sections_keep_busiest(&sections, 4);
+	for_each_item(section, sections.list, sections.count) {
+		assert_true(who_from_section(section, &who, &device));
+		assert_true(!strcmp(who.comm, ":x\ny") && !who.cgroup && !who.parent);
+		assert_int_equal(who.value[WHO_READ_BYTES], are_same(who.role, "worker") ? 9 : 6);
+		who_add(&back, &who);
+		who_free(&who);
+	}
+	assert_true(sections.count == 2 && back.count == 2);
+	assert_false(who_from_section(&(struct section){ { 11, {}, ":worker" } }, &who, &device));
+	assert_false(
+		who_from_section(&(struct section){ { 11, {}, ":worker\n/" } }, &who, &device));
+	who_set_free(&back);
+	sections_free(&sections);
+}
+
 /* The last release stored a section for each pid, with no cancelled bytes and no parent. */
 TEST(merging_adds_up_the_pids_of_an_earlier_release_and_keeps_unknown_fields)
 {

@@ -422,6 +422,58 @@ TEST(a_tenant_that_grows_is_a_neighbour)
 	assert_verdict(tell(100, one_tenant_grows, 1), CAUSE_NEIGHBOUR, "/b");
 }
 
+static struct who busy_ones[3];
+
+/* The backends read all along, and @busy_ones share the added load. */
+static void processes_add_load(struct interval *second, int number)
+{
+	struct who who = { WHO_PROCESS, .cgroup = "/", .comm = "db", .known = WHO_TASK_FIGURES };
+	size_t count = 0;
+
+	load_rises(second, number);
+	credit(second, "sda", "/", in_incident(number) ? 1000 : 200);
+	second->who.covers->span_ns[WHO_PROCESS] = NSEC_PER_SEC;
+	who.value[WHO_READ_BYTES] = 200 * 4096;
+	who_add(&second->who, &who);
+	while (count < ARRAY_SIZE(busy_ones) && busy_ones[count].comm)
+		count++;
+	for_each_item(busy, busy_ones, in_incident(number) ? count : 0) {
+		busy->value[WHO_READ_BYTES] = 800 * 4096 / count;
+		who_add(&second->who, busy);
+	}
+}
+
+static bool tells(const struct finding *finding, const char *sentence)
+{
+	for_each_item(detail, finding->details.list, finding->details.count)
+		if (strstr(*detail, sentence))
+			return true;
+	return false;
+}
+
+TEST(a_role_refines_the_name_of_a_culprit_but_not_the_cause)
+{
+	const struct finding *finding;
+
+	fake_disk("sda");
+	busy_ones[0] = (struct who){ WHO_PROCESS, .cgroup = "/", 7, .parent = "nightly",
+				     5,		  .comm = "tar" };
+	finding = tell(100, processes_add_load, 1);
+	assert_verdict(finding, CAUSE_NEIGHBOUR, "tar (pid 7)");
+	assert_true(tells(finding, "Its parent was nightly."));
+
+	busy_ones[0].comm = busy_ones[0].parent = "db";
+	busy_ones[0].role = "checkpointer";
+	finding = tell(100, processes_add_load, 1);
+	assert_verdict(finding, CAUSE_OVERLOAD, "db: checkpointer (pid 7)");
+	assert_false(tells(finding, "parent"));
+
+	busy_ones[1] = busy_ones[2] = busy_ones[0];
+	busy_ones[1].role = "autovacuum";
+	busy_ones[2].role = "archiver";
+	assert_verdict(tell(100, processes_add_load, 1), CAUSE_OVERLOAD, "db (several processes)");
+}
+
 static void cpus_are_stolen(struct interval *second, int number)
 {
 	struct host_cpus cpus = {};

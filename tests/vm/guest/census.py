@@ -49,6 +49,8 @@ class Census:
                 elif kind == CGROUP:
                     self.cgroups[name].update(figures)
                 elif kind == PROCESSES:
+                    # A role is left out.
+                    name = name.partition("\n")[2] if name.startswith(":") else name
                     key = (*numbers[:2], numbers[2] >> 16, *name.split("\n", 2))
                     self.processes[key].update(figures)
 

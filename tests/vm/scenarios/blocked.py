@@ -4,15 +4,19 @@ Waits above the block layer. The oracle is the application's own clock: the time
 took, less their CPU time. Each recording is left in /out.
 """
 
+import ctypes
 import json
 import mmap
 import os
 import random
 import shutil
+import threading
 import time
 from contextlib import contextmanager
+from glob import glob
 
 from guest import disks, nfs
+from guest.census import Census
 from guest.disks import NullDisk
 from guest.jobs import Job, forget
 from guest.registry import ONE, defer, scenario
@@ -285,6 +289,51 @@ def a_task_stuck_in_a_fault_holds_nobody_up():
     finding, = recording.stop()
     equal((finding["mechanism"], finding["victims"][0]["comm"]), ("frozen", "shop"), recording.text)
     assert_was_never_held_up(recording)
+
+
+def titled(title, function, *args):
+    """Overwrite the arguments, as setproctitle() does."""
+    start, end = map(int, read("/proc/self/stat").split()[47:49])
+    assert len(title) < end - start
+    ctypes.memmove(start, title.ljust(end - start, b"\0"), end - start)
+    function(*args)
+
+
+def lock_up_memory():
+    """mprotect() holds the mmap_lock while it waits for another thread's fault."""
+    pages, libc = mmap.mmap(os.open(FILE, os.O_RDWR), 0), ctypes.CDLL(None)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(pages))
+    threading.Thread(target=ctypes.memset, args=(address, 1, 1)).start()
+    time.sleep(0.01)
+    libc.mprotect(ctypes.c_void_p(address), 4096, mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+    time.sleep(1000)
+
+
+@scenario(ONE, exact_clock=True)
+def roles_are_found_while_another_title_hangs():
+    volume("ext4", MS)
+    with open(FILE, "wb") as file:
+        file.write(bytes(4096))
+    recording = Recording("roles")
+    with frozen():
+        job("hung", lock_up_memory)
+        time.sleep(3)
+        states = [read(f"{task}/stat").split()[1:3]
+                  for task in glob(f"/proc/{recording.recorder.pid}/task/*")]
+        equal(states.count(["(iolat-titles)", "D"]), 1, states)
+        for title in (b"db: walwriter x", b"db: secret"):
+            job("db", titled, title, serve, commit, 0.1)
+        time.sleep(4)
+    found = recording.stop(3)
+
+    both = {("db", "walwriter"), ("db", None)}
+    assert both <= {(each["comm"], each["role"]) for one in found for each in one["victims"]}, found
+    assert "db: walwriter in /db was blocked" in recording.text, recording.text
+    for by in ("process", "wait", "file"):
+        equal({(row["comm"], row["role"]) for row in top(by, "-vf", recording.file)["rows"]
+               if row["comm"] == "db"}, both, by)
+    assert_was_never_held_up(recording)
+    assert all(500 * MS < span < 1500 * MS for span in Census(recording.file).spans[1:-1])
 
 
 @scenario(ONE, exact_clock=True)

@@ -96,6 +96,7 @@ static struct rank rank_of_who(const struct who_set *set, const struct who *who,
 
 	if (who->comm && by == IOLAT_BY_PROCESS) {
 		rank.title = who->comm;
+		rank.role = who->role;
 		rank.cgroup = who->cgroup;
 		rank.parent = who->parent;
 		rank.pid = who->pid ?: IO_UNKNOWN;
@@ -154,29 +155,66 @@ static bool are_namesakes(const struct breakdown_row *a, const struct breakdown_
 	       a->uid == b->uid && !strcmp(a->title, b->title);
 }
 
-/* The module knows no parents. The kernel's counts tell it if only one entry has the name. */
+static bool has_name_of(const struct who *who, const struct breakdown_row *row)
+{
+	return who->kind == WHO_PROCESS && who->comm && who->uid == row->uid &&
+	       !strcmp(who->comm, row->title);
+}
+
+/*
+ * The module knows no roles. The kernel's counts tell it by the pid, or if the only entries of that
+ * name which add up several processes have one role.
+ */
+static const char *role_of(const struct breakdown_row *row, const struct who_set *set)
+{
+	const struct who *crowd = NULL;
+	bool agree = true;
+
+	if (row->by != IOLAT_BY_PROCESS || row->kind != ROW_KEYED)
+		return NULL;
+	for_each_item(who, set->list, set->count) {
+		if (!has_name_of(who, row) || (who->pid && who->pid != row->pid))
+			continue;
+		if (who->pid && who->role)
+			return who->role;
+		agree &= !crowd || are_same(crowd->role, who->role);
+		crowd = who;
+	}
+	return crowd && agree ? crowd->role : NULL;
+}
+
+/* Nor does it know parents. The counts tell it if only one entry has the name and the role. */
 static void find_parent(struct rank *rank, const struct who_set *set)
 {
 	size_t found = 0;
 
-	for (size_t i = 0; i < set->count; i++) {
-		const struct who *who = &set->list[i];
-
-		if (!who->comm || who->uid != rank->uid || strcmp(who->comm, rank->title) != 0)
+	for_each_item(who, set->list, set->count) {
+		if (!has_name_of(who, rank->row) || !are_same(who->role, rank->role))
 			continue;
 		rank->parent = found ? NULL : who->parent;
 		rank->ppid = found++ || !who->ppid ? IO_UNKNOWN : who->ppid;
 	}
 }
 
-/* Add the rows of one name to row @i, which they follow, and return how many rows that makes. */
-static size_t add_up_namesakes(struct rows *rows, size_t i)
+/*
+ * The rows of one name follow row @i. Add those of its @role to it, move them ahead of the others,
+ * and return how many rows that makes.
+ */
+static size_t add_up_namesakes(struct rows *rows, size_t i, const char *role,
+			       const struct who_set *set)
 {
+	struct breakdown_row *sum = &rows->rows[i];
 	size_t count = 1;
 
-	for (; i + count < rows->count && are_namesakes(&rows->rows[i], &rows->rows[i + count]);
-	     count++)
-		row_add(&rows->rows[i], &rows->rows[i + count]);
+	for (size_t n = 1; i + n < rows->count && are_namesakes(sum, &sum[n]); n++) {
+		struct breakdown_row row = sum[n];
+
+		if (!are_same(role_of(&row, set), role))
+			continue;
+		row_add(sum, &row);
+		sum[n] = sum[count];
+		sum[count++] = row;
+	}
 	return count;
 }
 
@@ -266,6 +304,7 @@ static int compare_ranks(const void *left, const void *right, void *sort)
 								    rows_compare_keys(a->row, b->row);
 	order = COMPARE(rank_value(b, &by_bytes), rank_value(a, &by_bytes));
 	order = order ?: strverscmp(a->title ?: "", b->title ?: "");
+	order = order ?: compare_texts(a->role, b->role);
 	return order ?: COMPARE(a->pid, b->pid);
 }
 
@@ -297,6 +336,7 @@ struct ranking ranking_of(const struct selection *selection, enum iolat_by by, u
 			  const struct sort *sort, unsigned int flags)
 {
 	__autofree bool *timed = NULL;
+	const struct who_set *set = &selection->interval->who;
 	bool mixed = mixes_ops(selection, by);
 	bool by_name = by == IOLAT_BY_PROCESS && !(flags & RANK_EACH_PID);
 	struct ranking ranking = { by, .rows = selection_rows(selection, by, ops, xstrdup),
@@ -308,18 +348,20 @@ struct ranking ranking_of(const struct selection *selection, enum iolat_by by, u
 	timed = choose_timed(selection, by, kind);
 	for (size_t i = 0, count; i < ranking.rows.count; i += count) {
 		const struct breakdown_row *row = &ranking.rows.rows[i];
+		const char *role = role_of(row, set);
 		struct rank *rank;
 
-		count = by_name ? add_up_namesakes(&ranking.rows, i) : 1;
+		count = by_name ? add_up_namesakes(&ranking.rows, i, role, set) : 1;
 		if (!timed[selection_find(selection, row->disk->name) - selection->entries])
 			continue;
 		rank = APPEND(ranking.ranks, ranking.count);
 		*rank = rank_of_row(row);
+		rank->role = role;
 		rank->discarded = mixed ? IO_UNKNOWN : rank->discarded;
 		if (count > 1) {
 			rank->pid = IO_UNKNOWN;
 			rank->processes = count;
-			find_parent(rank, &selection->interval->who);
+			find_parent(rank, set);
 		}
 	}
 	nr_timed = ranking.count;

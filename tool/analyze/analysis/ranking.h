@@ -14,6 +14,7 @@ struct rank {
 	const struct disk *disk; /* NULL if they are for all disks together */
 	const char *host; /* NULL unless recordings of several hosts are merged */
 	const char *title; /* NULL for a user, who is known only by @uid */
+	const char *role; /* that of a process, or NULL */
 	const char *cgroup; /* that of a process, or NULL */
 	const char *parent; /* the name of the processes' parent, or NULL */
 	uint64_t pid; /* unknown if the rank adds up several processes */
@@ -42,7 +43,7 @@ struct ranking {
 
 /* The kernel's counts stand in only where there is no row at all, so that a script gets one kind. */
 #define RANK_ROWS_FIRST BIT(0)
-/* The module's rows for the processes of one name are not added up. */
+/* The module's rows for the processes of one name and role are not added up. */
 #define RANK_EACH_PID BIT(1)
 
 /* These rank the selected disks' I/O of @ops, or all of it if that is 0. */

@@ -9,12 +9,8 @@
 
 #define WHO_BYTES (BIT(WHO_READ_BYTES) | BIT(WHO_WRITE_BYTES))
 
-void add_share(const struct inquiry *inquiry, struct share share)
+void merge_share(struct finding *finding, struct share share)
 {
-	struct finding *finding = inquiry->finding;
-
-	if (!share.cause)
-		share = (struct share){ .disk = share.disk, .share = share.share };
 	for_each_item(other, finding->shares, finding->nr_shares) {
 		if (other->part == share.part && other->cause == share.cause &&
 		    are_same(other->subject, share.subject)) {
@@ -25,6 +21,13 @@ void add_share(const struct inquiry *inquiry, struct share share)
 	}
 	if (share.share > 0)
 		*APPEND(finding->shares, finding->nr_shares) = share;
+}
+
+void add_share(const struct inquiry *inquiry, struct share share)
+{
+	if (!share.cause)
+		share = (struct share){ .disk = share.disk, .share = share.share };
+	merge_share(inquiry->finding, share);
 }
 
 const char *sync_action(const struct interval *interval, const struct disk *array, double *share)
@@ -89,8 +92,9 @@ bool find_kernel_job(const struct inquiry *inquiry, struct share *share)
 
 static char *describe_process(const struct who *process)
 {
-	char *text = xformat("%s (", process->comm);
+	char *text = process_title(process->comm, process->role);
 
+	text_append(&text, " (");
 	if (process->pid)
 		text_append(&text, "pid %u", process->pid);
 	else if (who_processes(process))
@@ -101,6 +105,19 @@ static char *describe_process(const struct who *process)
 		text_append(&text, " of %s", process->parent);
 	text_append(&text, ")");
 	return text;
+}
+
+/* The parent of a single process tells who ran it, unless that is init or the same program. */
+static void name_process(struct finding *finding, const struct sender *sender, struct share *share)
+{
+	const struct who *process = sender->mixed ? &(struct who){ .comm = sender->process->comm } :
+						    sender->process;
+
+	share->process = keep(finding, describe_process(process));
+	share->comm = keep(finding, xstrdup(process->comm));
+	share->role = keep(finding, xstrdup(process->role));
+	if (process->pid && process->ppid > 1 && !are_same(process->parent, process->comm))
+		share->parent = keep(finding, xstrdup(process->parent));
 }
 
 static double added_bytes(const struct inquiry *inquiry, const struct disk *disk,
@@ -140,8 +157,7 @@ static void name_workload(const struct inquiry *inquiry, struct group group, str
 
 	for_each_sender(sender, &processes) {
 		if (match && sender->process && sender->added > added / 2) {
-			share->process = keep(inquiry->finding, describe_process(sender->process));
-			share->comm = keep(inquiry->finding, xstrdup(sender->process->comm));
+			name_process(inquiry->finding, sender, share);
 			newcomer = is_guest(inquiry, &processes, sender);
 		}
 	}
@@ -170,10 +186,8 @@ void blame_writer(const struct inquiry *inquiry, struct share *share)
 
 	for_each_sender(sender, &processes) {
 		usual += sender->amount[BASELINE];
-		if (sender->process && sender->added > added / 2) {
-			writer.process = keep(inquiry->finding, describe_process(sender->process));
-			writer.comm = keep(inquiry->finding, xstrdup(sender->process->comm));
-		}
+		if (sender->process && sender->added > added / 2)
+			name_process(inquiry->finding, sender, &writer);
 	}
 	group = take_group(inquiry, &processes, added);
 	writer.cgroup = group.cgroup;

@@ -12,7 +12,8 @@
 /* A cgroup, or the processes of one name in a cgroup. Its texts belong to the inquiry. */
 struct sender {
 	const char *cgroup; /* NULL in the remainder */
-	const struct who *process; /* or NULL */
+	const struct who *process; /* or NULL; of several roles, the one that added most */
+	bool mixed; /* no role added more than half, so only the name of @process counts */
 	unsigned int windows; /* those in which it did any I/O */
 	double amount[NR_WINDOWS]; /* per second */
 	double discards[NR_WINDOWS]; /* their part of the amount */
@@ -86,6 +87,8 @@ struct split split_part(const struct layer *layer, enum time_part part);
 /* In what way the device itself was slow. */
 enum mechanism device_mechanism(const struct layer *layer);
 
+/* Add @share to its equal. Unlike add_share(), this keeps the part of one that has no cause. */
+void merge_share(struct finding *finding, struct share share);
 /* The next four add shares to the finding that are like @share, and together have its size. */
 void add_share(const struct inquiry *inquiry, struct share share);
 /* Blame the workloads that added to the load of the share's disk. */

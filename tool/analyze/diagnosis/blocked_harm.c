@@ -12,11 +12,13 @@ struct scope {
 	const char *cgroup;
 	bool subtree; /* the cgroup's descendants count too */
 	const char *comm;
+	const char *role; /* empty for the processes that have none */
 	const struct disk_list *stack; /* a wait on no known disk may have been on these */
 	bool placed; /* only entries that have a mount */
 	const struct share *syncs_beside; /* only calls that sync, of others than this culprit */
 };
 
+/* Every role of its program counts as the culprit. */
 static bool is_culprit(const struct share *culprit, const struct who *who)
 {
 	if (!culprit || !culprit->cgroup || culprit->cause == CAUSE_CACHE)
@@ -33,6 +35,7 @@ static bool is_in_scope(const struct who *who, const void *data)
 	       (!scope->cgroup || are_same(who->cgroup, scope->cgroup) ||
 		(scope->subtree && is_within(who->cgroup, scope->cgroup))) &&
 	       (!scope->comm || are_same(who->comm, scope->comm)) &&
+	       (!scope->role || are_same(who->role, scope->role)) &&
 	       (!scope->placed || who->mount) &&
 	       (!scope->syncs_beside ||
 		(strstr(who->call ?: "", "sync") && !is_culprit(scope->syncs_beside, who))) &&
@@ -105,6 +108,7 @@ static struct blocked_time blocked_time_of(const struct scope *scope)
 		}
 	}
 	time.comm = keep(scope->inquiry->finding, xstrdup(now.most->comm));
+	time.role = keep(scope->inquiry->finding, xstrdup(now.most->role));
 	time.file = file_of(*scope, BIT(time.wait));
 	return time;
 }
@@ -177,8 +181,9 @@ static void find_culprit_file(const struct inquiry *inquiry, const struct share 
 	struct finding *finding = inquiry->finding;
 
 	if (culprit && culprit->cgroup && finding->cause != CAUSE_CACHE)
-		finding->culprit_file = file_of(
-			(struct scope){ inquiry, culprit->cgroup, true, culprit->comm }, ~0U);
+		finding->culprit_file = file_of((struct scope){ inquiry, culprit->cgroup, true,
+								culprit->comm, culprit->role },
+						~0U);
 }
 
 /*
@@ -206,11 +211,14 @@ void add_blocked_harm(const struct inquiry *inquiry, const struct share *culprit
 
 		scope.cgroup = sum->most->cgroup;
 		scope.comm = sum->most->comm;
+		scope.role = sum->most->role ?: "";
 		for_each_item(known, finding->victims, finding->nr_victims)
 			victim = are_same(known->workload, scope.cgroup) ? known : victim;
+		/* Where a checkpointer hurts its own program, the other roles tell how much. */
 		if (!scope.cgroup || (victim && victim->blocked.samples) ||
 		    (is_culprit(culprit, sum->most) &&
-		     (!victim || finding->cause == CAUSE_NEIGHBOUR)))
+		     (!victim || finding->cause == CAUSE_NEIGHBOUR ||
+		      (culprit->role && are_same(culprit->role, scope.role)))))
 			continue;
 		time = blocked_time_of(&scope);
 		if (victim)
@@ -327,18 +335,10 @@ static void add_shares(const struct scope *scope, const struct share *culprit)
 {
 	for_each_wait(wait, STORAGE_WAITS) {
 		struct share share = { part_of(wait) };
-		struct finding *finding = scope->inquiry->finding;
 
 		share = share.part == culprit->part ? *culprit : share;
 		share.share = added_in(scope, wait);
-		for_each_item(other, finding->shares, finding->nr_shares) {
-			if (other->part == share.part) {
-				other->share += share.share;
-				share.share = 0;
-			}
-		}
-		if (share.share > 0)
-			*APPEND(finding->shares, finding->nr_shares) = share;
+		merge_share(scope->inquiry->finding, share);
 	}
 }
 
@@ -385,7 +385,8 @@ bool judge_holdup(const struct inquiry *inquiry, enum wait wait)
 	struct scope felt = {};
 
 	for_each_item(sum, workloads.list, workloads.count) {
-		struct scope scope = { inquiry, sum->most->cgroup, .comm = sum->most->comm };
+		struct scope scope = { inquiry, sum->most->cgroup, .comm = sum->most->comm,
+				       .role = sum->most->role ?: "" };
 		struct blocked_time time = scope.comm ? blocked_time_of(&scope) :
 							(struct blocked_time){};
 		const struct who *place;

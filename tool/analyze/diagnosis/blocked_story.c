@@ -8,12 +8,12 @@ static void append_blocked(char **text, struct finding *finding, const struct vi
 	const struct blocked_time *time = &victim->blocked;
 	const char *cgroup = is_root_cgroup(victim->workload) ? NULL :
 								name_of(finding, victim->workload);
+	const char *process = keep(finding, process_title(time->comm, time->role));
 
-	text_append(text, "%s%s%s was blocked for %s", time->comm, cgroup ? " in " : "",
-		    cgroup ?: "",
-		    cite(finding, (struct figure){ "blocked_per_s", UNIT_NS_PER_S, time->ns,
-						   time->baseline_ns, NULL,
-						   victim->workload ?: time->comm }));
+	text_append(text, "%s%s%s was blocked for %s", process, cgroup ? " in " : "", cgroup ?: "",
+		    cite(finding,
+			 (struct figure){ "blocked_per_s", UNIT_NS_PER_S, time->ns,
+					  time->baseline_ns, NULL, victim->workload ?: process }));
 }
 
 void tell_blocked(struct finding *finding)
@@ -66,6 +66,8 @@ static void tell_cause(const struct inquiry *inquiry, enum wait wait)
 			    culprit->process != culprit->subject ? culprit->process ?: "" : "",
 			    culprit->process && culprit->process != culprit->subject ? " in " : "",
 			    name_of(finding, culprit->subject));
+	if (culprit->parent)
+		text_append(&text, " Its parent was %s.", culprit->parent);
 	say(&finding->details, "%s", text);
 }
 

@@ -103,6 +103,8 @@ struct share {
 	const struct disk *job; /* the array or the snapshot, if one of those is to blame */
 	double share;
 	const char *comm; /* the name of that process */
+	const char *role; /* likewise, or NULL */
+	const char *parent; /* the name of its parent, where that tells who ran it */
 };
 
 /* The times are those of all of a workload's tasks, for each second. */
@@ -113,6 +115,7 @@ struct blocked_time {
 	enum wait wait; /* the one that grew most */
 	double added_ns; /* in that wait */
 	const char *comm;
+	const char *role; /* or NULL */
 	const char *file; /* on which it spent most of that wait, or NULL */
 };
 

@@ -40,11 +40,12 @@ bool was_running(const struct inquiry *inquiry, const struct disk *disk, const c
 	       cgroup_rate(&inquiry->in[BASELINE], disk, cgroup, WHO_IO_COUNTS) > 0;
 }
 
-static struct sender *sender_of(struct senders *all, const struct who *who)
+static struct sender *sender_of(struct senders *all, const struct who *who, bool by_role)
 {
 	for_each_sender(sender, all)
 		if (are_same(sender->cgroup, who->cgroup) &&
-		    are_same(sender->process ? sender->process->comm : NULL, who->comm))
+		    are_same(sender->process ? sender->process->comm : NULL, who->comm) &&
+		    (!by_role || !sender->process || are_same(sender->process->role, who->role)))
 			return sender;
 	*APPEND(all->list, all->count) = (struct sender){ who->cgroup, who->comm ? who : NULL };
 	return &all->list[all->count - 1];
@@ -114,7 +115,7 @@ static struct senders senders_on(const struct inquiry *inquiry, const struct dis
 						cost_of(layer, IOLAT_OP_WRITE, value[WHO_WRITES],
 							value[WHO_WRITE_BYTES]);
 			}
-			sender = sender_of(&all, who);
+			sender = sender_of(&all, who, false);
 			sender->discards[window] += discards;
 			sender->amount[window] += discards + value[figure];
 			all.known |= window == DURING && comparable;
@@ -141,7 +142,7 @@ void find_senders(struct layer *layer)
 
 	if (!all.known)
 		all.count = 0;
-	rest = sender_of(&all, &(struct who){});
+	rest = sender_of(&all, &(struct who){}, false);
 	for_each_window(window) {
 		struct work work =
 			work_in(layer->inquiry, window, layer->disk, BIT(IOLAT_OP_DISCARD));
@@ -184,7 +185,8 @@ static bool is_charged_to(const struct inquiry *inquiry, const struct who *proce
  * Pages are written back long after they are dirtied. That time overlaps the baseline, so what a
  * process dirties after the episode is the better measure of its harmless rate.
  */
-struct senders processes_in(const struct inquiry *inquiry, const char *cgroup, bool writes)
+static struct senders sum_processes(const struct inquiry *inquiry, const char *cgroup, bool writes,
+				    bool by_role)
 {
 	const struct disk *host = inquiry->timeline->host;
 	bool early = writes && inquiry->in[JUST_AFTER].span_ns;
@@ -201,7 +203,7 @@ struct senders processes_in(const struct inquiry *inquiry, const char *cgroup, b
 			if (who->kind != WHO_PROCESS || !are_same(who->host, host_prefix(host)) ||
 			    !is_charged_to(inquiry, who, cgroup))
 				continue;
-			sender = sender_of(&all, who);
+			sender = sender_of(&all, who, by_role);
 			sender->windows |= BIT(window);
 			sender->amount[window] += (double)(writes ? who_net_dirtied(&in->who, who) :
 								    who->value[WHO_READ_BYTES]) /
@@ -212,6 +214,29 @@ struct senders processes_in(const struct inquiry *inquiry, const char *cgroup, b
 	for_each_sender(sender, &all)
 		if (early && !sender->amount[JUST_AFTER])
 			sender->added = sender->amount[DURING];
+	return all;
+}
+
+/* A program is one workload, whichever of its processes do the I/O. Its roles only refine its name. */
+struct senders processes_in(const struct inquiry *inquiry, const char *cgroup, bool writes)
+{
+	__autofree struct senders roles = sum_processes(inquiry, cgroup, writes, true);
+	struct senders all = sum_processes(inquiry, cgroup, writes, false);
+
+	for_each_sender(sender, &all) {
+		double most = 0, sum = 0;
+
+		for_each_sender(role, &roles) {
+			if (!sender->process || !role->process ||
+			    !are_same(role->cgroup, sender->cgroup) ||
+			    !are_same(role->process->comm, sender->process->comm))
+				continue;
+			sender->process = role->added > most ? role->process : sender->process;
+			most = fmax(most, role->added);
+			sum += role->added;
+		}
+		sender->mixed = most <= sum / 2;
+	}
 	return all;
 }
 

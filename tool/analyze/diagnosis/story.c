@@ -44,6 +44,7 @@ static const struct {
 	    "On {disk}, {workload} {verb} {own:bandwidth}, in {own:rate!}.",
 	    "On {disk}, {workload} raised the load to {rate}, and to {bandwidth}." } },
 	{ BY_LOAD, { "Most of that came from {process}.", "It ran in {home}." } },
+	{ BY_LOAD, { "Its parent was {starter}." } },
 	{ BIT(CAUSE_HOST), { "The pressure on memory was {memory_pressure}." } },
 	{ BIT(CAUSE_HOST), { "The host swapped {swap}." } },
 	{ BIT(CAUSE_HOST), { "The pressure on the CPUs was {cpu_pressure}." } },
@@ -136,6 +137,7 @@ static struct terms terms_in(const struct story *story, enum window window)
 		{ "snapshot", job ? subject : NULL },
 		{ "workload", name_of(finding, subject) ?: "a workload of unknown name" },
 		{ "process", is_cgroup ? culprit->process : NULL },
+		{ "starter", culprit->parent },
 		{ "home", is_cgroup ? NULL : name_of(finding, culprit->cgroup) },
 		{ "verb", read > 9 * written ? "read" :
 			  written > 9 * read ? "wrote" :

@@ -41,6 +41,8 @@ static int compare_keys(const struct who *a, const struct who *b, unsigned int b
 		order = order					    ?:
 				compare_texts(a->cgroup, b->cgroup) ?:
 								      compare_texts(a->comm, b->comm);
+	if (by & BY_WORKLOAD)
+		order = order ?: compare_texts(a->role, b->role);
 	return order;
 }
 

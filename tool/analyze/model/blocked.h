@@ -40,7 +40,7 @@ extern const struct wait_info wait_table[NR_WAITS];
 /* What tells the sums apart, besides their host. */
 #define BY_WAIT BIT(0) /* and by function */
 #define BY_FILE BIT(1) /* and by mount */
-#define BY_WORKLOAD BIT(2) /* which is a cgroup and a name of processes */
+#define BY_WORKLOAD BIT(2) /* which is a cgroup, and a name and role of processes */
 
 /* Which entries to add up. */
 struct blocked_filter {

@@ -34,6 +34,11 @@ int compare_texts(const char *a, const char *b)
 	return a == b ? 0 : strcmp(a ?: "", b ?: "");
 }
 
+char *process_title(const char *comm, const char *role)
+{
+	return xformat("%s%s%s", comm, role ? ": " : "", role ?: "");
+}
+
 uint64_t who_processes(const struct who *who)
 {
 	uint64_t count = MAX(who->nr_new, who->nr_at_once);
@@ -77,9 +82,8 @@ uint64_t who_net_dirtied(const struct who_set *set, const struct who *who)
 	return share == 1 ? own : (uint64_t)((double)own * MAX(share, 0));
 }
 
-static int compare_who(const void *left, const void *right)
+int compare_who(const struct who *a, const struct who *b)
 {
-	const struct who *a = left, *b = right;
 	int order = COMPARE(a->kind, b->kind) ?: compare_texts(a->host, b->host);
 
 	order = order ?:
@@ -88,6 +92,7 @@ static int compare_who(const void *left, const void *right)
 	/* A process can have an empty name, and is no remainder for that. */
 	order = order ?: COMPARE(!a->comm, !b->comm);
 	order = order ?: compare_texts(a->comm, b->comm);
+	order = order ?: compare_texts(a->role, b->role);
 	order = order ?: COMPARE(a->uid, b->uid);
 	order = order ?: compare_texts(a->cgroup, b->cgroup);
 	order = order ?: compare_texts(a->call, b->call);
@@ -96,9 +101,29 @@ static int compare_who(const void *left, const void *right)
 	return order ?: compare_texts(a->file, b->file);
 }
 
+/* Returns whether @who has an equal. Either way, @place is where it belongs. Most belong last. */
+static bool find_place(const struct who_set *set, const struct who *who, size_t *place)
+{
+	size_t end = set->count, probe = end - 1;
+
+	for (*place = 0; *place < end; probe = (*place + end) / 2) {
+		int order = compare_who(who, &set->list[probe]);
+
+		if (order < 0)
+			end = probe;
+		else
+			*place = probe + !!order;
+		if (!order)
+			return true;
+	}
+	return false;
+}
+
 struct who *who_find(const struct who_set *set, const struct who *who)
 {
-	return set->list ? bsearch(who, set->list, set->count, sizeof(*who), compare_who) : NULL;
+	size_t place;
+
+	return find_place(set, who, &place) ? &set->list[place] : NULL;
 }
 
 static void merge(struct who *sum, const struct who *who)
@@ -123,18 +148,20 @@ static void merge(struct who *sum, const struct who *who)
 
 struct who *who_add(struct who_set *set, const struct who *who)
 {
-	struct who *sum = who_find(set, who);
+	struct who *sum;
+	size_t place;
 
-	if (sum) {
-		merge(sum, who);
-		return sum;
+	if (find_place(set, who, &place)) {
+		merge(&set->list[place], who);
+		return &set->list[place];
 	}
-	for (sum = APPEND(set->list, set->count); sum > set->list && compare_who(sum - 1, who) > 0;
-	     sum--)
-		*sum = sum[-1];
+	(void)APPEND(set->list, set->count);
+	sum = &set->list[place];
+	memmove(sum + 1, sum, (set->count - 1 - place) * sizeof(*sum));
 	*sum = *who;
 	sum->cgroup = xstrdup(who->cgroup);
 	sum->comm = xstrdup(who->comm);
+	sum->role = xstrdup(who->role);
 	sum->parent = xstrdup(who->parent);
 	sum->call = xstrdup(who->call);
 	sum->function = xstrdup(who->function);

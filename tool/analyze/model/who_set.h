@@ -36,6 +36,8 @@ unsigned int who_figures(enum who_kind kind);
 bool who_is_rest(const struct who *who);
 /* The same figures as a part of the remainder. */
 struct who who_as_rest(const struct who *who);
+/* "postgres: checkpointer", or the name alone if there is no role. The caller frees it. */
+char *process_title(const char *comm, const char *role);
 /*
  * How many processes an entry adds up, or 0 if that is unknown. The number is exact if the range
  * includes the first I/O of each, and is otherwise a lower bound.
@@ -48,6 +50,8 @@ uint64_t who_processes(const struct who *who);
  */
 uint64_t who_net_dirtied(const struct who_set *set, const struct who *who);
 
+/* The order of a set. Entries are added to it fastest in this order. */
+int compare_who(const struct who *a, const struct who *b);
 /* The entry into which who_add() would merge @who, or NULL. */
 struct who *who_find(const struct who_set *set, const struct who *who);
 /* Merge @who into its equal, or else add a copy. A sum knows the figures that both parts knew. */

@@ -80,3 +80,5 @@ function latencyTicks(low, high, most) {
 			.flat().filter((ns) => ns >= low && ns <= high));
 	return choices.find((ticks) => ticks.length <= most) ?? choices.at(-1);
 }
+
+const titleOfProcess = (comm, role) => role ? `${comm}: ${role}` : comm;

@@ -51,8 +51,8 @@ function latencyCells({ op, figure, own, time_ns: ns, baseline_ns: usual }) {
 		`${isMax && usual !== null ? "mean " : ""}${formatLatency(usual)}`, isMax ? "–" : formatChange(usual, ns)];
 }
 
-function blockedCells({ comm, wait, file, samples, blocked_ns: ns, blocked_baseline_ns: usual }) {
-	return [`${comm ?? "tasks"} blocked (${[wait, file, plural(samples, "sample")].filter(Boolean).join(", ")})`,
+function blockedCells({ comm, role, wait, file, samples, blocked_ns: ns, blocked_baseline_ns: usual }) {
+	return [`${titleOfProcess(comm ?? "tasks", role)} blocked (${[wait, file, plural(samples, "sample")].filter(Boolean).join(", ")})`,
 		...[ns, usual].map((each) => each === null ? "–" : `${formatLatency(each)}/s`), formatChange(usual, ns)];
 }
 

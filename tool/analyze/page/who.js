@@ -32,8 +32,9 @@ const BY_FILE = { kind: "files", title: "file", figures: BLOCKED_FIGURES };
 
 const anyHostHas = (columns, name) => columns.some((column) => column.hosts.some((host) => host[name]));
 
-// The processes of one name in one cgroup have one key. That of a remainder is empty.
-const keyOf = ({ host, comm, cgroup, wait, place }) => comm === undefined && !cgroup ? "" : JSON.stringify([host, comm, cgroup, wait, place]);
+// The processes of one name and role in one cgroup have one key. That of a remainder is empty.
+const keyOf = ({ host, comm, role, cgroup, wait, place }) =>
+	comm === undefined && !cgroup ? "" : JSON.stringify([host, comm, role, cgroup, wait, place]);
 
 // What the entries of a key have in common, and how many processes they are. That depends on the selection.
 function identityOf(entries) {
@@ -47,11 +48,11 @@ function identityOf(entries) {
 		count: Math.max(nrNew, ...entries.map((entry) => entry.nrAtOnce)) };
 }
 
-function nameOf({ kind, host, comm, cgroup, pid, count, parent, ppid, wait, place }) {
+function nameOf({ kind, host, comm, role, cgroup, pid, count, parent, ppid, wait, place }) {
 	const isBlocked = kind === BY_WAIT.kind || kind === BY_FILE.kind;
 	const details = isBlocked ? [] : pid ? [`pid ${pid}`] : [`${count ? Math.max(count, 2) : "several"} processes`,
 		(parent || ppid) && ["parent", parent, ppid].filter(Boolean).join(" ")];
-	const workload = comm === undefined ? cgroup : `${comm} (${[...details, cgroup].filter(Boolean).join(", ") || "unknown"})`;
+	const workload = comm === undefined ? cgroup : `${titleOfProcess(comm, role)} (${[...details, cgroup].filter(Boolean).join(", ") || "unknown"})`;
 	const name = isBlocked ? `${[wait, place].filter(Boolean).join(", ") || "unknown"}: ${workload}` : workload;
 	return report.hosts.length > 1 ? `${report.hosts[host]}: ${name}` : name;
 }

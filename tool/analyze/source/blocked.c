@@ -179,7 +179,8 @@ static void sampler_free(struct blocked_sampler *sampler)
 	free(sampler);
 }
 
-struct blocked_sampler *blocked_start(bool with_files, struct messages *messages)
+struct blocked_sampler *blocked_start(bool with_files, struct titles *titles,
+				      struct messages *messages)
 {
 	struct blocked_sampler *sampler = must(calloc(1, sizeof(*sampler)));
 	int error;
@@ -187,12 +188,13 @@ struct blocked_sampler *blocked_start(bool with_files, struct messages *messages
 	sampler->sleepers.proc = procfiles_open("/proc");
 	sampler->sleepers.cgroups = procfiles_open(cgroup_mount());
 	sampler->sleepers.with_files = with_files;
+	sampler->sleepers.titles = titles_share(titles);
 	pthread_mutex_init(&sampler->lock, NULL);
 	pthread_cond_init(&sampler->stop, NULL);
 	if (procfiles_show_all(&sampler->sleepers.proc, "stack") &&
 	    link_open(&sampler->link, &sampler->messages)) {
 		cgroup_check_hierarchy(messages);
-		error = reader_start(&sampler->thread, run, sampler);
+		error = reader_start(&sampler->thread, NULL, run, sampler);
 		if (!error)
 			return sampler;
 		set_error(messages, "cannot start a thread: %s", strerror(error));

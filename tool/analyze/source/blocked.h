@@ -13,9 +13,11 @@
 	"root in the host's PID namespace, a kernel with /proc/PID/stack, and this release's module"
 
 struct blocked_sampler;
+struct titles;
 
 /* Returns NULL if this process may not read the stacks of others, or after an error. */
-struct blocked_sampler *blocked_start(bool with_files, struct messages *messages);
+struct blocked_sampler *blocked_start(bool with_files, struct titles *titles,
+				      struct messages *messages);
 /* Move the samples so far to @interval. This never waits for /proc. */
 void blocked_take(struct blocked_sampler *sampler, struct interval *interval);
 /* @sampler may be NULL. */

@@ -23,6 +23,7 @@ struct census {
 	pthread_t thread;
 	int wake; /* an eventfd */
 	const char *cgroups; /* where they are mounted */
+	struct titles *titles;
 
 	/* Only the caller's thread uses these. */
 	struct messages *messages;
@@ -70,14 +71,15 @@ static uint64_t await_request(struct census *census, struct processes *processes
 	return asked;
 }
 
-static void *run(void *census)
+static void *run(void *data)
 {
+	struct census *census = data;
 	struct processes processes;
 	struct io_stat io_stat;
 
 	pthread_setname_np(pthread_self(), "iolat-census");
-	io_stat_open(&io_stat, ((struct census *)census)->cgroups);
-	processes_open(&processes, "/proc", exits_open());
+	io_stat_open(&io_stat, census->cgroups);
+	processes_open(&processes, "/proc", exits_open(), census->titles);
 	for (uint64_t asked; (asked = await_request(census, &processes));)
 		answer(census, asked, &processes, &io_stat);
 	processes_close(&processes);
@@ -85,7 +87,7 @@ static void *run(void *census)
 	return NULL;
 }
 
-struct census *census_start(struct messages *messages)
+struct census *census_start(struct titles *titles, struct messages *messages)
 {
 	struct census *census = must(malloc(sizeof(*census)));
 	struct rlimit files;
@@ -94,6 +96,7 @@ struct census *census_start(struct messages *messages)
 	*census = (struct census){
 		.wake = eventfd(0, EFD_CLOEXEC),
 		.cgroups = cgroup_mount(),
+		.titles = titles_share(titles),
 		.messages = messages,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.answer = PTHREAD_COND_INITIALIZER,
@@ -103,12 +106,13 @@ struct census *census_start(struct messages *messages)
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 
-	error = error ?: reader_start(&census->thread, run, census);
+	error = error ?: reader_start(&census->thread, NULL, run, census);
 	if (!error)
 		return census;
 
 	set_error(messages, "cannot start a thread: %s", strerror(error));
 	procfile_forget(&census->wake);
+	titles_close(census->titles);
 	free(census);
 	return NULL;
 }
@@ -117,6 +121,12 @@ static int compare_numbers(const void *left, const void *right)
 {
 	return COMPARE((*(const struct disk *const *)left)->devt,
 		       (*(const struct disk *const *)right)->devt);
+}
+
+static int compare_ios(const void *left, const void *right)
+{
+	return compare_who(&((const struct cgroup_io *)left)->who,
+			   &((const struct cgroup_io *)right)->who);
 }
 
 static void add_cgroup_ios(struct interval *interval, struct cgroup_ios *ios)
@@ -133,11 +143,13 @@ static void add_cgroup_ios(struct interval *interval, struct cgroup_ios *ios)
 		const struct disk **found =
 			bsearch(&key, disks, count, sizeof(struct disk *), compare_numbers);
 
-		if (!found)
-			continue;
-		ios->list[i].who.disk = *found;
-		who_add(&interval->who, &ios->list[i].who);
+		ios->list[i].who.disk = found ? *found : NULL;
 	}
+	if (disks)
+		qsort(ios->list, ios->count, sizeof(*ios->list), compare_ios);
+	for_each_item(io, ios->list, ios->count)
+		if (io->who.disk)
+			who_add(&interval->who, &io->who);
 }
 
 /* Add the scans to @interval, and free them. */
@@ -205,5 +217,6 @@ void census_stop(struct census *census)
 	add_scans(&unused, census->scans, census->nr_scans);
 	interval_free(&unused);
 	close(census->wake);
+	titles_close(census->titles);
 	free(census);
 }

@@ -9,9 +9,10 @@
 #include "model/interval.h"
 
 struct census;
+struct titles;
 
 /* Start the thread, which takes its first reading. Returns NULL after an error. */
-struct census *census_start(struct messages *messages);
+struct census *census_start(struct titles *titles, struct messages *messages);
 /*
  * Ask for a reading, and add every reading that is finished to @interval, for the disks that it has
  * samples of. This waits for at most @patience_ns. While an earlier reading is still held up, it

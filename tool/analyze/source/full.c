@@ -7,6 +7,7 @@
 #include "source/installation.h"
 #include "source/leases.h"
 #include "source/sysfs.h"
+#include "source/titles.h"
 
 struct full {
 	struct live live;
@@ -73,15 +74,19 @@ static void start_readers(struct live *live)
 {
 	const struct source *source = &live->source;
 	struct full *full = full_of(live);
+	bool counts = source->query.who || source->query.archival;
+	bool samples = source->query.blocked || source->query.archival;
+	struct titles *titles = counts || samples ? titles_open("/proc") : NULL;
 
 	if (source->query.host || source->query.archival) {
 		full->host = must(malloc(sizeof(*full->host)));
 		host_open(full->host, "/", source->messages);
 	}
-	if (source->query.who || source->query.archival)
-		full->census = census_start(source->messages);
-	if (source->query.blocked || source->query.archival)
-		full->blocked = blocked_start(!source->query.no_files, source->messages);
+	if (counts)
+		full->census = census_start(titles, source->messages);
+	if (samples)
+		full->blocked = blocked_start(!source->query.no_files, titles, source->messages);
+	titles_close(titles);
 	if (source->query.blocked && !full->blocked)
 		set_error(source->messages, "sampling blocked tasks needs " BLOCKED_NEEDS);
 }

@@ -4,9 +4,13 @@
  * which processes to look at. The counts are those of each thread, from /proc/PID/task/TID/io while
  * it lives and from taskstats when it exits. Both advance one figure for the thread, so nothing
  * counts twice.
+ *
+ * /proc/PID/stat costs as much as the other files together. So a process of one thread is spared it
+ * for as long as it keeps its name, and that thread's counts rise as its own do.
  */
 #include <sys/stat.h>
 
+#include "base/format.h"
 #include "model/busiest.h"
 #include "model/who_set.h"
 #include "source/processes.h"
@@ -20,7 +24,7 @@ enum { STAT_STATE = 3, STAT_PPID = 4, STAT_THREADS = 20, STAT_START = 22 };
 #define MAX_ENTRIES 16384
 
 /* The files of a process that stay open. */
-enum file { FILE_IO, FILE_STAT, FILE_CGROUP, FILE_LEADER_IO, NR_FILES };
+enum file { FILE_IO, FILE_STAT, FILE_CGROUP, FILE_COMM, FILE_LEADER_IO, NR_FILES };
 
 /* Only a thread that has done I/O has one. */
 struct thread {
@@ -33,10 +37,14 @@ struct thread {
 struct process {
 	uint32_t pid;
 	int fds[NR_FILES];
+	uint64_t found_ns; /* when it was first seen */
 	uint64_t round; /* in which it was last seen */
 	uint64_t threads_round; /* in which its threads were last read */
 	uint64_t cpu_ns; /* its CPU time before its counts were last read, or 0 */
 	struct task_io total;
+	struct task_io of_others; /* the part of the total that was not its leader's */
+	ino_t inode; /* of its folder, which no later process with its pid has */
+	bool single; /* it had one thread when its stat was last read */
 	bool denied; /* its counts could not be read, so their past is unknown */
 	bool leader_exited;
 	bool reaped; /* whatever /proc has under this pid is another process */
@@ -71,16 +79,27 @@ static bool did_io(struct task_io io)
 	return io.read_bytes || io.dirtied_bytes || io.cancelled_bytes;
 }
 
+/* Find the next line that starts with @key. Returns where its number ends, or NULL. */
+static const char *parse_count(const char *text, const char *key, uint64_t *count)
+{
+	while (text && (text = strchr(text, '\n')))
+		if (*++text == *key && starts_with(text, key))
+			break;
+	for (*count = 0, text = text ? text + strlen(key) : NULL; text && isdigit(*text); text++)
+		*count = 10 * *count + (*text - '0');
+	return text;
+}
+
 static bool parse_io(const char *text, struct task_io *io)
 {
-	return number_after(text, "\nread_bytes: ", &io->read_bytes) &&
-	       number_after(text, "\nwrite_bytes: ", &io->dirtied_bytes) &&
-	       number_after(text, "\ncancelled_write_bytes: ", &io->cancelled_bytes);
+	text = parse_count(text, "read_bytes: ", &io->read_bytes);
+	text = parse_count(text, "write_bytes: ", &io->dirtied_bytes);
+	return parse_count(text, "cancelled_write_bytes: ", &io->cancelled_bytes);
 }
 
 static char *read_open(struct procfiles *files, struct process *process, enum file file)
 {
-	static const char *const names[NR_FILES] = { "io", "stat", "cgroup" };
+	static const char *const names[NR_FILES] = { "io", "stat", "cgroup", "comm" };
 	int *fd = &process->fds[file];
 
 	if (file == FILE_LEADER_IO)
@@ -117,30 +136,47 @@ static bool read_stat(struct procfiles *files, struct process *process, struct s
 
 static void replace_text(char **text, const char *by)
 {
+	if (*text && !strcmp(*text, by))
+		return;
 	free(*text);
 	*text = xstrdup(by);
+}
+
+static bool stat_folder(struct procfiles *files, const struct process *process, struct stat *folder)
+{
+	return !fstatat(files->folder, format_integer(process->pid).text, folder, 0);
+}
+
+static void read_cgroup(struct procfiles *files, struct process *process)
+{
+	char *rest = read_file(files, process, FILE_CGROUP);
+
+	for (char *end; rest && (end = strchr(rest, '\n')); rest = end + 1) {
+		*end = '\0';
+		if (starts_with(rest, "0::/"))
+			replace_text(&process->cgroup, rest + strlen("0::"));
+	}
 }
 
 /* A process that is reaped meanwhile keeps what was known of it. */
 static void describe(struct procfiles *files, struct process *process, const struct stat_line *line)
 {
-	__autofree char *name = xformat("%u", process->pid);
-	char *rest = read_file(files, process, FILE_CGROUP);
 	struct stat folder;
 
+	read_cgroup(files, process);
 	replace_text(&process->comm, line->comm);
 	process->start_ticks = line->start_ticks;
+	process->single = line->threads == 1;
 	/* The folder belongs to the effective user, even where its files belong to root. */
-	if (!fstatat(files->folder, name, &folder, 0))
+	if (stat_folder(files, process, &folder)) {
 		process->uid = folder.st_uid;
-	for (const char *entry; (entry = strsep(&rest, "\n"));)
-		if (starts_with(entry, "0::/"))
-			replace_text(&process->cgroup, entry + strlen("0::"));
+		process->inode = folder.st_ino;
+	}
 }
 
 static struct process new_process(uint32_t pid, uint64_t round)
 {
-	struct process process = { pid, .round = round };
+	struct process process = { pid, .found_ns = monotonic_ns(), .round = round };
 
 	memset(process.fds, -1, sizeof(process.fds));
 	return process;
@@ -241,6 +277,17 @@ static uint64_t catch_up(uint64_t *counted, uint64_t now)
 	return more;
 }
 
+static void bound(struct who_set *set)
+{
+	struct who_set busiest;
+
+	if (set->count <= MAX_ENTRIES)
+		return;
+	busiest = busiest_of(set, MAX_ENTRIES / 16);
+	who_set_free(set);
+	*set = busiest;
+}
+
 /* Charge the process with what its thread has done beyond what was counted. */
 static void advance(struct processes *processes, struct process *process, struct thread *thread,
 		    struct task_io now)
@@ -258,24 +305,20 @@ static void advance(struct processes *processes, struct process *process, struct
 	who.value[WHO_READ_BYTES] = more.read_bytes;
 	who.value[WHO_DIRTIED_BYTES] = more.dirtied_bytes;
 	who.value[WHO_CANCELLED_BYTES] = more.cancelled_bytes;
-	who_add(&processes->who, &who);
+	who_add(&processes->by_cgroup, &who);
 	who.kind = WHO_PROCESS;
 	who.pid = process->pid;
 	who.uid = process->uid;
 	who.comm = process->comm;
+	who.role = (char *)titles_role(processes->titles, who.pid, process->found_ns, who.comm);
 	who.ppid = process->ppid;
 	who.parent = process->parent;
 	who.nr_new = !process->charged_ns;
-	sum = who_add(&processes->who, &who);
+	sum = who_add(&processes->by_process, &who);
 	sum->nr_at_once += process->charged_ns != processes->read_ns;
 	process->charged_ns = processes->read_ns;
-
-	if (processes->who.count > MAX_ENTRIES) {
-		struct who_set busiest = busiest_of(&processes->who, MAX_ENTRIES / 16);
-
-		who_set_free(&processes->who);
-		processes->who = busiest;
-	}
+	bound(&processes->by_cgroup);
+	bound(&processes->by_process);
 }
 
 /* Without the pid in the message, a thread that was never read passes for a process. */
@@ -339,22 +382,31 @@ void processes_take_exits(struct processes *processes)
 		processes_count_exit(processes, &task);
 }
 
-static void read_thread(struct processes *processes, struct process *process, uint32_t tid)
+/* Returns false if the thread is gone. */
+static bool read_thread(struct processes *processes, struct process *process, uint32_t tid)
 {
 	struct procfiles *files = &processes->files;
 	const char *text = tid == process->pid ?
 				   read_file(files, process, FILE_LEADER_IO) :
 				   procfile_read(files, "%u/task/%u/io", process->pid, tid);
 	struct thread *thread;
-	struct task_io now;
+	struct task_io now, total = process->total;
 
-	if (!parse_io(text, &now) || !did_io(now))
-		return;
+	if (!parse_io(text, &now))
+		return false;
+	if (tid == process->pid)
+		process->of_others =
+			(struct task_io){ total.read_bytes - now.read_bytes,
+					  total.dirtied_bytes - now.dirtied_bytes,
+					  total.cancelled_bytes - now.cancelled_bytes };
+	if (!did_io(now))
+		return true;
 	thread = get_thread(process, tid);
 	if (now.read_bytes < thread->counted.read_bytes ||
 	    now.dirtied_bytes < thread->counted.dirtied_bytes)
 		*thread = (struct thread){ tid };
 	advance(processes, process, thread, now);
+	return true;
 }
 
 /* Returns the next name in @folder that is a number, or 0 at the end. */
@@ -405,6 +457,34 @@ static uint64_t cpu_time_ns(const struct processes *processes, uint32_t pid)
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
+static bool is_same_io(const struct task_io *a, const struct task_io *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+/* Returns false if more has to be read. Whatever this has counted by then is not counted again. */
+static bool read_as_before(struct processes *processes, struct process *process,
+			   struct task_io total)
+{
+	struct procfiles *files = &processes->files;
+	struct task_io of_others = process->of_others, before = process->total;
+	const char *name = process->single ? read_open(files, process, FILE_COMM) : NULL;
+	struct stat folder;
+
+	if (!name || !starts_with(name, process->comm) ||
+	    strcmp(name + strlen(process->comm), "\n") != 0 ||
+	    !stat_folder(files, process, &folder) || folder.st_ino != process->inode ||
+	    folder.st_uid != process->uid)
+		return false;
+	read_cgroup(files, process);
+	process->total = total;
+	if (read_thread(processes, process, process->pid) &&
+	    is_same_io(&of_others, &process->of_others))
+		return true;
+	process->total = before;
+	return false;
+}
+
 static void read_process(struct processes *processes, uint32_t pid)
 {
 	struct process *process = find_process(processes, pid, true);
@@ -429,7 +509,8 @@ static void read_process(struct processes *processes, uint32_t pid)
 	text = text ?: read_open(files, process, FILE_IO);
 	if (!parse_io(text, &total))
 		return;
-	if (doubtful || memcmp(&total, &process->total, sizeof(total)) != 0) {
+	if (doubtful ||
+	    !(is_same_io(&total, &process->total) || read_as_before(processes, process, total))) {
 		if (!read_stat(files, process, &line))
 			return;
 		if (process->reaped ||
@@ -444,7 +525,10 @@ static void read_process(struct processes *processes, uint32_t pid)
 		describe(files, process, &line);
 		describe_family(processes, process, line.ppid);
 		read_threads(processes, process, line.threads);
+		procfile_forget(&process->fds[process->single ? FILE_STAT : FILE_COMM]);
 	}
+	/* Its role should be known before its first I/O. */
+	titles_want(processes->titles, pid, process->found_ns, monotonic_ns());
 	process->cpu_ns = cpu_ns;
 	process->denied = false;
 }
@@ -497,11 +581,12 @@ static void read_all(struct processes *processes)
 	processes->read_ns = now_ns;
 }
 
-void processes_open(struct processes *processes, const char *proc, struct exits exits)
+void processes_open(struct processes *processes, const char *proc, struct exits exits,
+		    struct titles *titles)
 {
 	char self[16] = {};
 
-	*processes = (struct processes){ procfiles_open(proc), exits };
+	*processes = (struct processes){ procfiles_open(proc), exits, titles };
 	processes->own_pids = readlinkat(processes->files.folder, "self", self, sizeof(self) - 1) >
 				      0 &&
 			      strtol(self, NULL, 10) == getpid();
@@ -521,8 +606,10 @@ void processes_read(struct processes *processes, struct who_set *who)
 	processes->exits.lost = false;
 
 	who_add_cover(who, &cover);
-	who_set_add(who, &processes->who);
-	who_set_free(&processes->who);
+	who_set_add(who, &processes->by_cgroup);
+	who_set_add(who, &processes->by_process);
+	who_set_free(&processes->by_cgroup);
+	who_set_free(&processes->by_process);
 }
 
 void processes_close(struct processes *processes)
@@ -532,7 +619,8 @@ void processes_close(struct processes *processes)
 		free(processes->list[i]);
 	}
 	free(processes->list);
-	who_set_free(&processes->who);
+	who_set_free(&processes->by_cgroup);
+	who_set_free(&processes->by_process);
 	exits_close(&processes->exits);
 	procfiles_close(&processes->files);
 }

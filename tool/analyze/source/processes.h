@@ -13,21 +13,25 @@
 #include "model/who.h"
 #include "source/exits.h"
 #include "source/procfile.h"
+#include "source/titles.h"
 
 struct processes {
 	struct procfiles files;
 	struct exits exits;
+	struct titles *titles; /* not owned */
 	bool own_pids; /* the folder numbers processes as this one's system calls do */
 	struct process **list; /* sorted by pid */
 	size_t count;
 	uint64_t round; /* the number of readings that have begun */
 	uint64_t read_ns; /* when the last one began */
 	unsigned int lacks;
-	struct who_set who; /* what has been counted since the last reading */
+	/* What has been counted since the last reading. In one set, each cgroup would move the rest. */
+	struct who_set by_cgroup, by_process;
 };
 
 /* Take the first reading of @proc, from which the next counts. This takes over @exits. */
-void processes_open(struct processes *processes, const char *proc, struct exits exits);
+void processes_open(struct processes *processes, const char *proc, struct exits exits,
+		    struct titles *titles);
 /* Add what was done since the last reading. It can block for as long as a disk hangs. */
 void processes_read(struct processes *processes, struct who_set *who);
 /* Count the exits that are waiting. The sooner that is, the more often their cgroups are known. */

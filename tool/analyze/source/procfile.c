@@ -43,8 +43,12 @@ void procfile_forget(int *fd)
 
 PRINTF(2, 0) static int open_path(const struct procfiles *files, const char *format, va_list args)
 {
-	__autofree char *path = vformat(format, args);
+	char path[PATH_MAX];
 
+	if (vsnprintf(path, sizeof(path), format, args) >= (int)sizeof(path)) {
+		errno = ENAMETOOLONG;
+		return -1;
+	}
 	return openat(files->folder, path, O_RDONLY | O_CLOEXEC);
 }
 

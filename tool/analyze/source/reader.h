@@ -8,15 +8,16 @@
 
 #include "base/util.h"
 
-/* Signals stay with the caller's thread. Returns 0 or an errno. */
-static inline int reader_start(pthread_t *thread, void *(*run)(void *data), void *data)
+/* As pthread_create(), but signals stay with the caller's thread. */
+static inline int reader_start(pthread_t *thread, const pthread_attr_t *attributes,
+			       void *(*run)(void *data), void *data)
 {
 	sigset_t all, before;
 	int error;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(thread, NULL, run, data);
+	error = pthread_create(thread, attributes, run, data);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return error;
 }

@@ -165,8 +165,11 @@ static void count(const struct sleepers *sleepers, const struct blocked_task *ta
 		  uint64_t now_ns, struct who_set *set)
 {
 	const struct sleeper *sleeper = &sleepers->tasks[task->tid % REMEMBERED_SLEEPERS];
+	uint64_t born_ns = now_ns - MIN(task->age_ns, now_ns);
 	struct who who = sleeper->who;
 
+	titles_want(sleepers->titles, task->pid, born_ns, now_ns);
+	who.role = (char *)titles_role(sleepers->titles, task->pid, born_ns, task->comm);
 	who.value[WHO_BLOCKED_NS] = ns;
 	who.value[WHO_SAMPLES] = 1;
 	if (has_not_run(sleepers, task) && now_ns - sleeper->since_ns >= HUNG_NS)
@@ -237,6 +240,7 @@ void sleepers_free(struct sleepers *sleepers)
 		free(cgroup->path);
 	catalog_free(&sleepers->disks);
 	mounts_free(&sleepers->mounts);
+	titles_close(sleepers->titles);
 	procfiles_close(&sleepers->cgroups);
 	procfiles_close(&sleepers->proc);
 }

@@ -5,6 +5,7 @@
 
 #include "model/who.h"
 #include "source/mounts.h"
+#include "source/titles.h"
 
 /* See the attribute set "task" in uapi/iolat.yaml. */
 struct blocked_task {
@@ -27,11 +28,12 @@ struct task_list {
 #define REMEMBERED_SLEEPERS 512
 #define REMEMBERED_CGROUPS 64
 
-/* Zero it, and set the first three members. */
+/* Zero it, and set the first four members. */
 struct sleepers {
 	struct procfiles proc;
 	struct procfiles cgroups;
 	bool with_files;
+	struct titles *titles; /* sleepers_free() closes this */
 
 	struct mounts mounts;
 	struct catalog disks; /* these have only a name, and never change */

@@ -29,18 +29,42 @@ enum { ID_PID, ID_PPID, ID_UID };
 /* In SECTION_PROCESSES, the uid shares its number with the mask of known figures. */
 #define UID_SHIFT 16
 
+/* A role has a line of its own before the cgroup. Its mark cannot begin a path. */
+#define ROLE_MARK ":"
+
+static char *with_role(const struct who *who, char *names)
+{
+	__autofree char *rest = who->role ? names : NULL;
+
+	return rest ? xformat(ROLE_MARK "%s\n%s", who->role, rest) : names;
+}
+
+/* Returns a copy of the role, or NULL, and moves @names past it. */
+static char *take_role(char **names)
+{
+	const char *line = *names && starts_with(*names, ROLE_MARK) ? strsep(names, "\n") : NULL;
+
+	return line && line[1] ? xstrdup(line + 1) : NULL;
+}
+
 /* The sampler has escaped the newlines of all but the file. */
 static char *blocked_names(const struct who *who)
 {
-	return xformat("%s\n%s\n%s\n%s\n%s\n%s", who->cgroup ?: "", who->comm ?: "",
-		       who->call ?: "", who->function ?: "", who->mount ?: "", who->file ?: "");
+	return with_role(who, xformat("%s\n%s\n%s\n%s\n%s\n%s", who->cgroup ?: "", who->comm ?: "",
+				      who->call ?: "", who->function ?: "", who->mount ?: "",
+				      who->file ?: ""));
+}
+
+static char *process_names(const struct who *who)
+{
+	const char *parent = who->parent && !strchr(who->parent, '\n') ? who->parent : "";
+
+	return with_role(who, xformat("%s\n%s\n%s", who->cgroup ?: "", parent, who->comm));
 }
 
 /* The caller frees the name. A newline ends each of its parts but the last, which may hold more. */
 static struct section_id id_of(const struct who *who, uint64_t device)
 {
-	const char *parent = who->parent && !strchr(who->parent, '\n') ? who->parent : "";
-
 	if (who->kind >= WHO_BLOCKED)
 		return (struct section_id){ SECTION_BLOCKED + who->kind - WHO_BLOCKED,
 					    { device, who->known, who->wait },
@@ -49,11 +73,10 @@ static struct section_id id_of(const struct who *who, uint64_t device)
 		return (struct section_id){ SECTION_CGROUP_DISK + who->kind,
 					    { device, who->known },
 					    xstrdup(who->cgroup) };
-	return (struct section_id){
-		SECTION_PROCESSES,
-		{ who->pid, who->ppid, (uint64_t)who->uid << UID_SHIFT | who->known },
-		who->comm ? xformat("%s\n%s\n%s", who->cgroup ?: "", parent, who->comm) : NULL
-	};
+	return (struct section_id){ SECTION_PROCESSES,
+				    { who->pid, who->ppid,
+				      (uint64_t)who->uid << UID_SHIFT | who->known },
+				    who->comm ? process_names(who) : NULL };
 }
 
 void who_to_section(struct sections *sections, const struct who *who, uint64_t device)
@@ -74,7 +97,9 @@ static bool processes_from_id(const struct section_id *id, struct who *who)
 	bool old = id->type == SECTION_ONE_PID;
 	uint64_t uid = id->numbers[ID_UID] >> (old ? 0 : UID_SHIFT);
 	uint64_t ppid = old ? 0 : id->numbers[ID_PPID];
-	char *comm = names, *cgroup = strsep(&comm, "\n");
+	char *comm = names;
+	__autofree char *role = take_role(&comm);
+	const char *cgroup = strsep(&comm, "\n");
 	const char *parent = old ? "" : strsep(&comm, "\n");
 
 	if ((id->numbers[ID_PID] | ppid | uid) > UINT32_MAX ||
@@ -84,8 +109,9 @@ static bool processes_from_id(const struct section_id *id, struct who *who)
 			     .known = old ? ~BIT(WHO_CANCELLED_BYTES) : id->numbers[ID_UID] };
 	if (comm) {
 		who->comm = xstrdup(comm);
-		who->cgroup = *cgroup ? xstrdup(cgroup) : NULL;
-		who->parent = *parent ? xstrdup(parent) : NULL;
+		who->role = xstrdup(role);
+		who->cgroup = cgroup && *cgroup ? xstrdup(cgroup) : NULL;
+		who->parent = parent && *parent ? xstrdup(parent) : NULL;
 	}
 	return true;
 }
@@ -98,6 +124,7 @@ static struct who blocked_from_id(const struct section_id *id)
 	__autofree char *names = xstrdup(id->name);
 	char *rest = names;
 
+	who.role = take_role(&rest);
 	for (size_t i = 0; rest && i < ARRAY_SIZE(fields); i++) {
 		const char *name = strsep(&rest, "\n");
 

@@ -4,10 +4,11 @@
 #include "view/json.h"
 
 /* Scripts get the same fields for both kinds of row. */
-static const char wait_layout[] = "wait blocked tasks hung samples call comm cgroup mount function";
-static const char file_layout[] = "blocked tasks hung samples wait call comm cgroup file";
+static const char wait_layout[] =
+	"wait blocked tasks hung samples call comm role cgroup mount function";
+static const char file_layout[] = "blocked tasks hung samples wait call comm role cgroup file";
 static const char scripted_layout[] =
-	"wait blocked tasks hung samples call comm cgroup mount function file device host";
+	"wait blocked tasks hung samples call comm cgroup mount function file device host role";
 
 static bool is_on_selected(const struct who *who, const void *selection)
 {
@@ -41,6 +42,7 @@ static void put_sum(const struct who_set *set, const struct blocked_sum *sum, bo
 		{ "call", 0, TEXT(who->call), "call" },
 		{ "function", 0, TEXT(who->function), "function", !who->function },
 		{ "comm", 0, TEXT(who->comm), "comm" },
+		{ "role", 0, TEXT(who->role), "role", !who->role },
 		{ "cgroup", 0, TEXT(cgroup), "cgroup" },
 		{ NULL, 0, TEXT(who->disk ? who->disk->name : NULL), "device" },
 		{ "device", 0, TEXT(who->disk ? who->disk->label : NULL), "name" },

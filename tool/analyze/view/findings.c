@@ -78,6 +78,7 @@ static void add_victims(json_object *object, const struct finding *finding)
 		json_add_text(item, "wait",
 			      blocked->samples ? wait_table[blocked->wait].name : NULL);
 		json_add_text(item, "comm", blocked->comm);
+		json_add_text(item, "role", blocked->role);
 		json_add_text(item, "file", blocked->file);
 	}
 }

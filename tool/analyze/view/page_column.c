@@ -242,6 +242,7 @@ static json_object *owner_of(const struct page_packer *packer, const struct who 
 		json_add_number(owner, "ppid", who->ppid);
 	add_name(owner, "parent", who->parent);
 	add_name(owner, "comm", who->comm);
+	add_name(owner, "role", who->role);
 	add_name(owner, "cgroup", who->cgroup);
 	add_name(owner, "wait", who->kind == WHO_BLOCKED ? wait_table[who->wait].name : NULL);
 	add_name(owner, "place", who->kind == WHO_FILE ? who->file : who->function);

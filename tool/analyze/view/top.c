@@ -37,10 +37,10 @@ static size_t rows_wanted(const struct top *top, const struct ranking *ranking)
 
 /* The columns by the titles in put_rank(). People get only those that some row can fill. */
 static const char layout[] =
-	"device count iops bw mean p99<= outliers admit full wait held limited dirtied cancelled discarded procs pid user title ppid parent cgroup";
+	"device count iops bw mean p99<= outliers admit full wait held limited dirtied cancelled discarded procs pid user title role ppid parent cgroup";
 /* Scripts rely on the places of the fields, so they get them all, and new ones go last. */
 static const char scripted_layout[] =
-	"device count iops bw mean p99<= outliers title admit full wait held limited dirtied pid user cgroup cancelled discarded procs ppid parent";
+	"device count iops bw mean p99<= outliers title admit full wait held limited dirtied pid user cgroup cancelled discarded procs ppid parent role";
 
 static const char *path_of(const struct ranking *ranking, size_t i)
 {
@@ -128,6 +128,7 @@ static void put_rank(const struct top *top, const struct rank *rank, enum iolat_
 		{ what, 0, TEXT(title ?: user), what, .name = "title" },
 		{ "pid", 7, VALUE(AS_INTEGER, rank->pid), process ? "pid" : NULL, !process },
 		{ NULL, 0, TEXT(rank->uid == IO_UNKNOWN ? NULL : title), process ? "comm" : NULL },
+		{ "role", 0, TEXT(rank->role), process ? "role" : NULL, !rank->role },
 		{ "user", 4, TEXT(user), process ? "user" : NULL, !process },
 		{ "cgroup", 0, TEXT(by == IOLAT_BY_CGROUP ? NULL : cgroup),
 		  process ? "cgroup" : NULL, !rank->cgroup },

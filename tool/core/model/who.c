@@ -5,6 +5,7 @@ void who_free(struct who *who)
 {
 	free(who->cgroup);
 	free(who->comm);
+	free(who->role);
 	free(who->parent);
 	free(who->call);
 	free(who->function);

@@ -19,9 +19,9 @@ enum who_kind {
 	 */
 	WHO_CGROUP_DISK,
 	WHO_CGROUP, /* the sum of a cgroup's own processes, which needs no controller */
-	WHO_PROCESS, /* the processes of one name, user and cgroup, on all disks together */
+	WHO_PROCESS, /* the processes of one name, role, user and cgroup, on all disks together */
 	/* The next three come from samples of blocked tasks; see model/blocked.h. */
-	WHO_BLOCKED, /* the processes of one name and cgroup, in one wait and call on one mount */
+	WHO_BLOCKED, /* the processes of one name, role and cgroup, in one wait, call and mount */
 	WHO_FILE, /* the same time again, by file */
 	WHO_REFAULTS, /* a cgroup whose tasks have lately waited for reads */
 	NR_WHO_KINDS
@@ -54,7 +54,7 @@ struct who {
 	/* A path from the root. It is NULL in a remainder, and where a process's is unknown. */
 	char *cgroup;
 
-	/* Only for processes. One that changes its name, user or cgroup moves to another entry. */
+	/* Only for processes. One that changes its name, role, user or cgroup moves to another entry. */
 	uint32_t pid; /* 0 if there are several */
 	uint32_t uid;
 	char *parent; /* its name; NULL if that is unknown, or not the same for all */
@@ -62,8 +62,9 @@ struct who {
 	uint64_t nr_new; /* how many did their first I/O */
 	uint64_t nr_at_once; /* the most that did I/O in one interval as sampled */
 	char *comm; /* NULL in the remainder */
+	char *role; /* as in "postgres: checkpointer", or NULL */
 
-	/* Only for blocked tasks, which have a @comm too. A name that is unknown is NULL. */
+	/* Only for blocked tasks, which have those two too. A name that is unknown is NULL. */
 	unsigned int wait; /* an enum wait */
 	char *call; /* the system call, or "fault" */
 	char *function; /* in which the task slept, if the table of waits lacks its stack */

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+
+#include "source/procfile.h"
+#include "source/reader.h"
+#include "source/titles.h"
+
+/* A title is set soon after fork. So the gap between two readings is the age, within these bounds. */
+#define MIN_GAP_NS (NSEC_PER_SEC / 2)
+#define MAX_GAP_NS NSEC_PER_MINUTE
+/* The recorder locks its stacks in memory. */
+#define STACK_SIZE (128 << 10)
+
+/*
+ * A title can hold arguments, users and queries in any place: "sshd: alice" has the form of
+ * "postgres: checkpointer". So nothing is copied from a title. It only chooses one of these words.
+ */
+static const char *const roles[] = {
+	/* PostgreSQL has these. Its backends have a user's name there, and so no role. */
+	"archiver", "autovacuum", "background", "bgworker", "checkpointer", "io", "logger",
+	"logical", "parallel", "startup", "stats", "wal", "walreceiver", "walsender",
+	"walsummarizer", "walwriter",
+	/* nginx, PHP-FPM and others have these. */
+	"cache", "cleaner", "compactor", "flusher", "indexer", "main", "manager", "master", "pool",
+	"reader", "scheduler", "server", "worker", "writer"
+};
+
+struct title {
+	uint32_t pid;
+	enum { TITLE_IDLE, TITLE_WANTED, TITLE_READING } state;
+	uint64_t asked_ns;
+	uint64_t read_ns; /* the @asked_ns of the last reading that found a title */
+	const char *role;
+	char comm[32]; /* with which it had that role */
+};
+
+struct titles {
+	int proc; /* a descriptor of the folder */
+	pthread_t readers[TITLE_READERS];
+	size_t nr_readers;
+
+	/* The lock guards the rest. It is never held during a read. */
+	pthread_mutex_t lock;
+	pthread_cond_t work;
+	size_t nr_users;
+	struct title *list; /* sorted by pid */
+	size_t count;
+	size_t nr_wanted;
+	size_t next; /* where the search for a wanted one goes on */
+	uint64_t swept_ns;
+};
+
+/* Returns what follows a first word that ends with a colon, or NULL. */
+static const char *after_label(const char *title)
+{
+	const char *space = strchr(title, ' ');
+
+	return space && space > title + 1 && space[-1] == ':' ? space + 1 : NULL;
+}
+
+/* Debian gives each cluster a name, which makes "postgres: 15/main: checkpointer". */
+const char *role_in(const char *title)
+{
+	const char *word = after_label(title);
+
+	word = word ? after_label(word) ?: word : "";
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
+		if (starts_with(word, roles[i]) && strchr(" ", word[strlen(roles[i])]))
+			return roles[i];
+	return NULL;
+}
+
+/* Returns the length. A reader allocates nothing, so that malloc() gives it no heap to be locked. */
+static size_t read_start(int proc, uint32_t pid, const char *file, char *text, size_t size)
+{
+	ssize_t length = 0;
+	char path[32];
+	int fd;
+
+	snprintf(path, sizeof(path), "%u/%s", pid, file);
+	fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		length = read(fd, text, size - 1);
+		close(fd);
+	}
+	text[MAX(length, 0)] = '\0';
+	return MAX(length, 0);
+}
+
+/* A process that is exiting has no title. It keeps its role, for the sake of its last I/O. */
+static void read_title(int proc, struct title *title)
+{
+	size_t length;
+	const char *role;
+	char text[128];
+
+	if (!read_start(proc, title->pid, "cmdline", text, sizeof(text)))
+		return;
+	role = role_in(text);
+	if (role) {
+		length = read_start(proc, title->pid, "comm", text, sizeof(title->comm));
+		if (!length)
+			return;
+		text[length - 1] = '\0';
+		memcpy(title->comm, text, length);
+	}
+	/* Python's setproctitle puts the title into the name too. */
+	title->role = role && !after_label(title->comm) ? role : NULL;
+	title->read_ns = title->asked_ns;
+}
+
+static int compare_pid(const void *pid, const void *title)
+{
+	return COMPARE(*(const uint32_t *)pid, ((const struct title *)title)->pid);
+}
+
+static struct title *find(const struct titles *titles, uint32_t pid)
+{
+	if (!titles->count)
+		return NULL;
+	return bsearch(&pid, titles->list, titles->count, sizeof(struct title), compare_pid);
+}
+
+static void read_next(struct titles *titles)
+{
+	struct title copy;
+
+	while (titles->list[titles->next %= titles->count].state != TITLE_WANTED)
+		titles->next++;
+	copy = titles->list[titles->next];
+	titles->list[titles->next].state = TITLE_READING;
+	titles->nr_wanted--;
+
+	pthread_mutex_unlock(&titles->lock);
+	read_title(titles->proc, &copy);
+	pthread_mutex_lock(&titles->lock);
+	copy.state = TITLE_IDLE;
+	*find(titles, copy.pid) = copy;
+}
+
+static void *run(void *data)
+{
+	struct titles *titles = data;
+
+	pthread_setname_np(pthread_self(), "iolat-titles");
+	pthread_mutex_lock(&titles->lock);
+	while (titles->nr_users) {
+		if (titles->nr_wanted)
+			read_next(titles);
+		else
+			pthread_cond_wait(&titles->work, &titles->lock);
+	}
+	pthread_mutex_unlock(&titles->lock);
+	return NULL;
+}
+
+/* All readers start now. Later, mapping a stack could wait for a writer that is stalled in a fault. */
+struct titles *titles_open(const char *proc)
+{
+	struct titles *titles = must(malloc(sizeof(*titles)));
+	pthread_attr_t small;
+
+	*titles = (struct titles){ open(proc, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+				   .lock = PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 1 };
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, STACK_SIZE);
+	while (titles->nr_readers < TITLE_READERS &&
+	       !reader_start(&titles->readers[titles->nr_readers], &small, run, titles))
+		titles->nr_readers++;
+	pthread_attr_destroy(&small);
+	return titles;
+}
+
+struct titles *titles_share(struct titles *titles)
+{
+	pthread_mutex_lock(&titles->lock);
+	titles->nr_users++;
+	pthread_mutex_unlock(&titles->lock);
+	return titles;
+}
+
+void titles_close(struct titles *titles)
+{
+	bool last, ended = true;
+
+	if (!titles)
+		return;
+	pthread_mutex_lock(&titles->lock);
+	last = !--titles->nr_users;
+	pthread_cond_broadcast(&titles->work);
+	pthread_mutex_unlock(&titles->lock);
+	if (!last)
+		return;
+	for_each_item(reader, titles->readers, titles->nr_readers)
+		ended &= reader_join(*reader);
+	if (!ended)
+		return;
+	procfile_forget(&titles->proc);
+	free(titles->list);
+	free(titles);
+}
+
+/* A checkpointer sleeps for minutes, and must have its role when it wakes. */
+static bool is_worth_keeping(const struct titles *titles, const struct title *title,
+			     uint64_t now_ns)
+{
+	__autofree char *folder = NULL;
+
+	if (title->state == TITLE_READING || now_ns < title->asked_ns + 2 * MAX_GAP_NS)
+		return true;
+	folder = title->role ? xformat("%u", title->pid) : NULL;
+	return folder && !faccessat(titles->proc, folder, F_OK, 0);
+}
+
+static void sweep(struct titles *titles, uint64_t now_ns)
+{
+	size_t kept = 0;
+
+	for_each_item(title, titles->list, titles->count) {
+		if (is_worth_keeping(titles, title, now_ns))
+			titles->list[kept++] = *title;
+		else
+			titles->nr_wanted -= title->state == TITLE_WANTED;
+	}
+	titles->count = kept;
+	titles->swept_ns = now_ns;
+}
+
+static struct title *add(struct titles *titles, uint32_t pid)
+{
+	struct title *title = APPEND(titles->list, titles->count);
+
+	for (; title > titles->list && title[-1].pid > pid; title--)
+		*title = title[-1];
+	*title = (struct title){ pid };
+	return title;
+}
+
+static bool is_due(const struct title *title, uint64_t born_ns, uint64_t now_ns)
+{
+	return !title->asked_ns || title->asked_ns < born_ns ||
+	       now_ns >= title->asked_ns +
+				 MIN(MAX(title->asked_ns - born_ns, MIN_GAP_NS), MAX_GAP_NS);
+}
+
+void titles_want(struct titles *titles, uint32_t pid, uint64_t born_ns, uint64_t now_ns)
+{
+	struct title *title;
+
+	if (!titles)
+		return;
+	pthread_mutex_lock(&titles->lock);
+	if (now_ns >= titles->swept_ns + MAX_GAP_NS)
+		sweep(titles, now_ns);
+	title = find(titles, pid) ?: add(titles, pid);
+	if (title->state == TITLE_IDLE && is_due(title, born_ns, now_ns)) {
+		title->state = TITLE_WANTED;
+		title->asked_ns = now_ns;
+		titles->nr_wanted++;
+		pthread_cond_signal(&titles->work);
+	}
+	pthread_mutex_unlock(&titles->lock);
+}
+
+const char *titles_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm)
+{
+	const struct title *title;
+	const char *role;
+
+	if (!titles)
+		return NULL;
+	pthread_mutex_lock(&titles->lock);
+	title = find(titles, pid);
+	role = title && title->read_ns >= born_ns && are_same(title->comm, comm) ? title->role :
+										   NULL;
+	pthread_mutex_unlock(&titles->lock);
+	return role;
+}
