@@ -38,6 +38,7 @@ soak:
 
 test-packages:
 	@tests/packages/run $(if $(SECURE_BOOT),--secure-boot)
+	@tests/packages/run --rpm
 
 # "make module-deb KERNEL=6.1.0-40-amd64 KEY=mok.key CERT=mok.der" packs a ready-made module.
 module-deb:

@@ -3,7 +3,9 @@
 # The macros of systemd are not used, so that Debian's rpmbuild can read this file too.
 
 %global core_units iolat-export.timer iolat-export.service iolat-textfile.service iolat.service
-%global reload [ ! -d /run/systemd/system ] || systemctl daemon-reload || :
+# systemd does not run while an image is made.
+%global if_running [ ! -d /run/systemd/system ] ||
+%global reload %{if_running} systemctl daemon-reload || :
 %global hook %{_prefix}/lib/iolat/kernel-hook
 %global hook_link %{_prefix}/lib/kernel/install.d/41-iolat.install
 
@@ -68,7 +70,9 @@ systemd-sysusers %{_prefix}/lib/sysusers.d/iolat.conf
 %{reload}
 
 %preun core
-[ "$1" != 0 ] || systemctl disable --now %{core_units} || :
+[ "$1" = 0 ] || exit 0
+systemctl --no-reload disable %{core_units} || :
+%{if_running} systemctl stop %{core_units} || :
 
 %postun core
 %{reload}
@@ -77,7 +81,9 @@ systemd-sysusers %{_prefix}/lib/sysusers.d/iolat.conf
 %{reload}
 
 %preun
-[ "$1" != 0 ] || systemctl disable --now iolat-record.service || :
+[ "$1" = 0 ] || exit 0
+systemctl --no-reload disable iolat-record.service || :
+%{if_running} systemctl stop iolat-record.service || :
 
 %postun
 %{reload}
@@ -93,6 +99,9 @@ cat >/dev/null
 
 %preun dkms
 [ -z "$(dkms status -m iolat -v %{version})" ] || dkms remove -m iolat -v %{version} --all || :
+
+%postun dkms
+[ "$1" != 0 ] || rm -f /var/log/iolat-build-*.log /var/log/iolat-signing-*.log
 
 %files
 %license LICENSE LICENSES/*

@@ -5,14 +5,37 @@
 # and a git repository in /mnt, and see nothing of this machine.
 # shellcheck disable=SC2154 # The caller sets work.
 
+# fill_second_disk deb|rpm
 fill_second_disk() {
 	mkdir -p "$work/disk/"{repository,released}
-	cp -r build/deb/*.deb scripts/lib.sh tests/packages/{guest,steps} "$work/disk"
-	cp "$(scripts/released-deb)"/*.deb "$work/disk/released"
+	cp -r "build/$1/"*."$1" scripts/lib.sh tests/packages/{guest,steps} "$work/disk"
+	cp "$(scripts/released-"$1")"/*."$1" "$work/disk/released"
 	echo enrolment >"$work/disk/mok-password"
 	copy_sources "$work/disk/repository"
 	(cd "$work/disk/repository" && git init -q && git add . &&
 		git -c user.name=test -c user.email=test@example.org commit -qm iolat)
+}
+
+# stand_in NAME FILE [CAPABILITY...]: an RPM package with one empty file.
+stand_in() {
+	{
+		printf '%s\n' "Name: $1" "Version: 1" "Release: 1" "Summary: A stand-in" "License: GPL-2.0"
+		[ $# = 2 ] || printf 'Provides: %s\n' "${@:3}"
+		printf '%s\n' %description %install "install -D /dev/null %{buildroot}$2" %files "$2"
+	} >"$work/$1.spec"
+	rpmbuild -bb --define "_topdir $work/rpmbuild" --define "_rpmdir $work/disk/stand-ins" \
+		--define "_build_name_fmt $1.rpm" "$work/$1.spec" >"$work/log" 2>&1 || die "$(cat "$work/log")"
+}
+
+# rpm does not know what dpkg has installed. With a package that provides it, rpm can still check
+# how iolat's packages depend on each other, and order their scriptlets.
+add_stand_ins() {
+	local needs
+
+	mapfile -t needs < <(rpm --dbpath "$work/db" -qpR "$work/disk"/{,released/}*.rpm |
+		grep -vE '^(iolat|rpmlib)' | sort -u)
+	stand_in debian /usr/share/stand-in "${needs[@]}"
+	stand_in kernel-devel /usr/src/kernels/stand-in/Makefile
 }
 
 # natively STEP [TREE]: the sandbox has no network, and cannot load a module into this

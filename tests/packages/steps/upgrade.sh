@@ -10,12 +10,16 @@ the_packages_build_the_module() {
 		dpkg --purge iolat iolat-core iolat-dkms && nothing_is_left
 }
 
-the_released_packages_install() {
-	install_packages /mnt/released/*.deb && says ': installed' dkms status iolat &&
+set_up_the_release() {
+	says ': installed' dkms status iolat &&
 		cp /usr/share/doc/iolat/examples/modprobe.conf /etc/modprobe.d/iolat.conf &&
 		cp /usr/share/doc/iolat/examples/90-iolat.rules /etc/udev/rules.d &&
 		printf '%s\n' 'EXPORT_ARGS="--with size"' 'RECORD_ARGS="--keep 9d 1"' >/etc/default/iolat &&
 		systemctl enable iolat iolat-record
+}
+
+the_released_packages_install() {
+	install_packages /mnt/released/*.deb && set_up_the_release
 }
 
 step_install() {
@@ -37,16 +41,22 @@ the_release_counts_and_records() {
 		cp -t /root "${SETTINGS[@]}" && counts_reads && eventually recorded '[1-9][0-9]*'
 }
 
-# apt passes --auto-deconfigure too. It is needed since iolat-core breaks the released iolat.
-the_upgrade_leaves_the_old_module_loaded() {
+# upgrades_in_place COMMAND...
+upgrades_in_place() {
 	local old recorder
 
 	old=$(module_version) recorder=$(systemctl show -P MainPID iolat-record)
-	with_kept_modules 6.1 dpkg --auto-deconfigure -i /mnt/*.deb && dpkg_is_content &&
+	with_kept_modules 6.1 "$@" &&
 		says "^iolat $VERSION$" iolat --version && [ "$(module_version)" = "$old" ] &&
 		[ "$(systemctl show -P MainPID iolat-record)" = "$recorder" ] &&
 		[ "$(modinfo -F version iolat)" = "$VERSION" ] &&
 		[ ! -e "/var/lib/dkms/iolat/$old" ] && [ ! -e "/usr/src/iolat-$old" ]
+}
+
+# apt passes --auto-deconfigure too. It is needed since iolat-core breaks the released iolat.
+the_upgrade_leaves_the_old_module_loaded() {
+	upgrades_in_place dpkg --auto-deconfigure -i /mnt/*.deb && dpkg_is_content &&
+		says ^iolat-core: dpkg -S /usr/bin/iolat
 }
 
 the_upgrade_keeps_the_settings() {
@@ -56,7 +66,7 @@ the_upgrade_keeps_the_settings() {
 		cmp "$file" "/root/${file##*/}" || return
 	done
 	systemctl is-enabled iolat && systemctl is-enabled iolat-record &&
-		systemctl is-active iolat-export.timer && says ^iolat-core: dpkg -S /usr/bin/iolat &&
+		systemctl is-active iolat-export.timer &&
 		grep -x 7000000 /sys/block/vdb/iolat/write_threshold_ns
 }
 
