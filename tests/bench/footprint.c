@@ -4,13 +4,7 @@
  * rig_marks.c, it writes a row to the file that its argument "to" names: the cache lines
  * of code, those of data that were only read, and those that were written.
  */
-#include <stdio.h>
-#include <string.h>
-
-#include "marks.h"
-#include "qemu.h"
-
-const int qemu_plugin_version = 4;
+#include "plugin.h"
 
 #define LINE_SIZE 64
 /* Only a stretch with an interrupt in it has more. */
@@ -24,7 +18,6 @@ static struct {
 } lines[MAX_LINES];
 static size_t nr_lines;
 static bool watching;
-static FILE *out;
 
 static void touch(uint64_t address, enum use use)
 {
@@ -67,14 +60,6 @@ static void end(unsigned int cpu, void *data)
 	watching = false;
 }
 
-static bool is_mark(const void *insn, uint32_t mark)
-{
-	unsigned char bytes[7] = {};
-
-	qemu_plugin_insn_data(insn, bytes, sizeof(bytes));
-	return !memcmp(bytes, "\x0f\x1f\x80", 3) && !memcmp(bytes + 3, &mark, sizeof(mark));
-}
-
 static void instrument(uint64_t id, void *block)
 {
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
@@ -87,27 +72,4 @@ static void instrument(uint64_t id, void *block)
 		qemu_plugin_register_vcpu_mem_cb(insn, accessed, NO_REGISTERS, READS_AND_WRITES,
 						 NULL);
 	}
-}
-
-static void start(uint64_t id)
-{
-	qemu_plugin_register_vcpu_tb_trans_cb(id, instrument);
-}
-
-/* So the guest boots at full speed. The reset has all code translated anew. */
-static void wait_for_mark(uint64_t id, void *block)
-{
-	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++)
-		if (is_mark(qemu_plugin_tb_get_insn(block, i), MARK_BEGIN))
-			qemu_plugin_reset(id, start);
-}
-
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
-{
-	out = argc == 1 ? fopen(argv[0] + strlen("to="), "w") : NULL;
-	if (!out)
-		return 1;
-	setlinebuf(out);
-	qemu_plugin_register_vcpu_tb_trans_cb(id, wait_for_mark);
-	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What footprint.c needs of version 4 of QEMU's plugin interface. Debian ships no header. */
+/* What the plugins need of version 4 of QEMU's plugin interface. Debian ships no header. */
 #ifndef IOLAT_TESTS_BENCH_QEMU_H
 #define IOLAT_TESTS_BENCH_QEMU_H
 
@@ -14,6 +14,7 @@ enum { NO_REGISTERS = 0, READS_AND_WRITES = 3 };
 
 void qemu_plugin_reset(uint64_t id, void (*then)(uint64_t id));
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, translated_fn *call);
+void qemu_plugin_register_vcpu_tb_exec_cb(void *block, executed_fn *call, int flags, void *data);
 void qemu_plugin_register_vcpu_insn_exec_cb(void *insn, executed_fn *call, int flags, void *data);
 void qemu_plugin_register_vcpu_mem_cb(void *insn, accessed_fn *call, int flags, int kinds,
 				      void *data);

@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "marks.h"
+
 #define BLOCK 4096
 #define READS 10000
 #define ROUNDS 3
@@ -26,9 +28,11 @@ static double one_round(int fd)
 	static _Alignas(BLOCK) char buffer[BLOCK];
 	double start = now_ns();
 
+	mark(MARK_BEGIN);
 	for (int i = 0; i < READS; i++)
 		if (pread(fd, buffer, BLOCK, i % 1024 * BLOCK) != BLOCK)
 			err(1, "read");
+	mark(MARK_END);
 	return (now_ns() - start) / READS;
 }
 

@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "marks.h"
+
 #define BLOCK 4096
 #define BATCH 32
 #define BATCHES 300
@@ -36,8 +38,10 @@ static double one_round(int fd)
 	struct timespec from, to;
 
 	clock_gettime(CLOCK_MONOTONIC, &from);
+	mark(MARK_BEGIN);
 	for (int i = 0; i < BATCHES; i++)
 		one_batch(fd);
+	mark(MARK_END);
 	clock_gettime(CLOCK_MONOTONIC, &to);
 	return ((to.tv_sec - from.tv_sec) * 1e9 + to.tv_nsec - from.tv_nsec) / (BATCH * BATCHES);
 }

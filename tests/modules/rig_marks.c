@@ -6,12 +6,12 @@
 
 static void before(void *data, struct request *rq, iolat_rq_status_t status, unsigned int bytes)
 {
-	asm volatile("nopl " __stringify(MARK_BEGIN) "(%rax)");
+	mark(MARK_BEGIN);
 }
 
 static void after(void *data, struct request *rq, iolat_rq_status_t status, unsigned int bytes)
 {
-	asm volatile("nopl " __stringify(MARK_END) "(%rax)");
+	mark(MARK_END);
 }
 
 static int __init marks_init(void)
