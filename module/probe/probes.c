@@ -22,7 +22,7 @@
 /* Completions are hooked before submissions, so that no bio enters the table and is then missed. */
 enum { HOOK_REQUEST, HOOK_ISSUE, HOOK_BIO_COMPLETE, HOOK_BIO_QUEUE, HOOK_REMAP, NR_HOOKS };
 
-static struct iolat_hook *const hooks[NR_HOOKS] = {
+static struct iolat_hook *hooks[NR_HOOKS] __ro_after_init = {
 	[HOOK_REQUEST] = &iolat_request_hook,
 #if IOLAT_PLUG_CACHES_CLOCK && !IOLAT_PLAIN_BUILD
 	[HOOK_ISSUE] = &iolat_issue_hook,
@@ -168,8 +168,10 @@ void __init iolat_probes_init(void)
 {
 	iolat_chain_init();
 	iolat_callers_init();
-	if (iolat_is_plain())
+	if (iolat_is_plain()) {
+		hooks[HOOK_REQUEST] = &iolat_plain_request_hook;
 		return;
+	}
 	iolat_watch_init();
 	iolat_kprobes_init(feature_kprobes, ARRAY_SIZE(feature_kprobes));
 }

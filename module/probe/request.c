@@ -35,12 +35,20 @@ static u32 whole_size(const struct request *rq, unsigned int bytes)
 	return max_t(u32, bytes, blk_rq_stats_sectors(rq) << SECTOR_SHIFT);
 }
 
+/* Where the disk time is unknown and never shown, a request is cheapest to count as one time. */
+static __always_inline u64 issue_ns_of(const struct request *rq, u64 start_ns, bool plain)
+{
+	return plain && IOLAT_PLUG_CACHES_CLOCK ? start_ns : rq->io_start_time_ns;
+}
+
 static struct iolat_sample sample_request(const struct request *rq, unsigned int bytes, bool failed,
 					  u64 now)
 {
+	u64 start_ns = iolat_request_start_ns(rq);
+
 	return (struct iolat_sample){
-		.start_ns = iolat_request_start_ns(rq),
-		.issue_ns = rq->io_start_time_ns,
+		.start_ns = start_ns,
+		.issue_ns = issue_ns_of(rq, start_ns, iolat_is_plain()),
 		.end_ns = now,
 		.bytes = bytes,
 		.size = whole_size(rq, bytes),
@@ -131,12 +139,15 @@ static noinline void complete_slow(struct iolat_dev *dev, struct iolat_dev *head
 	}
 }
 
-/* The fast path is for a read or a write that succeeds in one piece outside a flush sequence. */
+/*
+ * The fast path is for a read or a write that succeeds in one piece outside a flush sequence. Such
+ * a request has a bio, but a caller that will read the bio does not rely on that.
+ */
 static __always_inline bool fits_fast_path(struct request *rq, iolat_rq_status_t status,
 					   unsigned int bytes)
 {
 	return likely(!status) && likely(req_op(rq) == REQ_OP_READ || req_op(rq) == REQ_OP_WRITE) &&
-	       likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) && likely(bytes) && likely(rq->bio) &&
+	       likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) && likely(bytes) &&
 	       likely(bytes == blk_rq_bytes(rq)) &&
 	       likely(bytes == blk_rq_stats_sectors(rq) << SECTOR_SHIFT);
 }
@@ -149,13 +160,13 @@ static __always_inline enum iolat_op fast_op(const struct request *rq)
 }
 
 static __always_inline bool tally_request(struct iolat_counters *counters, struct request *rq,
-					  u64 now)
+					  u64 now, bool plain)
 {
 	u64 start_ns = iolat_request_start_ns(rq);
 
-	return !iolat_may_have_waited(rq->bio, start_ns) &&
-	       iolat_tally_request(&counters->op[fast_op(rq)], start_ns, rq->io_start_time_ns, now,
-				   blk_rq_bytes(rq));
+	return (plain || !iolat_may_have_waited(rq->bio, start_ns)) &&
+	       iolat_tally_request(&counters->op[fast_op(rq)], start_ns,
+				   issue_ns_of(rq, start_ns, plain), now, blk_rq_bytes(rq));
 }
 
 /* Account a request that fits the fast path, but that tally_request() has not counted. */
@@ -191,7 +202,7 @@ static __always_inline void account_flagged(struct iolat_dev *dev, struct reques
 	if (unlikely(!counters))
 		return;
 	if (unlikely(iolat_has_held(dev) && iolat_held_may_have(dev, rq)) ||
-	    unlikely(!tally_request(counters, rq, now)))
+	    unlikely(!tally_request(counters, rq, now, iolat_is_plain())))
 		account_refused(dev, rq, now);
 	else if (unlikely(test_bit(IOLAT_HAS_BREAKDOWN, &dev->flags)) &&
 		 !iolat_breakdown_add_fast(dev, rq->bio, fast_op(rq), blk_rq_bytes(rq),
@@ -212,7 +223,7 @@ static noinline void complete_other(struct iolat_dev *dev, struct request *rq,
 	head = rcu_dereference_sched(dev->head);
 	if (!head && !rcu_access_pointer(dev->live))
 		return;
-	if (!fits_fast_path(rq, status, bytes)) {
+	if (!fits_fast_path(rq, status, bytes) || unlikely(!rq->bio)) {
 		complete_slow(dev, head, rq, status, bytes);
 		return;
 	}
@@ -237,14 +248,14 @@ static noinline void complete_on_path(struct iolat_dev *dev, struct request *rq,
 		goto other;
 	head_counters = rcu_dereference_sched(head->live);
 	if (unlikely(!head_counters) || unlikely(READ_ONCE(head->flags)) ||
-	    !fits_fast_path(rq, status, bytes))
+	    !fits_fast_path(rq, status, bytes) || unlikely(!rq->bio))
 		goto other;
 	start_ns = iolat_request_start_ns(rq);
 	if (iolat_may_have_waited(rq->bio, start_ns))
 		goto other;
 
 	now = ktime_get_ns();
-	issue_ns = rq->io_start_time_ns;
+	issue_ns = issue_ns_of(rq, start_ns, iolat_is_plain());
 	op = fast_op(rq);
 	if (unlikely(!iolat_tally_request(&counters->op[op], start_ns, issue_ns, now, bytes)))
 		account_refused_on_disk(rq, now);
@@ -255,8 +266,8 @@ other:
 	complete_other(dev, rq, status, bytes);
 }
 
-static notrace void request_completed(void *data, struct request *rq, iolat_rq_status_t status,
-				      unsigned int bytes)
+static __always_inline void count_completion(struct request *rq, iolat_rq_status_t status,
+					     unsigned int bytes, bool plain)
 {
 	struct iolat_counters *counters;
 	struct iolat_dev *dev;
@@ -271,9 +282,9 @@ static notrace void request_completed(void *data, struct request *rq, iolat_rq_s
 	counters = rcu_dereference_sched(dev->live);
 	/* A flag that is changing may be seen either way. */
 	if (likely(counters) && likely(!data_race(dev->flags)) &&
-	    fits_fast_path(rq, status, bytes)) {
+	    fits_fast_path(rq, status, bytes) && (plain || likely(rq->bio))) {
 		now = ktime_get_ns();
-		if (unlikely(!tally_request(counters, rq, now)))
+		if (unlikely(!tally_request(counters, rq, now, plain)))
 			account_refused_on_disk(rq, now);
 	} else if (READ_ONCE(dev->flags) == BIT(IOLAT_FEEDS_HEAD)) {
 		complete_on_path(dev, rq, status, bytes);
@@ -284,4 +295,17 @@ unlock:
 	rcu_read_unlock_sched();
 }
 
+static notrace void request_completed(void *data, struct request *rq, iolat_rq_status_t status,
+				      unsigned int bytes)
+{
+	count_completion(rq, status, bytes, false);
+}
+
+static notrace void plain_request_completed(void *data, struct request *rq,
+					    iolat_rq_status_t status, unsigned int bytes)
+{
+	count_completion(rq, status, bytes, true);
+}
+
 IOLAT_DEFINE_HOOK(iolat_request_hook, block_rq_complete, request_completed);
+IOLAT_DEFINE_HOOK(iolat_plain_request_hook, block_rq_complete, plain_request_completed);

@@ -5,7 +5,7 @@
 #include "device/account.h"
 #include "probe/hook.h"
 
-extern struct iolat_hook iolat_request_hook;
+extern struct iolat_hook iolat_request_hook, iolat_plain_request_hook;
 
 /* Ops are grouped as in /proc/diskstats. Returns false for a passthrough command. */
 static __always_inline bool iolat_request_op(struct request *rq, enum iolat_op *op)

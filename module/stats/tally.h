@@ -62,14 +62,18 @@ static __always_inline bool iolat_is_ordinary(struct iolat_op_counters *op, u64 
 	return likely(total <= data_race(op->fast_limit_ns));
 }
 
-/* Find the bucket of a time from IOLAT_STEPS to IOLAT_LAST_NS in a block. */
+/*
+ * Find the bucket of a time from IOLAT_STEPS to IOLAT_LAST_NS in a block. Distributions build with
+ * UBSAN, which cannot see those bounds and would add a third to the fast path. So these three
+ * functions mask the shift, which is free, and use pointers instead of subscripts.
+ */
 static __always_inline bool iolat_find_bucket(const struct iolat_block *block,
 					      enum iolat_stored hist, u64 ns, long *index)
 {
 	size_t shift = __fls(ns) - IOLAT_STEP_BITS;
 
 	/* The row may be getting its slot. The shifted time is the step with a leading one. */
-	*index = data_race(block->slot[hist][shift + 1]) + (ns >> shift);
+	*index = data_race(*(block->slot[hist] + shift + 1)) + (ns >> (shift & 63));
 	return likely(*index >= 0);
 }
 
@@ -77,7 +81,7 @@ static __always_inline void iolat_add_time(struct iolat_tally __percpu *tally,
 					   enum iolat_stored hist, long index, u64 ns)
 {
 	this_cpu_add(tally->sum[IOLAT_SUM_TIME + hist], ns);
-	this_cpu_inc(tally->bucket[index - IOLAT_STEPS]);
+	this_cpu_inc(*(tally->bucket + index - IOLAT_STEPS));
 }
 
 static __always_inline void iolat_add_size(struct iolat_tally __percpu *tally, size_t bytes,
@@ -85,7 +89,7 @@ static __always_inline void iolat_add_size(struct iolat_tally __percpu *tally, s
 {
 	this_cpu_inc(tally->sum[IOLAT_SUM_UPDATES]);
 	this_cpu_add(tally->sum[IOLAT_SUM_BYTES], bytes);
-	this_cpu_inc(tally->sum[IOLAT_SUM_SIZE + bucket]);
+	this_cpu_inc(*(tally->sum + IOLAT_SUM_SIZE + bucket));
 }
 
 /* Count an I/O that has one time: @hist is IOLAT_STORED_DIRECT, or for a bio IOLAT_STORED_TOTAL. */
