@@ -54,15 +54,26 @@ static inline struct request *iolat_plug_first_request(const struct blk_plug *pl
 	(__is_defined(IOLAT_HAVE_BIO_ISSUE_TIME) || __is_defined(IOLAT_HAVE_BIO_ISSUE))
 
 /*
- * Since 6.18, bios are stamped only under a flag of their queue. The kernel does not count its
- * users, so clearing the flag could blind io.latency, and iolat leaves it set. io.latency clears
- * it when its last target goes, so this is called from time to time.
+ * Since 6.18, bios are stamped only under a flag of their queue, whose users the kernel does not
+ * count. The other user is io.latency, which clears the flag when its last target goes. So this is
+ * called from time to time.
+ *
+ * Before io.latency sets the flag, it adds an rq_qos and a cgroup policy to the queue, under
+ * rq_qos_mutex. Neither can be told from another's, so the flag stays on a queue that has both.
+ * The holder of that mutex may be waiting for I/O.
  */
-static inline void iolat_queue_stamp_bios(struct request_queue *q)
+static inline void iolat_queue_stamp_bios(struct request_queue *q, bool on)
 {
-#ifdef IOLAT_HAVE_ISSUE_TIME_FLAG
-	if (!test_bit(QUEUE_FLAG_BIO_ISSUE_TIME, &q->queue_flags))
+#if defined(IOLAT_HAVE_ISSUE_TIME_FLAG) && defined(CONFIG_BLK_CGROUP)
+	if (on == test_bit(QUEUE_FLAG_BIO_ISSUE_TIME, &q->queue_flags))
+		return;
+	if (on) {
 		blk_queue_flag_set(QUEUE_FLAG_BIO_ISSUE_TIME, q);
+	} else if (mutex_trylock(&q->rq_qos_mutex)) {
+		if (!q->rq_qos || bitmap_empty(q->blkcg_pols, BLKCG_MAX_POLS))
+			blk_queue_flag_clear(QUEUE_FLAG_BIO_ISSUE_TIME, q);
+		mutex_unlock(&q->rq_qos_mutex);
+	}
 #endif
 }
 

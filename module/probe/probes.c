@@ -75,7 +75,7 @@ static int attach(struct iolat_dev *dev)
 	} else if (dev->kind == IOLAT_KIND_REQUEST) {
 		iolat_queue_stamp_issue(dev->disk->queue, true);
 		if (!iolat_is_plain())
-			iolat_queue_stamp_bios(dev->disk->queue);
+			iolat_queue_stamp_bios(dev->disk->queue, true);
 	} else if (dev->kind == IOLAT_KIND_BIO) {
 		iolat_pass_down_get(dev);
 	}

@@ -44,11 +44,22 @@ static void update_hooks(void)
 		WRITE_ONCE(nr_attached, nr_attached + 1);
 }
 
-static void watch(void)
+/* An NVMe path that is switched off still counts for its head. */
+static void update_stamps(void)
 {
 	struct iolat_dev *dev;
 	unsigned int id;
+	bool on;
 
+	iolat_for_each_dev(dev, id) {
+		on = rcu_access_pointer(dev->live) || rcu_access_pointer(dev->head);
+		if (queue_is_mq(dev->disk->queue))
+			iolat_queue_stamp_bios(dev->disk->queue, on);
+	}
+}
+
+static void watch(void)
+{
 	mutex_lock(&iolat_lock);
 	update_hooks();
 	mutex_unlock(&iolat_lock);
@@ -57,10 +68,7 @@ static void watch(void)
 	mutex_lock(&iolat_lock);
 	if (watching) {
 		iolat_held_sweep();
-		iolat_for_each_dev(dev, id)
-			if (queue_is_mq(dev->disk->queue) &&
-			    (rcu_access_pointer(dev->live) || rcu_access_pointer(dev->head)))
-				iolat_queue_stamp_bios(dev->disk->queue);
+		update_stamps();
 	}
 	mutex_unlock(&iolat_lock);
 }
@@ -94,8 +102,9 @@ void iolat_watch_stop(void)
 	mutex_lock(&iolat_lock);
 	watching = false;
 	update_hooks();
-	/* Devices are counted again before the watch starts again, and must find no old entry. */
-	iolat_held_drop(-1);
+	update_stamps();
+	/* This frees every entry. Devices are counted again before the watch starts again. */
+	iolat_held_sweep();
 	mutex_unlock(&iolat_lock);
 	/* No device is being counted any more, so each forgets its state. */
 	iolat_states_update();

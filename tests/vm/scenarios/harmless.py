@@ -11,8 +11,9 @@ from guest.disks import NullDisk
 from guest.load import read_in_background, reads
 from guest.registry import ONE, defer, scenario
 from guest.stacks import dmsetup, linear
-from guest.system import (NOBODY, PARAMS, attached, change, equal, in_child, inside,
-                          limited_cgroup, no_leaks, read, refused, run, wait_for, write)
+from guest.system import (CGROUPS, NOBODY, PARAMS, attached, change, equal, in_child, inside,
+                          limited_cgroup, load_iolat, no_leaks, read, refused, run, unload_iolat,
+                          wait_for, write)
 
 TRACING = "/sys/kernel/tracing"
 # Code is patched with do_sync_core() on each CPU.
@@ -87,6 +88,35 @@ def a_user_patches_no_code_and_takes_no_global_lock():
     equal([busy[name] for name in DISTURBANCES], [0] * len(DISTURBANCES))
     # The module's periodic work takes the lock, at a rate that no user can change.
     assert busy["mutex_lock"] <= idle["mutex_lock"] / 5 * (seconds + 1)
+
+
+def stamps_bios(disk):
+    return "BIO_ISSUE_TIME" in read(f"/sys/kernel/debug/block/{disk.name}/state")
+
+
+@scenario(("newest",), exact_clock=True, load=False)
+def bios_stay_stamped_only_where_io_latency_may_need_it():
+    """This kernel lacks io.latency. To iolat, io.cost looks the same: an rq_qos and a policy."""
+    def control(disk):
+        write(f"{CGROUPS}/io.cost.qos", f"{read(f'{disk.sys}/dev')} enable=1")
+
+    def stamped():
+        return [stamps_bios(disk) for disk in each]
+
+    each = free, before, during = [NullDisk() for _ in range(3)]
+    # Writeback throttling is an rq_qos with no policy.
+    free.tune(wbt_lat_usec=1000)
+    control(before)
+    load_iolat()
+    control(during)
+    for switches in ([f"{PARAMS}/enabled"], [f"{disk.sys}/iolat/enabled" for disk in each]):
+        for on in (0, 1):
+            for switch in switches:
+                write(switch, on)
+            time.sleep(0.6)
+            equal(stamped(), [on, True, True], switches)
+    unload_iolat()
+    equal(stamped(), [False, True, True])
 
 
 @scenario(("6.12", "debug"))

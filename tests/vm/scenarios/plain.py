@@ -14,7 +14,7 @@ from guest.system import (BUILD, KERNEL, MS, PARAMS, attached, attempt, change, 
                           inside, insmod, limited_cgroup, load_iolat, read, refused, run,
                           unload_iolat, wait_for, write)
 from guest.tool import assert_inflight, check, device, having, iolat, slow
-from scenarios.harmless import TRACING, probe_calls
+from scenarios.harmless import TRACING, probe_calls, stamps_bios
 from scenarios.limits import park_reads, release_reads
 from scenarios.recording import FILE, Recorder
 
@@ -24,10 +24,6 @@ PLAIN_BUILD = f"{BUILD}-plain/iolat.ko"
 
 def kprobes():
     return read("/sys/kernel/debug/kprobes/list")
-
-
-def stamps_bios(disk):
-    return "BIO_ISSUE_TIME" in read(f"/sys/kernel/debug/block/{disk.name}/state")
 
 
 def assert_counts_with_no_hook():
