@@ -288,8 +288,6 @@ static inline struct cgroup_subsys_state *iolat_bio_css(struct bio *bio)
 #define iolat_css_is_online(css) (READ_ONCE((css)->flags) & CSS_ONLINE)
 #define iolat_css_tryget css_tryget
 #define iolat_css_put css_put
-/* A bio loses its cgroup when it ends. */
-#define iolat_bio_has_cgroup(bio) (!!(bio)->bi_blkg)
 
 /* A value that the bios of one cgroup on one disk have in common. The bio may have been freed. */
 static inline const void *iolat_bio_group(const struct bio *bio)
@@ -304,7 +302,6 @@ static inline const void *iolat_bio_group(const struct bio *bio)
 #define iolat_css_is_online(css) ((void)(css), false)
 #define iolat_css_tryget(css) ((void)(css), false)
 #define iolat_css_put(css) ((void)(css))
-#define iolat_bio_has_cgroup(bio) ((void)(bio), false)
 #define iolat_bio_group(bio) ((void)(bio), NULL)
 #endif
 

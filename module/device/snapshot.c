@@ -32,9 +32,6 @@ unsigned int iolat_dev_knows(const struct iolat_dev *dev, u64 blind_until_ns[IOL
 	iolat_probes->blind_until(dev, blind_until_ns);
 	if (blind_until_ns[IOLAT_FEATURE_WAITS] == IOLAT_STILL_BLIND)
 		return known & ~(IOLAT_NEEDS_LIMITS | IOLAT_NEEDS_WAITS);
-	/* The wait as a whole can be right, while the limit's part of it cannot be told. */
-	if (blind_until_ns[IOLAT_FEATURE_LIMITS] == IOLAT_STILL_BLIND)
-		return known & ~IOLAT_NEEDS_LIMITS;
 	return known;
 }
 

@@ -26,7 +26,7 @@ struct entry {
 	unsigned long data; /* the first page and the direction, which a clone has too */
 	unsigned long noted_at;
 	struct iolat_direct_file file;
-	bool may_be_parked;
+	bool was_parked;
 	bool completed;
 };
 
@@ -148,7 +148,7 @@ static unsigned int choose_victim(struct set *set)
  * Set *@file if the current task has just mapped the sectors of @bio. A bio that borrows its vector
  * gets no file, since io_uring lends one registered buffer to I/Os of many files at once.
  */
-static void match_extent(const struct bio *bio, bool may_park, struct iolat_direct_file *file)
+static void match_extent(const struct bio *bio, struct iolat_direct_file *file)
 {
 	struct iolat_extent *extent = this_cpu_ptr(&iolat_last_extent);
 	sector_t offset = bio->bi_iter.bi_sector - extent->start;
@@ -158,21 +158,21 @@ static void match_extent(const struct bio *bio, bool may_park, struct iolat_dire
 		return;
 	if (!(bio->bi_flags & BIT(BIO_CLONED)))
 		*file = extent->file;
-	/* The extent is used up, unless io.max lets the bio through and it is noted again. */
-	if (!may_park && offset + bio_sectors(bio) >= extent->sectors)
+	/* The extent is used up. */
+	if (offset + bio_sectors(bio) >= extent->sectors)
 		extent->task = NULL;
 }
 
 /* @way is that of the key's own entry, or WAYS. */
 static noinline void write_entry(struct set *set, unsigned int way, const struct bio *bio,
-				 unsigned long data, bool may_park)
+				 unsigned long data, bool parked)
 {
-	struct entry new = { .data = data, .noted_at = jiffies, .may_be_parked = may_park };
+	struct entry new = { .data = data, .noted_at = jiffies, .was_parked = parked };
 	const void *key = key_of_bio(bio), *old = key;
 	unsigned int tries;
 
 	get_current_process(&new.process);
-	match_extent(bio, may_park, &new.file);
+	match_extent(bio, &new.file);
 	for (tries = 0; tries < WAYS; tries++) {
 		if (way < WAYS && old != KEY_CLAIMED &&
 		    cmpxchg(&set->key[way], old, KEY_CLAIMED) == old) {
@@ -194,14 +194,14 @@ static __always_inline bool is_passed_on(const struct entry *entry, const struct
 					 unsigned long data)
 {
 	return unlikely(current->flags & PF_KTHREAD) && READ_ONCE(entry->data) == data &&
-	       (READ_ONCE(entry->may_be_parked) || bio->bi_flags & BIT(BIO_CLONED));
+	       (READ_ONCE(entry->was_parked) || bio->bi_flags & BIT(BIO_CLONED));
 }
 
-static __always_inline void renew(struct entry *entry, unsigned long data, bool may_park)
+static __always_inline void renew(struct entry *entry, unsigned long data, bool parked)
 {
 	WRITE_ONCE(entry->data, data);
 	WRITE_ONCE(entry->noted_at, jiffies);
-	WRITE_ONCE(entry->may_be_parked, may_park);
+	WRITE_ONCE(entry->was_parked, parked);
 	WRITE_ONCE(entry->completed, false);
 }
 
@@ -210,18 +210,18 @@ static __always_inline void renew(struct entry *entry, unsigned long data, bool 
  * bio claims the entry anew, or its file could end up with a bio that is evicting the entry.
  */
 static noinline void renew_with_file(struct set *set, unsigned int way, const struct bio *bio,
-				     unsigned long data, bool may_park)
+				     unsigned long data, bool parked)
 {
 	struct entry *entry = &set->entry[way];
 
 	if (READ_ONCE(entry->data) == data &&
 	    (bio->bi_flags & BIT(BIO_CLONED) || is_passed_on(entry, bio, data)))
-		renew(entry, data, may_park);
+		renew(entry, data, parked);
 	else
-		write_entry(set, way, bio, data, may_park);
+		write_entry(set, way, bio, data, parked);
 }
 
-void iolat_submitter_note(const struct bio *bio, bool may_park)
+void iolat_submitter_note(const struct bio *bio, bool parked)
 {
 	struct table *table = rcu_dereference_sched(submitters);
 	unsigned long data = op_is_write(bio_op(bio));
@@ -242,14 +242,14 @@ void iolat_submitter_note(const struct bio *bio, bool may_park)
 	entry = &set->entry[way];
 	if (unlikely(way == WAYS ||
 		     !(is_current_process(&entry->process) || is_passed_on(entry, bio, data)))) {
-		write_entry(set, way, bio, data, may_park);
+		write_entry(set, way, bio, data, parked);
 		return;
 	}
 	if (unlikely(READ_ONCE(entry->file.inode)) ||
 	    unlikely(__this_cpu_read(iolat_last_extent.task) == current))
-		renew_with_file(set, way, bio, data, may_park);
+		renew_with_file(set, way, bio, data, parked);
 	else
-		renew(entry, data, may_park);
+		renew(entry, data, parked);
 }
 
 /* Copy @size bytes at @offset of the bio's entry. Returns NULL if it has none. */

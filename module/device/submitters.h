@@ -21,8 +21,8 @@
 
 /* These four are for the I/O path. */
 void iolat_current_process(struct iolat_process *process);
-/* The current task submits @bio. With @may_park, io.max may hand it to a kernel thread. */
-void iolat_submitter_note(const struct bio *bio, bool may_park);
+/* The current task submits @bio. With @parked, io.max will hand it to a kernel thread. */
+void iolat_submitter_note(const struct bio *bio, bool parked);
 /* For a bio that is completing. Returns false if its process is not known. */
 bool iolat_submitter_find(const struct bio *bio, struct iolat_process *process);
 /* Likewise. Returns false unless the bio is known to be a direct I/O to a file; see direct.h. */

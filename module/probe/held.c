@@ -179,8 +179,8 @@ static struct entry *claim(struct set *set, struct iolat_dev *dev, const struct 
 	return entry;
 }
 
-int iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
-		   enum iolat_held_state state)
+bool iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
+		    enum iolat_held_state state)
 {
 	struct entry *entry = find(dev, bio);
 	struct set *set = set_of(bio);
@@ -189,14 +189,14 @@ int iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
 	if (entry && is_for(entry, bio) && entry->state != IOLAT_HELD_DONE &&
 	    bio_flagged(bio, BIO_TRACE_COMPLETION)) {
 		set_state(entry, state, start_ns);
-		return 0;
+		return true;
 	}
 	if (entry)
 		free_entry(set, entry, bio);
 
 	entry = claim(set, dev, bio);
 	if (!entry)
-		return -ENOSPC;
+		return false;
 	*entry = (struct entry){
 		.start_ns = start_ns,
 		.changed_ns = start_ns,
@@ -211,15 +211,7 @@ int iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
 	};
 	/* Whoever finds the key must see the entry filled in. */
 	smp_store_release(&set->key[entry - set->entry], bio);
-	return 1;
-}
-
-void iolat_held_let_through(struct iolat_dev *dev, const void *bio)
-{
-	struct entry *entry = find(dev, bio);
-
-	if (entry)
-		set_state(entry, IOLAT_HELD_MOVING, entry->changed_ns);
+	return true;
 }
 
 void iolat_held_move_on(struct iolat_dev *dev, const void *bio)
@@ -266,17 +258,6 @@ static bool is_release(const struct entry *entry, const struct bio *bio)
 	       entry->sector == bio->bi_iter.bi_sector && entry->size == bio->bi_iter.bi_size;
 }
 
-bool iolat_held_is_still_parked(struct iolat_dev *dev, const void *bio)
-{
-	struct entry *entry = find(dev, bio);
-	struct bio copy;
-
-	/* From its release until its end, a bio has BIO_TRACE_COMPLETION. */
-	return entry && !copy_from_kernel_nofault(&copy, bio, sizeof(copy)) &&
-	       is_release(entry, &copy) && !bio_flagged(&copy, BIO_TRACE_COMPLETION) &&
-	       iolat_bio_has_cgroup(&copy);
-}
-
 /* The bio is either new, or has just been released by io.max. */
 void iolat_held_queued(struct bio *bio, struct request_queue *q)
 {
@@ -299,7 +280,7 @@ void iolat_held_queued(struct bio *bio, struct request_queue *q)
 	}
 	if (!released && dev && may_lack_a_path(dev)) {
 		iolat_held_use(dev);
-		if (iolat_held_add(dev, bio, ktime_get_ns(), IOLAT_HELD_MOVING) < 0)
+		if (!iolat_held_add(dev, bio, ktime_get_ns(), IOLAT_HELD_MOVING))
 			iolat_account_untimed_wait(dev, iolat_bio_op((__force u32)bio->bi_opf,
 								     bio->bi_iter.bi_size));
 	}
@@ -373,9 +354,9 @@ void iolat_held_end_bio(struct iolat_dev *dev, const void *bio, struct iolat_sam
 }
 
 /* This is given a copy of an entry, and its device or NULL. It returns false to free the entry. */
-typedef bool visit_fn(const struct entry *copy, struct iolat_dev *dev, u64 data);
+typedef bool visit_fn(const struct entry *copy, struct iolat_dev *dev, u64 now);
 
-static void visit_all(visit_fn *visit, u64 data)
+static void visit_all(visit_fn *visit, u64 now)
 {
 	struct entry copy;
 	unsigned int way;
@@ -395,7 +376,7 @@ static void visit_all(visit_fn *visit, u64 data)
 			smp_rmb();
 			if (READ_ONCE(set->key[way]) == key &&
 			    READ_ONCE(set->entry[way].start_ns) == copy.start_ns &&
-			    !visit(&copy, iolat_dev_by_serial(copy.dev_id, copy.dev_serial), data))
+			    !visit(&copy, iolat_dev_by_serial(copy.dev_id, copy.dev_serial), now))
 				free_entry(set, &set->entry[way], key);
 		}
 		rcu_read_unlock_sched();
@@ -463,16 +444,6 @@ void iolat_held_sweep(void)
 	}
 	expire_flag(&iolat_held_flags, IOLAT_HELD_PATHS_CHANGING, &paths_changing_at, now);
 	expire_flag(&iolat_held_flags, IOLAT_HELD_IN_USE, &in_use_at, now);
-}
-
-static bool drop_entry(const struct entry *entry, struct iolat_dev *dev, u64 state)
-{
-	return (s64)state >= 0 && entry->state != state;
-}
-
-void iolat_held_drop(int state)
-{
-	visit_all(drop_entry, state);
 }
 
 int __init iolat_held_init(void)

@@ -48,23 +48,17 @@ static __always_inline bool iolat_has_held(const struct iolat_dev *dev)
 
 /* These are for the I/O path. */
 
-/*
- * Note that @bio has been waiting since @start_ns, or earlier if it has an entry. Returns 1 if the
- * entry is new, 0 if it is not, and -ENOSPC if there is no room.
- */
-int iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
-		   enum iolat_held_state state);
+/* @bio has waited since @start_ns, or earlier if it has an entry. Returns false for no room. */
+bool iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
+		    enum iolat_held_state state);
 /* Have the device's completions look into the table, for a second at least. */
 void iolat_held_use(struct iolat_dev *dev);
 void iolat_held_paths_are_changing(void);
-/* These three do not look at the bio, which may have ended. */
-void iolat_held_let_through(struct iolat_dev *dev, const void *bio); /* io.max did not park it */
+/* These two do not look at the bio, which may have ended. */
 void iolat_held_move_on(struct iolat_dev *dev, const void *bio);
 void iolat_held_remove(struct iolat_dev *dev, const void *bio);
 /* The bio has passed the limits of one cgroup, and goes to its parent or to the worker. */
 void iolat_held_passed_limit(struct iolat_dev *dev, struct bio *bio, u64 now);
-/* Is it certain that io.max still holds the bio? Its memory may have been freed. */
-bool iolat_held_is_still_parked(struct iolat_dev *dev, const void *bio);
 void iolat_held_queued(struct bio *bio, struct request_queue *q);
 /* The remainder of a split bio has been queued before, so this is the first sign of its release. */
 void iolat_held_got_request(struct iolat_dev *dev, const struct bio *bio);
@@ -77,12 +71,8 @@ void iolat_held_end_bio(struct iolat_dev *dev, const void *bio, struct iolat_sam
 /* While the table is in use, add the bios that are still waiting to their devices' scans. */
 void iolat_held_scan(void);
 
-/* Hold iolat_lock for these two. */
-
-/* Free the entries that were left behind, and clear the flags that are no longer needed. */
+/* Under iolat_lock, free the entries that were left behind, and clear the flags not needed. */
 void iolat_held_sweep(void);
-/* Free the entries of a state whose probe has been detached, or every entry if it is negative. */
-void iolat_held_drop(int state);
 
 /* Plain mode has no table. */
 int iolat_held_init(void);

@@ -14,6 +14,11 @@ static unsigned int nr_sets;
 
 /* A probe can follow this many calls to their return. */
 #define NR_SLOTS 768
+/*
+ * Each CPU that is in a handler holds an instance too. Since 6.7, every possible CPU has room for a
+ * pointer to each instance, so their number must not grow with the CPUs.
+ */
+#define NR_INSTANCES (NR_SLOTS + 256)
 
 struct instance_data {
 	struct iolat_kprobe *probe;
@@ -65,7 +70,7 @@ static bool enter(struct iolat_kprobe *probe, struct pt_regs *regs, struct iolat
 
 /*
  * When a kretprobe runs out of instances, the kernel calls no handler, and the missed call could
- * not be counted for its device. So the calls are counted here, and the pool never runs out.
+ * not be counted for its device. So the calls are counted here; see also note_misses().
  */
 static int entered(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -100,7 +105,7 @@ static int passed(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
-/* A kretprobe's pool grows with the square of the possible CPUs, so only @leave gets one. */
+/* A kretprobe's pool takes 12 KiB for each possible CPU, so only @leave gets one. */
 static int attach_probe(struct iolat_kprobe *probe)
 {
 	int err;
@@ -113,8 +118,7 @@ static int attach_probe(struct iolat_kprobe *probe)
 		.entry_handler = entered,
 		.handler = returned,
 		.data_size = sizeof(struct instance_data),
-		/* Each CPU can also hold an instance while it is in a handler. */
-		.maxactive = NR_SLOTS + num_possible_cpus(),
+		.maxactive = NR_INSTANCES,
 	};
 	err = probe->leave ? register_kretprobe(&probe->kretprobe) :
 			     register_kprobe(&probe->kretprobe.kp);
@@ -134,6 +138,21 @@ static int attach_probe(struct iolat_kprobe *probe)
 static bool is_in(const struct iolat_kprobe *probe, const struct module *module)
 {
 	return probe->module && !strcmp(probe->module, module->name);
+}
+
+/* A pool runs out only with hundreds of CPUs in its handlers. The set is blind for that moment. */
+static void note_misses(struct iolat_kprobe_set *set)
+{
+	struct iolat_kprobe *probe;
+
+	for (probe = set->probes; probe < set->probes + set->count; probe++) {
+		/* With the release below, a concurrent reader sees either the count or the time. */
+		if (!smp_load_acquire(&probe->kretprobe.nmissed))
+			continue;
+		WRITE_ONCE(set->missed_at_ns, ktime_get_mono_fast_ns());
+		/* Pairs with the acquire above. */
+		smp_store_release(&probe->kretprobe.nmissed, 0);
+	}
 }
 
 /* Detach the probes in @module, or all if it is NULL. Each kind shares one RCU grace period. */
@@ -157,6 +176,7 @@ static void detach_probes(struct iolat_kprobe_set *set, const struct module *mod
 		unregister_kretprobes(kretprobes, nr_kretprobes);
 	if (nr_kprobes)
 		unregister_kprobes(kprobes, nr_kprobes);
+	note_misses(set);
 }
 
 /* Attach the probes in @module, or all if it is NULL. It fails only for one that is required. */
@@ -227,16 +247,15 @@ bool iolat_kprobes_lack(const struct iolat_kprobe_set *set, const void *function
 	return is_attached(set);
 }
 
-bool iolat_kprobes_fail(const struct iolat_kprobe_set *set, enum iolat_kind kind)
+u64 iolat_kprobe_set_blind_until(const struct iolat_kprobe_set *set, enum iolat_kind kind)
 {
+	bool attached = __is_defined(IOLAT_HAVE_KPROBES) && is_attached(set);
 	const struct iolat_kprobe *probe;
 
-	if (!__is_defined(IOLAT_HAVE_KPROBES) || !is_attached(set))
-		return false;
-	for (probe = set->probes; probe < set->probes + set->count; probe++)
-		if (probe->kinds & BIT(kind) && !READ_ONCE(probe->attached))
-			return is_attached(set);
-	return false;
+	for (probe = set->probes; attached && probe < set->probes + set->count; probe++)
+		if (probe->kinds & BIT(kind) && !READ_ONCE(probe->attached) && is_attached(set))
+			return IOLAT_STILL_BLIND;
+	return READ_ONCE(set->missed_at_ns);
 }
 
 /* The compiler must neither copy this function nor find that it leaves @seen alone. */
@@ -261,7 +280,10 @@ u64 iolat_kprobes_blind_until(void)
 {
 	static u64 blind_until_ns;
 	bool seen = false;
+	unsigned int i;
 
+	for (i = 0; i < nr_sets; i++)
+		note_misses(sets[i]);
 	/* A kernel with no kprobes cannot lose them. docs/kernels.md says what it lacks. */
 	if (__is_defined(IOLAT_HAVE_KPROBES) && is_attached(&iolat_canary_kprobes)) {
 		iolat_canary(&seen);

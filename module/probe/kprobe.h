@@ -14,10 +14,6 @@ struct iolat_call {
 	u64 start_ns;
 	u32 dev_id;
 	u32 dev_serial;
-	unsigned long switches;
-	u8 op;
-	bool is_new;
-	bool unwatched;
 };
 
 /* The calls of disks, and those of owners, are counted in this many buckets. */
@@ -67,6 +63,7 @@ struct iolat_kprobe_set {
 	struct iolat_kprobe *probes;
 	unsigned int count;
 	bool attached;
+	u64 missed_at_ns; /* when one of them was last found to have missed a call, or 0 */
 };
 
 #define IOLAT_DEFINE_KPROBE_SET(var, array)                    \
@@ -79,13 +76,14 @@ void iolat_kprobes_detach(struct iolat_kprobe_set *set);
 
 /* These two take no lock. Is the set attached, but with no probe on @function? */
 bool iolat_kprobes_lack(const struct iolat_kprobe_set *set, const void *function);
-/* Is the set attached, but without a probe that devices of this kind need? */
-bool iolat_kprobes_fail(const struct iolat_kprobe_set *set, enum iolat_kind kind);
+/* The set is still blind if it is attached without a probe that devices of this kind need. */
+u64 iolat_kprobe_set_blind_until(const struct iolat_kprobe_set *set, enum iolat_kind kind);
 
 /*
  * Switching ftrace or kprobes off silences every kprobe, and tells no module. So the canary is
  * a probe on a function of iolat's own. This calls that function, and returns the state that
- * iolat_note_sight() keeps. It changes no code and involves no other CPU.
+ * iolat_note_sight() keeps. It also updates each set's @missed_at_ns. It changes no code and
+ * involves no other CPU.
  */
 extern struct iolat_kprobe_set iolat_canary_kprobes;
 u64 iolat_kprobes_blind_until(void);

@@ -114,9 +114,14 @@ static struct iolat_kprobe_set *const feature_kprobes[IOLAT_NR_FEATURES] = {
 	[IOLAT_FEATURE_FSYNC] = &iolat_fsync_kprobes,
 };
 
+/* waits.c has not been tried on the throttle of kernels before 5.16. */
+#define CAN_TIME_LIMITS                                                   \
+	(__is_defined(IOLAT_HAVE_KPROBES) && IOLAT_HAS_BIO_QUEUE_ENTER && \
+	 !IOLAT_PARKED_BIOS_LEAVE_UNSEEN)
+
 static int start_feature(enum iolat_feature feature)
 {
-	if (iolat_is_plain() || (feature == IOLAT_FEATURE_LIMITS && IOLAT_PARKED_BIOS_LEAVE_UNSEEN))
+	if (iolat_is_plain() || (feature == IOLAT_FEATURE_LIMITS && !CAN_TIME_LIMITS))
 		return -EOPNOTSUPP;
 	/* This feature requires none of its kprobes, so it cannot fail. */
 	if (feature == IOLAT_FEATURE_WAITS) {
@@ -132,23 +137,22 @@ static void stop_feature(enum iolat_feature feature)
 	if (feature == IOLAT_FEATURE_WAITS) {
 		iolat_watch_stop();
 		iolat_kprobes_detach(&iolat_canary_kprobes);
-	} else if (feature == IOLAT_FEATURE_LIMITS) {
-		/* A call that was under way has made an entry, and will not report its result. */
-		mutex_lock(&iolat_lock);
-		iolat_held_drop(IOLAT_HELD_PARKED);
-		mutex_unlock(&iolat_lock);
 	}
 }
 
 static void blind_until(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATURES])
 {
-	u64 of_all = iolat_is_plain() ? 0 : iolat_kprobes_blind_until();
-	unsigned int i;
+	u64 of_all;
+	int i;
 
+	memset(ns, 0, IOLAT_NR_FEATURES * sizeof(*ns));
+	if (iolat_is_plain())
+		return;
+	of_all = iolat_kprobes_blind_until();
 	for (i = 0; i < IOLAT_NR_FEATURES; i++)
-		ns[i] = !iolat_is_plain() && iolat_kprobes_fail(feature_kprobes[i], dev->kind) ?
-				IOLAT_STILL_BLIND :
-				of_all;
+		ns[i] = max(of_all, iolat_kprobe_set_blind_until(feature_kprobes[i], dev->kind));
+	/* A wait that io.max caused unseen is missing from the waits as a whole. */
+	ns[IOLAT_FEATURE_WAITS] = max(ns[IOLAT_FEATURE_WAITS], ns[IOLAT_FEATURE_LIMITS]);
 }
 
 const struct iolat_probe_ops iolat_block_probes = {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The probes that see a bio being held back. None of these functions has a tracepoint, and none
- * is called for an I/O that has no limit and finds its device running.
+ * is called for an I/O that stays within its limits and finds its device running.
  */
 #include <linux/ktime.h>
 #include <trace/events/block.h>
@@ -31,89 +31,45 @@ static enum iolat_op op_of(const struct bio *bio)
 	return iolat_bio_op((__force u32)bio->bi_opf, bio->bi_iter.bi_size);
 }
 
-/* The bio may have ended by the time its function returns, so its entry is made now. */
-static bool begin_wait(struct iolat_dev *dev, struct bio *bio, enum iolat_held_state state,
-		       struct iolat_call *call)
+static void park(struct iolat_dev *dev, struct bio *bio)
 {
-	int added;
-
-	/* The total time of a bio-based device has everything after block_bio_queue. */
 	if (dev->kind == IOLAT_KIND_BIO && bio_flagged(bio, BIO_TRACE_COMPLETION)) {
+		/* The total time of a bio-based device has everything after block_bio_queue. */
 		if (!READ_ONCE(dev->parks_pieces))
 			WRITE_ONCE(dev->parks_pieces, true);
-		atomic_inc(&dev->parked);
-		return false;
-	}
-	if (!iolat_call_take_slot(call, dev)) {
+	} else if (iolat_held_add(dev, bio, iolat_kprobe_now_ns(), IOLAT_HELD_PARKED)) {
+		iolat_held_use(dev);
+	} else {
 		iolat_account_untimed_wait(dev, op_of(bio));
-		return false;
+		return;
 	}
-
-	added = iolat_held_add(dev, bio, iolat_kprobe_now_ns(), state);
-	*call = (struct iolat_call){
-		.object = added < 0 ? NULL : bio,
-		.dev_id = dev->id,
-		.dev_serial = dev->serial,
-		.switches = current->nvcsw + current->nivcsw,
-		.op = op_of(bio),
-		.is_new = added > 0,
-		.unwatched = !iolat_has_held(dev),
-	};
-	return true;
+	atomic_inc(&dev->parked);
 }
 
-/* bool __blk_throtl_bio(struct bio *bio) is called only for a cgroup that has a limit. */
-static bool throttle_entered(void *bio, void *unused, struct iolat_call *call)
+/*
+ * A submitter calls throtl_qnode_add_bio(struct bio *bio, ...) to park a bio that is over a limit.
+ * The throttle's timer calls it again each time that the bio moves up a level. Both hold the
+ * queue's lock, so the bio cannot be released meanwhile. The last move hands it to a worker. That
+ * worker submits the disk's bios in turn and may sleep for a tag, which is not the limit's fault.
+ * The experimental io.low, gone since 6.10, can also move a bio in a task, which restarts its wait.
+ */
+static bool throttled(void *bio, void *unused, struct iolat_call *no_call)
 {
 	struct request_queue *q = iolat_supposed_bio_queue(bio);
 	struct iolat_dev *dev = dev_of_queue(q);
 
+	if (!dev)
+		return false;
+	if (in_serving_softirq()) {
+		iolat_held_passed_limit(dev, bio, iolat_kprobe_now_ns());
+		return false;
+	}
 	/* A bio that has been queued before will not be again, and has been noted. */
-	if (dev && !bio_flagged(bio, BIO_TRACE_COMPLETION))
+	if (!bio_flagged(bio, BIO_TRACE_COMPLETION))
 		iolat_submitter_note(bio, true);
 	/* A bio that is on its way to an NVMe path has passed the limits of the namespace. */
-	return dev && dev->id == q->id && begin_wait(dev, bio, IOLAT_HELD_PARKED, call);
-}
-
-/* Only a bio that was parked makes the other I/O of its device look into the table. */
-static void throttle_returned(struct iolat_call *call, unsigned long result)
-{
-	struct iolat_dev *dev = iolat_dev_by_serial(call->dev_id, call->dev_serial);
-	bool parked = (u8)result;
-
-	if (!dev)
-		return;
-	if (!call->object) {
-		if (parked)
-			iolat_account_untimed_wait(dev, call->op);
-	} else if (parked) {
-		atomic_inc(&dev->parked);
-		iolat_held_use(dev);
-		/* While this task was preempted, the bio may have come and gone unseen. */
-		if (call->unwatched && call->switches != current->nvcsw + current->nivcsw &&
-		    !iolat_held_is_still_parked(dev, call->object)) {
-			iolat_held_remove(dev, call->object);
-			iolat_account_untimed_wait(dev, call->op);
-		}
-	} else if (call->is_new) {
-		iolat_held_remove(dev, call->object);
-	} else {
-		iolat_held_let_through(dev, call->object);
-	}
-}
-
-/*
- * throtl_qnode_add_bio(struct bio *bio, ...) parks a bio, and is called again by the throttle's
- * timer each time that the bio moves up a level. The last move hands it to a worker. That worker
- * submits all bios of the disk in turn and may sleep for a tag, which is no fault of the limit.
- */
-static bool moving_up(void *bio, void *unused, struct iolat_call *no_call)
-{
-	struct iolat_dev *dev;
-
-	dev = in_serving_softirq() ? dev_of_queue(iolat_supposed_bio_queue(bio)) : NULL;
-	if (dev)
-		iolat_held_passed_limit(dev, bio, iolat_kprobe_now_ns());
+	if (dev->id == q->id)
+		park(dev, bio);
 	return false;
 }
 
@@ -140,7 +96,14 @@ static bool queue_entered(void *q, void *bio, struct iolat_call *call)
 	if (!dev || dev->kind == IOLAT_KIND_BIO || ((struct bio *)bio)->bi_opf & REQ_NOWAIT)
 		return false;
 	iolat_held_use(dev);
-	return begin_wait(dev, bio, IOLAT_HELD_AT_QUEUE, call);
+	/* The bio may have ended by the time that the function returns, so its entry is made now. */
+	if (!iolat_call_take_slot(call, dev) ||
+	    !iolat_held_add(dev, bio, iolat_kprobe_now_ns(), IOLAT_HELD_AT_QUEUE)) {
+		iolat_account_untimed_wait(dev, op_of(bio));
+		return false;
+	}
+	*call = (struct iolat_call){ .object = bio, .dev_id = dev->id, .dev_serial = dev->serial };
+	return true;
 }
 
 static void queue_returned(struct iolat_call *call, unsigned long result)
@@ -149,9 +112,7 @@ static void queue_returned(struct iolat_call *call, unsigned long result)
 
 	if (!dev)
 		return;
-	if (!call->object)
-		iolat_account_untimed_wait(dev, call->op);
-	else if ((int)result)
+	if ((int)result)
 		iolat_held_remove(dev, call->object);
 	else
 		iolat_held_move_on(dev, call->object);
@@ -173,7 +134,7 @@ static bool failing_over(void *list, void *request, struct iolat_call *unused)
 	iolat_held_paths_are_changing();
 	iolat_held_use(head);
 	for (bio = rq->bio; bio; bio = bio->bi_next)
-		if (iolat_held_add(head, bio, start_ns, IOLAT_HELD_MOVING) < 0)
+		if (!iolat_held_add(head, bio, start_ns, IOLAT_HELD_MOVING))
 			iolat_account_untimed_wait(head, op_of(bio));
 	return false;
 }
@@ -187,14 +148,8 @@ static bool path_changing(void *first, void *second, struct iolat_call *unused)
 
 static struct iolat_kprobe limit_kprobes[] = {
 	{
-		.symbol = "__blk_throtl_bio",
-		.required = IS_ENABLED(CONFIG_BLK_DEV_THROTTLING),
-		.enter = throttle_entered,
-		.leave = throttle_returned,
-	},
-	{
 		.symbol = "throtl_qnode_add_bio",
-		.enter = moving_up,
+		.enter = throttled,
 		.kinds = IS_ENABLED(CONFIG_BLK_DEV_THROTTLING) ? UINT_MAX : 0,
 	},
 };

@@ -88,6 +88,21 @@ def an_interval_that_spans_the_blind_time_is_unknown():
     equal(known(devices(intervals(disk.name)[0])[disk.name]), (False, True), "the whole range")
 
 
+@scenario(ONE, exact_clock=True)
+def an_interval_with_a_missed_return_is_unknown():
+    """A real miss takes hundreds of CPUs, so a rig reports one."""
+    disk = NullDisk()
+    write(f"{PARAMS}/fsync", 1)
+    watch = Watch(disk.name, "5")
+    for symbol, expected in ((None, (True, True)), ("blkdev_fsync", (True, False)),
+                             ("__bio_queue_enter", (False, True)), (None, (True, True))):
+        with scope():
+            if symbol:
+                load_rig("miss", f"symbol={symbol}")
+        reads(disk), fsyncs(disk)
+        equal(known(devices(watch.next())[disk.name]), expected, symbol)
+
+
 @scenario(ONE, load=False)
 def ftrace_is_off_before_the_module_is_loaded():
     disk = NullDisk()
@@ -139,15 +154,24 @@ def load_with_misspelt(*symbols):
 
 @scenario(ONE, load=False)
 def a_function_has_been_renamed():
-    load_with_misspelt(b"btrfs_sync_file", b"blk_steal_bios", b"throtl_qnode_add_bio")
+    load_with_misspelt(b"btrfs_sync_file", b"blk_steal_bios")
     disks.mount_new(disk := NullDisk(memory_backed=1), kind="btrfs")
     assert_only_its_fsync_is_unknown(disk)
     head, _ = disks.nvme_multipath()
     equal(head.get("read_full_sum_ns"), None)
-    equal(disk.get("read_limited_sum_ns"), None)
+    equal(check(3)["waits"]["devices"], [head.name])
+
+
+@scenario(ONE, exact_clock=True, load=False)
+def the_function_of_the_limits_has_been_inlined():
+    """Any wait may have been one for io.max. An operator who has no limits can say so."""
+    load_with_misspelt(b"throtl_qnode_add_bio")
+    disk = NullDisk()
+    equal((disk.get("read_limited_sum_ns"), disk.get("read_full_sum_ns")), (None, None))
     verdicts = check(3)
-    equal(verdicts["waits"]["devices"], [head.name])
-    assert disk.name in verdicts["limits"]["devices"], verdicts
+    assert all(disk.name in verdicts[topic]["devices"] for topic in ("waits", "limits")), verdicts
+    write(f"{PARAMS}/time_limits", 0)
+    equal((disk.get("read_limited_sum_ns"), disk["read_full_sum_ns"]), (None, 0))
 
 
 @scenario(ONE, exact_clock=True)

@@ -146,25 +146,40 @@ def parked_bios_are_in_flight():
 
 @scenario(NEWER, exact_clock=True, load=False)
 def bios_that_were_parked_unseen_are_unknown():
-    def switch_off_and_on(switch):
-        write(f"{PARAMS}/{switch}", 0)
-        write(f"{PARAMS}/{switch}", 1)
+    def switch(name, on):
+        write(f"{PARAMS}/{name}", on)
 
     idle = NullDisk()
     limited_cgroup(idle, "riops=10", "idle")
-    for disk, begin in ((NullDisk(), load_iolat),
-                        (stacks.linear(NullDisk()), lambda: switch_off_and_on("enabled")),
-                        (NullDisk(), lambda: switch_off_and_on("time_limits"))):
+    for disk, name in ((NullDisk(), None), (stacks.linear(NullDisk()), "enabled"),
+                       (NullDisk(), "time_limits")):
         with scope():
+            if name == "time_limits":
+                switch(name, 0)
             folder, readers = park_reads(disk, 3)
             time.sleep(2)
-            begin()
+            if name:
+                switch(name, 0), switch(name, 1)
+            else:
+                load_iolat()
             time.sleep(2)
             assert_inflight(disk, None)
             equal(idle["inflight"], 0)
             release_reads(folder, disk, readers)
         time.sleep(0.2)
         assert_inflight(disk, 0)
+
+
+@scenario(NEWER, exact_clock=True)
+def bios_that_were_seen_to_park_outlast_the_probe():
+    disk = NullDisk()
+    folder, readers = park_reads(disk, 3)
+    time.sleep(2)
+    write(f"{PARAMS}/time_limits", 0)
+    equal((disk["inflight"], disk["stuck"]), (3, 3))
+    release_reads(folder, disk, readers)
+    time.sleep(0.2)
+    assert_inflight(disk, 0)
 
 
 @scenario(STOCK, exact_clock=True)
@@ -291,8 +306,9 @@ def waits_that_find_no_room_are_counted():
 def time_limits_switches_the_hook():
     disk = NullDisk()
     volume = stacks.linear(NullDisk())
-    write(f"{PARAMS}/time_limits", 0)
-    assert "__blk_throtl_bio" not in read("/sys/kernel/debug/kprobes/list")
+    for on in (1, 0):
+        write(f"{PARAMS}/time_limits", on)
+        equal("throtl" in read("/sys/kernel/debug/kprobes/list"), bool(on))
     with inside(limited_cgroup(disk, "riops=10")):
         reads(disk, 10)
         equal((disk.get("read_limited_count"), volume.get("read_full_sum_ns")), (None, None))
