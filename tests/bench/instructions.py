@@ -27,6 +27,10 @@ def target(limit):
     return limit if KERNEL == "6.12" else None
 
 
+def recent_target(limit):
+    return limit if KERNEL in ("6.12", "newest") else None
+
+
 def requests():
     disk = NullDisk()
     base = cost(disk)
@@ -59,7 +63,13 @@ def requests():
     disk["reset"] = 1
     figure("added by iolat without per-CPU memory", cost(disk) - base)
     write(f"{PARAMS}/enabled", 0)
-    figure("added by iolat switched off", cost(disk) - base, 1)
+    figure("added by iolat switched off", cost(disk) - base, 0)
+    write(f"{PARAMS}/enabled", 1)
+    unload_iolat()
+    figure("left after unloading", cost(disk) - base, 0)
+
+    load_iolat("plain=1")
+    figure("added in plain mode", cost(disk) - base, recent_target(130))
     unload_iolat()
 
 
@@ -69,7 +79,7 @@ def scheduled():
     disk.tune(scheduler="mq-deadline")
     base = cost(disk)
     load_iolat()
-    figure("added by iolat with mq-deadline", cost(disk) - base)
+    figure("added by iolat with mq-deadline", cost(disk) - base, recent_target(200))
     unload_iolat()
 
 
@@ -79,7 +89,7 @@ def batched():
     base = float(run("uringloop", disk.node))
     figure("a read in a batch of 32 from io_uring, with nothing attached", base)
     load_iolat()
-    figure("added to that by iolat", float(run("uringloop", disk.node)) - base, target(260))
+    figure("added to that by iolat", float(run("uringloop", disk.node)) - base, recent_target(200))
     unload_iolat()
 
 
@@ -92,7 +102,7 @@ def limits():
         load_iolat()
         limited = cost(disk) - limited_base
     plain = cost(disk) - base
-    figure("more in a cgroup that has a limit", limited - plain)
+    figure("more in a cgroup that has a limit", limited - plain, 600)
 
     set_limits(folder, disk, "rbps=2")
     with inside(folder):
