@@ -12,6 +12,7 @@ from selenium.webdriver.common.by import By
 from common import START, WORK, counts, generate, hours, incident, reports
 from formats import FORMAT_1
 from host.checks import check
+from names import ODD, hostile
 from page_reader import SHOWN, all_ops, is_shown, number, opened, plot, seconds
 from replays import HERE
 from waits import between, waits
@@ -282,3 +283,19 @@ def the_page_tells_of_a_real_incident():
         assert "/database" in page.text("#outliers") and "/backup" in page.text("#who")
         assert page.find("#lanes .stuck") and "CPU busy" in page.text("#host-lanes")
     assert compare_figures("incident.db") >= 4
+
+
+@check
+def pods_have_their_names_and_the_kernel_its_marks():
+    pod = "batch/" + ODD.replace("\x1b", "\\x1b")
+    with opened(hostile()) as page:
+        item, = (item for item in page.all("#findings > li") if "neighbour" in item.text)
+        assert f"({pod})" in item.find_element(By.CLASS_NAME, "legend").text
+        assert "shop/db-node1/postgres" in item.find_element(By.CLASS_NAME, "victims").text
+        assert f"{SHOWN} 3 (and 2 more like it)" in item.text and "2 more messages" in item.text
+        item.find_element(By.TAG_NAME, "button").click()
+        assert f"{pod}/tar" in page.who()[0] and "kubepods" not in page.text("#findings")
+        assert len(page.all("#marks rect")) == 7
+        assert f"Kernel: {SHOWN} -1" in page.hover(0.5, "#marks rect:first-child", 0, 0)
+    with opened(plot()) as page:
+        assert not page.find("#kernel").is_displayed()

@@ -26,7 +26,7 @@ if sys.argv[1:2] == ["--firefox"]:
     del sys.argv[1]
     label = os.environ["IOLAT_BROWSER"] = "firefox"
 MODULES = ("replays", "released", "programs", "commands", "safety", "clocks", "damage", "formats",
-           "pictures", "pasting", "waits", "why", "why_at_scale", "page", "page_findings",
+           "pictures", "pasting", "waits", "why", "why_at_scale", "names", "page", "page_findings",
            "page_controls", "page_timeline", "page_media")
 # The page's modules import Selenium, which "make check" does not install.
 for module in sys.argv[1:] if sys.argv[1:] and set(sys.argv[1:]) <= set(MODULES) else MODULES:

@@ -17,6 +17,7 @@ struct plan {
 	uint64_t first, count; /* the numbers of the intervals */
 	uint64_t step_ns;
 	uint64_t keep_ns;
+	bool facts; /* sda is mounted anew every 100 intervals, and has a message in each */
 };
 
 static char *folder;
@@ -58,6 +59,18 @@ static struct interval make_interval(const struct catalog *catalog, uint64_t n, 
 	return interval;
 }
 
+static void add_facts(struct catalog *catalog, const struct interval *interval, uint64_t n)
+{
+	__autofree char *point = xformat("/mnt/%d", (int)(n / 100));
+	struct facts *messages = &catalog->facts[FACT_MESSAGE];
+
+	facts_confirm(&catalog->facts[FACT_MOUNT], catalog->disks[0], point, interval->start_ns,
+		      interval->end_ns);
+	*APPEND(messages->list, messages->count) =
+		(struct fact){ catalog->disks[0], xstrdup("sda: reset"), interval->end_ns - 1,
+			       interval->end_ns - 1, 1 };
+}
+
 static void record(struct plan plan)
 {
 	struct batch *batches = must(calloc(plan.count, sizeof(*batches)));
@@ -78,6 +91,8 @@ static void record(struct plan plan)
 		struct interval interval =
 			make_interval(&catalog, plan.first + i, plan.step_ns ?: NSEC_PER_SEC);
 
+		if (plan.facts)
+			add_facts(&catalog, &interval, plan.first + i);
 		batches[i] = batch_of(&interval, &catalog, i ? catalog.count : 0);
 		batches[i].origin = (struct origin){ plan.host, "6.12", "test" };
 		interval_free(&interval);
@@ -180,6 +195,33 @@ TEST(a_walk_cuts_a_recording_into_steps_of_any_length)
 	}
 	walk(1, "@1798156830", "@1798156930", 0);
 	assert_true(got.count == 1 && reads_in(0) == reads_between(30, 130));
+	finish();
+}
+
+TEST(a_fact_is_one_row_and_lasts_as_long_as_the_minutes_or_the_hours)
+{
+	__autofree struct mount_points points = {};
+
+	record((struct plan){ "a", 0, 250, .facts = true });
+	assert_int_equal(sql("SELECT count(*) FROM fact WHERE kind = 0"), 3);
+	assert_int_equal(sql("SELECT sum(count) FROM fact WHERE kind = 1"), 250);
+	walk(1, "@1798156902", "@1798156990", 0);
+	points = disk_mounts(got.steps->samples->disk, got.steps->start_ns, got.steps->end_ns);
+	assert_int_equal(points.count, 1);
+	assert_string_equal(*points.list, "/mnt/1");
+	finish();
+
+	for (uint64_t first = 0; first < 6000; first += 50)
+		record((struct plan){ "a", first, 50, NSEC_PER_MINUTE, 30 * NSEC_PER_MINUTE,
+				      true });
+	for (int kind = FACT_MOUNT; kind <= FACT_MESSAGE; kind++) {
+		__autofree char *age = xformat(
+			"SELECT (SELECT min(last_ns) FROM fact WHERE kind = %d) - min(start_ns) FROM interval WHERE level = %d",
+			kind, 2 - kind);
+
+		assert_in_range(sql(age), 0, (kind ? 1 : 50) * NSEC_PER_MINUTE);
+	}
+	assert_true(sql("SELECT min(start_ns) FROM interval WHERE level = 2") > START_NS);
 	finish();
 }
 

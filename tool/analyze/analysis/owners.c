@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "analysis/owners.h"
+#include "model/containers.h"
 
 #define POD "pod([0-9a-f]{8})[-_0-9a-f]*"
 #define CONTAINER "([0-9a-f]{12})[0-9a-f]{52}"
@@ -50,9 +51,10 @@ char *cgroup_short_name(const char *path)
 {
 	static regex_t compiled[ARRAY_SIZE(rules)];
 	regmatch_t groups[MAX_GROUPS];
-	char *name = xstrdup(path);
+	struct container container = containers_find(path);
+	char *name = xstrdup(*container.title ? container.title : path);
 
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+	for (size_t i = 0; !*container.title && i < ARRAY_SIZE(rules); i++) {
 		/* Every pattern has a group, so none means that it has not been compiled yet. */
 		if (!compiled[i].re_nsub && regcomp(&compiled[i], rules[i].pattern, REG_EXTENDED))
 			must(NULL);

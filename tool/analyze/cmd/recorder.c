@@ -9,6 +9,7 @@
 struct query recorder_query(struct query query)
 {
 	query.identity = true;
+	query.mounts = true;
 	query.busy_time = true;
 	query.breakdowns = NAMED_BREAKDOWNS;
 	query.fsync = query.fsync ?: FSYNC_IF_POSSIBLE;

@@ -2,6 +2,7 @@
 /* iolat top */
 #include "cmd/analyzer.h"
 #include "cmd/input.h"
+#include "model/containers.h"
 #include "source/blocked.h"
 #include "view/blocked.h"
 
@@ -47,7 +48,7 @@ static const struct option_def options[] = {
 	  "iops (the default), bw, wait, mean, p99 and so on, max, outliers", parse_sort },
 	{ 'n', "limit", ARG(format.limit), "ROWS", "only the first rows", parse_limit },
 	{ 'v', NULL, ARG(format.verbose), NULL,
-	  "every layer of a stack, each timed pid, and the whole paths of cgroups" },
+	  "every layer of a stack, each timed pid and container, and whole paths" },
 	STYLE_OPTIONS,
 	INPUT_OPTIONS,
 	{},
@@ -127,11 +128,12 @@ static struct query query_of(const struct args *args)
 	if (args->by >= TOP_BY_WAIT && (args->ops || sort->key || sort->phase))
 		usage_error("blocked time has no ops or phases, and is sorted by itself");
 	if (args->by >= TOP_BY_WAIT)
-		return (struct query){ .who = recorded, .blocked = true };
+		return (struct query){ .containers = true, .who = recorded, .blocked = true };
 	if (sort->key == SORT_ERRORS)
 		usage_error("a breakdown has no errors to sort by");
 	return (struct query){
 		.whole_stack = args->format.verbose,
+		.containers = true,
 		.who = breakdown_table[args->by].by_submitter ||
 		       (recorded && args->by == IOLAT_BY_CGROUP),
 		.breakdowns = BIT(args->by),
@@ -158,8 +160,11 @@ static int run(void *data, struct operands operands)
 	/* The user wants the output of a run that has an end to stay on the screen. */
 	view.redraw &= schedule.count == UINT64_MAX && !input.source->end_ns;
 	input_start(&input, (struct pace){ schedule.interval_ns }, schedule.count);
-	while ((disks = input_next_to_print(&input, &view)))
+	while ((disks = input_next_to_print(&input, &view))) {
+		if (args->by == IOLAT_BY_CGROUP && !is_for_scripts(args) && !args->format.verbose)
+			add_up_pods(&input.latest.interval);
 		(query.blocked ? print_blocked : print_top)(&view, args, input.source, disks);
+	}
 	return input_close(&input);
 }
 

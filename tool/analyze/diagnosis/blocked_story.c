@@ -74,15 +74,13 @@ static void tell_cause(const struct inquiry *inquiry, enum wait wait)
 void tell_holdup(const struct inquiry *inquiry, enum wait wait)
 {
 	struct finding *finding = inquiry->finding;
-	const char *host = host_prefix(finding->host),
-		   *disk = finding->disk ? finding->disk->label : NULL;
+	const char *host = host_prefix(finding->host);
+	__autofree char *place = finding->disk ? place_in_words(finding, finding->mount) : NULL;
 	__autofree char *shares = shares_in_words(finding);
 	char *text = NULL, *command = xstrdup("iolat top --by wait -v");
 
-	if (finding->mount && disk)
-		text = xformat("%s (%s): ", finding->mount, disk);
-	else if (finding->mount || disk || host)
-		text = xformat("%s: ", disk ?: finding->mount ? finding->culprit : host);
+	if (place || finding->mount || host)
+		text = xformat("%s: ", place ?: finding->mount ? finding->culprit : host);
 	append_blocked(&text, finding, &finding->felt);
 	text_append(&text, ".");
 	finding->summary = keep(finding, text);

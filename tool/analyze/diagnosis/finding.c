@@ -176,6 +176,7 @@ void say(struct sentences *sentences, const char *format, ...)
 void finding_free(struct finding *finding)
 {
 	free(finding->evidence);
+	free(finding->messages.list);
 	free(finding->shares);
 	free(finding->victims);
 	free(finding->touched.disks);

@@ -11,6 +11,7 @@
 const struct query diagnosis_query = {
 	.whole_stack = true,
 	.identity = true,
+	.mounts = true,
 	.busy_time = true,
 	.fsync = FSYNC_IF_POSSIBLE,
 	.warnings = WARN_DISKS,
@@ -228,6 +229,8 @@ struct findings diagnose(struct source *source)
 	merge_all(&findings);
 	for (; findings.count > findings.nr_incidents + MAX_NOTICES; omitted++)
 		finding_free(&findings.list[--findings.count]);
+	for_each_item(finding, findings.list, findings.count)
+		quote_kernel(finding, &survey.topology, &source->catalog->facts[FACT_MESSAGE]);
 	if (omitted)
 		say(&findings.remarks,
 		    "Not shown: %zu smaller episodes. A shorter range or a device's name brings them up.",

@@ -190,6 +190,8 @@ struct finding {
 	struct sentences details;
 	const char *advice; /* or NULL */
 	const char *command;
+	struct facts messages; /* the kernel's, about its disks and at its time; oldest first */
+	bool log_was_read;
 	struct figure *evidence;
 	size_t nr_evidence;
 	struct sentences kept; /* the allocated texts that the other fields point to */

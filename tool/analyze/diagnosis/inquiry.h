@@ -59,6 +59,10 @@ void tell_story(const struct inquiry *inquiry, const struct share *culprit);
 #define MAX_VICTIMS 3
 /* What people call a cgroup or another subject. It may be NULL. */
 const char *name_of(struct finding *finding, const char *workload);
+/* The allocated "/var/lib/postgresql (vg0-data)" for its disk, with all mount points or @mount. */
+char *place_in_words(const struct finding *finding, const char *mount);
+void quote_kernel(struct finding *finding, const struct topology *topology,
+		  const struct facts *messages);
 /* The allocated sentence on how the added time divides. */
 char *shares_in_words(struct finding *finding);
 void tell_advice(struct finding *finding);

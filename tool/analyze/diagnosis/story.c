@@ -313,8 +313,9 @@ static void tell_summary(struct finding *finding, const struct inquiry *inquiry)
 			      time_in(inquiry, BASELINE, disk, time.op, STAT_PERCENTILE), disk };
 	struct figure longest = { "longest", UNIT_NS, longest_ns(inquiry, disk, BIT(time.op)), NAN,
 				  disk };
-	char *text = xformat("%s: ", disk->label);
+	char *text = place_in_words(finding, NULL);
 
+	text_append(&text, ": ");
 	if (inquiry->episode->symptom == SYMPTOM_FAILED) {
 		text_append(&text, "%s of its I/Os failed",
 			    cite(finding,

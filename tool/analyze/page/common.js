@@ -57,6 +57,11 @@ function formatChange(before, after) {
 	return percent >= 200 ? `${(after / before).toFixed(percent < 900 ? 1 : 0)}×` : `${percent > 0 ? "+" : ""}${percent}%`;
 }
 
+// What people call a cgroup, given an object that has its "namespace", "pod" and "container".
+const formatCgroup = (path, { namespace, pod, container }) =>
+	path?.startsWith("/") && [namespace, pod, container].filter(Boolean).join("/") || path;
+const formatMessage = ({ text, count }) => count > 1 ? `${text} (and ${formatCount(count - 1)} more like it)` : text;
+
 function formatNames(names, most = 4) {
 	const shown = names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names;
 	return new Intl.ListFormat("en-GB").format(shown);

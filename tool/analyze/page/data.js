@@ -76,4 +76,6 @@ for (const [ring, outliers] of Object.entries(report.outliers)) {
 		io.end = Date.parse(io.time);
 	sharpenMaxima(ring, outliers);
 }
+for (const message of report.messages)
+	Object.assign(message, { start: Date.parse(message.from), end: Date.parse(message.to) + 1 });
 const whole = { start: report.columns[0].start, end: report.columns.at(-1).end };

@@ -35,8 +35,8 @@ function buttonFor(finding, device, { text = device.name, op = finding.op } = {}
 // One bar for all of the added time, and beneath it each share, in whole percents as in the finding's words.
 function sharesOf({ shares }) {
 	const colourOf = ({ part }, i) => part === "unexplained" ? "unexplained" : `part${i % NR_COLOURS}`;
-	const nameOfShare = ({ share, part, subject, device }) =>
-		[share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`, part, subject && `(${subject})`, device && device !== subject && `on ${device}`].filter(Boolean).join(" ");
+	const nameOfShare = ({ share, part, subject, device, ...names }) =>
+		[share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`, part, subject && `(${formatCgroup(subject, names)})`, device && device !== subject && `on ${device}`].filter(Boolean).join(" ");
 
 	return shares.length ? [element("div", { class: "shares" },
 		element("div", { class: "stack" }, ...shares.map((each, i) =>
@@ -60,7 +60,7 @@ function blockedCells({ comm, role, wait, file, samples, blocked_ns: ns, blocked
 function victimRows(finding, victim) {
 	const { workload, device, op, figure, samples } = victim, lane = report.devices.find(({ name }) => name === device);
 	return [figure !== "blocked" && latencyCells(victim), samples && blockedCells(victim)].filter(Boolean).map((cells) =>
-		tableRow("td", [workload ?? "unknown", lane ? buttonFor(finding, lane, { op }) : device ?? "–", ...cells], [0, 1, 2]));
+		tableRow("td", [formatCgroup(workload, victim) ?? "unknown", lane ? buttonFor(finding, lane, { op }) : device ?? "–", ...cells], [0, 1, 2]));
 }
 
 function victimsOf(finding) {
@@ -69,6 +69,13 @@ function victimsOf(finding) {
 		tableRow("th", ["victim", "device", "figure", "time", "baseline", "change"], [0, 1, 2]),
 		...victims.slice(0, MOST_VICTIMS).flatMap((victim) => victimRows(finding, victim)))),
 	...nrMore > 0 ? [element("p", { class: "faint" }, `"iolat why -j" has ${plural(nrMore, "more victim")}.`)] : []] : [];
+}
+
+function messagesOf({ kernel_messages: messages }) {
+	const nrMore = messages?.length - report.nrQuoted;
+	return [...(messages ?? []).slice(0, report.nrQuoted).map((message) => element("p", { class: "kernel" },
+		`Kernel, ${formatTime(secondOf(Date.parse(message.from)))}: `, element("code", {}, formatMessage(message)))),
+	...nrMore > 0 ? [element("p", { class: "faint" }, `"iolat why -j" has ${plural(nrMore, "more message")}.`)] : []];
 }
 
 const findingTitle = (finding) => `${findings.indexOf(finding) + 1}. ${finding.severity === "notice" ? "notice: " : ""}${finding.cause}`;
@@ -82,6 +89,7 @@ function findingItem(finding) {
 		...finding.details.map((sentence) => element("p", {}, sentence)),
 		...sharesOf(finding),
 		...victimsOf(finding),
+		...messagesOf(finding),
 		...finding.advice ? [element("p", {}, `Advice: ${finding.advice}`)] : [],
 		...devices.length ? [element("p", { class: "touched" }, element("span", { class: "faint" }, "Devices"),
 			...devices.map((device) => buttonFor(finding, device)))] : [],

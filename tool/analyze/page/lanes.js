@@ -25,6 +25,16 @@ function describeDevices(moment, own) {
 	return [...lines.slice(0, MOST_IN_TOOLTIP), lines.length > MOST_IN_TOOLTIP && `and ${lines.length - MOST_IN_TOOLTIP} faster`];
 }
 
+// A mark is wider than a short moment, so the messages are those whose marks touch the moment.
+function describeMessages({ x, width }) {
+	const lines = [...new Set(report.messages.filter((message) => {
+		const mark = placeOf(message);
+		return mark.x < x + width && x < mark.x + mark.width;
+	}).map((message) => `Kernel: ${formatMessage(message)}`))];
+	return [...lines.slice(0, report.nrQuoted), lines.length > report.nrQuoted && `and ${plural(lines.length - report.nrQuoted, "more message")}`,
+		lines.length && report.nrMessages > report.messages.length && `This page has ${report.messages.length} of the ${plural(report.nrMessages, "message")}.`];
+}
+
 // This also marks the moment, on the timeline and on the heat map.
 function describeMoment(moment, { device, host = device?.host ?? 0 } = {}) {
 	const during = findings.filter((finding) => clip(finding, moment)).map(findingTitle);
@@ -35,7 +45,7 @@ function describeMoment(moment, { device, host = device?.host ?? 0 } = {}) {
 	Object.assign(byId("moment").style, { left: `${axisLeft() - byId("lanes").getBoundingClientRect().left + moment.x}px`, width: `${moment.width}px` });
 	placeBand("band-moment", moment);
 	return [formatRange(moment), ...moment.columns.length ? describeDevices(moment, device) : ["This time was not recorded."],
-		shares.join(", "), during.length && `Findings: ${formatNames(during)}`].filter(Boolean);
+		shares.join(", "), ...describeMessages(moment), during.length && `Findings: ${formatNames(during)}`].filter(Boolean);
 }
 
 function zoomToLane(moment, lane) {

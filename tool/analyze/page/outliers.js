@@ -8,9 +8,9 @@ const MOST_OUTLIERS = 12;
 const BLOCK_COLUMNS = [["total", (io) => formatLatency(io.total_ns)], ["admit", (io) => formatLatency(io.admit_ns)],
 	["disk", (io) => formatLatency(io.disk_ns)], ["op", (io) => io.op, true], ["flags", (io) => io.flags.join(" "), true],
 	["sector", (io) => io.sector], ["bytes", (io) => formatCount(io.bytes)], ["error", (io) => io.error || null],
-	["file", (io) => io.file, true], ["cgroup", (io) => io.cgroup, true]];
+	["file", (io) => io.file, true], ["cgroup", (io) => formatCgroup(io.cgroup, io), true]];
 const FSYNC_COLUMNS = [["total", (io) => formatLatency(io.total_ns)], ["error", (io) => io.error || null], ["pid", (io) => io.pid],
-	["uid", (io) => io.uid], ["process", (io) => io.comm, true], ["file", (io) => io.file, true], ["cgroup", (io) => io.cgroup, true]];
+	["uid", (io) => io.uid], ["process", (io) => io.comm, true], ["file", (io) => io.file, true], ["cgroup", (io) => formatCgroup(io.cgroup, io), true]];
 
 const endsIn = (io, columns) => columns.some(({ start, end }) => io.end >= start && io.end < end);
 

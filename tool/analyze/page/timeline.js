@@ -39,7 +39,7 @@ function headingsOf(stretches, room) {
 	});
 }
 
-// The place of a finding, which is wide enough to be seen.
+// The place of a finding or a message, which is wide enough to be seen.
 function placeOf(finding) {
 	const [left, right] = [finding.start, finding.end].map((ms) => {
 		const { start, end, x, width } = timeline.moments.findLast((moment) => moment.start < ms) ?? timeline.moments[0];
@@ -87,7 +87,8 @@ function deviceLanes(moments) {
 	const riseOf = (ns) => Math.max((DEVICE_LANE - 5) * Math.log(ns / low) / Math.log(high / low), 1);
 
 	return report.devices.map((device, i) => {
-		const { id, name, model, serial } = device, title = [name, model, serial].filter(Boolean).join(", ");
+		const { id, name, mounts, volume, model, serial } = device;
+		const title = [name, ...volume ? [`volume ${volume}`] : mounts ?? [], model, serial].filter(Boolean).join(", ");
 		const touching = findings.filter(({ touched }) => touched.includes(id));
 		return { device, node: laneElement({ name, title, height: DEVICE_LANE, touching }, moments.filter(({ columns }) => columns.length),
 			(moment) => deviceBars(moment, moment.sums[i], riseOf)) };
@@ -128,6 +129,8 @@ function drawTimeline() {
 	byId("headings").setAttribute("height", HEADING_LINE * (spansDates ? 3 : 2));
 	byId("headings").replaceChildren(...headingsOf(stretches, room));
 	byId("spans").replaceChildren(...findingSpans());
+	byId("kernel").hidden = !report.messages.length;
+	byId("marks").replaceChildren(...report.messages.map((message) => shape("rect", { class: "failed", ...placeOf(message), height: SPAN_LANE })));
 	byId("device-lanes").replaceChildren(...devices.map(({ node }) => node));
 	byId("host-lanes").replaceChildren(...hosts.map(({ node }) => node));
 	byId("no-host-lanes").hidden = hosts.length > 0;

@@ -48,7 +48,8 @@ function identityOf(entries) {
 		count: Math.max(nrNew, ...entries.map((entry) => entry.nrAtOnce)) };
 }
 
-function nameOf({ kind, host, comm, role, cgroup, pid, count, parent, ppid, wait, place }) {
+function nameOf(owner) {
+	const { kind, host, comm, role, pid, count, parent, ppid, wait, place } = owner, cgroup = formatCgroup(owner.cgroup, owner);
 	const isBlocked = kind === BY_WAIT.kind || kind === BY_FILE.kind;
 	const details = isBlocked ? [] : pid ? [`pid ${pid}`] : [`${count ? Math.max(count, 2) : "several"} processes`,
 		(parent || ppid) && ["parent", parent, ppid].filter(Boolean).join(" ")];

@@ -5,7 +5,9 @@
 #include "source/full.h"
 #include "source/host.h"
 #include "source/installation.h"
+#include "source/kernel_log.h"
 #include "source/leases.h"
+#include "source/runtimes.h"
 #include "source/sysfs.h"
 #include "source/titles.h"
 
@@ -14,6 +16,7 @@ struct full {
 	struct census *census; /* NULL unless the query needs it */
 	struct host_reader *host; /* likewise */
 	struct blocked_sampler *blocked; /* likewise, or if it lacks the privilege */
+	struct kernel_log *log; /* likewise */
 	struct who_set waits; /* of cgroups, until an interval has their other counts */
 };
 
@@ -60,6 +63,8 @@ static void describe(struct live *live, const struct reading *before)
 {
 	if (live->source.query.archival)
 		find_shared_wwids(&live->reading);
+	if (live->mounts_are_fed)
+		runtimes_take_mounts(&live->mounts);
 	for (size_t i = 0; live->source.query.busy_time && i < live->reading.nr_devices; i++) {
 		struct device *device = &live->reading.devices[i];
 		const struct device *earlier = reading_find(before, device->disk.name);
@@ -70,6 +75,21 @@ static void describe(struct live *live, const struct reading *before)
 	}
 }
 
+static void start_facts(struct full *full)
+{
+	const struct source *source = &full->live.source;
+
+	runtimes_watch();
+	full->live.mounts_are_fed = true;
+	full->log = must(malloc(sizeof(*full->log)));
+	if (!kernel_log_open(full->log, "/dev/kmsg", source->query.no_files) && source->privileged)
+		add_notice(
+			source->messages,
+			"the kernel's messages are left out: /dev/kmsg: %s; that needs CAP_SYSLOG",
+			strerror(errno));
+}
+
+/* The recorder locks its memory before this. With the threads' stacks, that could pass its limit. */
 static void start_readers(struct live *live)
 {
 	const struct source *source = &live->source;
@@ -82,6 +102,8 @@ static void start_readers(struct live *live)
 		full->host = must(malloc(sizeof(*full->host)));
 		host_open(full->host, "/", source->messages);
 	}
+	if (source->query.archival)
+		start_facts(full);
 	if (counts)
 		full->census = census_start(titles, source->messages);
 	if (samples)
@@ -101,6 +123,10 @@ static void add_to_interval(struct live *live, struct reading *before, struct in
 	leases_subtract(live, before, interval, &full->waits);
 	if (full->host)
 		host_read(full->host, interval);
+	/* A disk that has just died is only in the earlier reading. */
+	if (full->log)
+		kernel_log_read(full->log, before, interval, &live->catalog.facts[FACT_MESSAGE],
+				live->source.messages);
 	if (full->census)
 		census_take(full->census, interval, patience_ns, live->stopping);
 	if (live->source.privileged)
@@ -121,6 +147,9 @@ static void close_readers(struct live *live)
 	if (full->host)
 		host_close(full->host);
 	free(full->host);
+	if (full->log)
+		kernel_log_close(full->log);
+	free(full->log);
 }
 
 /* Replace the error LOAD_IT with one that says why the module would not load. */
@@ -158,6 +187,8 @@ struct source *full_open(const struct query *query, struct messages *messages)
 
 	if (query->nr_files)
 		return recorded_open(query, messages);
+	if (query->containers)
+		runtimes_watch();
 	source = live_open(query, messages, &extension);
 	if (!source && !strcmp(messages->error, LOAD_IT))
 		explain_absence(messages);

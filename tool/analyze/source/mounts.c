@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include "source/mounts.h"
-#include "source/sysfs.h"
 
 /* The kernel reuses the id of a mount, so what is known of one is trusted for this long. */
 #define TRUSTED_NS (10 * NSEC_PER_SEC)
@@ -19,70 +16,6 @@ struct known_mount {
 	char *disk;
 	bool remote;
 };
-
-/* The next field, in which the kernel has written spaces and the like as octal escapes. */
-static char *take_field(char **line)
-{
-	const char *in = strsep(line, " ") ?: "";
-	char *field = xstrdup(in), *out = field;
-
-	while (*in) {
-		bool escaped = *in == '\\' && strspn(in + 1, "01234567") >= 3;
-
-		*out++ = (char)(escaped ? (in[1] & 7) << 6 | (in[2] & 7) << 3 | (in[3] & 7) : *in);
-		in += escaped ? 4 : 1;
-	}
-	*out = '\0';
-	return field;
-}
-
-/* A line is like "36 35 98:0 /mnt1 /mnt2 rw,noatime master:1 - ext3 /dev/root rw". */
-struct mount_table mount_table_read(struct procfiles *proc, uint32_t pid)
-{
-	char *text = procfile_read(proc, "%u/mountinfo", pid);
-	struct mount_table table = {};
-
-	for (char *line, *end; (line = strsep(&text, "\n")) && (end = strstr(line, " - "));) {
-		struct mount *mount = APPEND(table.list, table.count);
-
-		end += strlen(" - ");
-		mount->id = strtoull(strsep(&line, " "), NULL, 10);
-		strsep(&line, " ");
-		mount->number = take_field(&line);
-		mount->root = take_field(&line);
-		mount->point = take_field(&line);
-		mount->type = take_field(&end);
-		mount->source = take_field(&end);
-	}
-	return table;
-}
-
-void mount_table_free(struct mount_table *table)
-{
-	for_each_item(mount, table->list, table->count) {
-		free(mount->number);
-		free(mount->root);
-		free(mount->point);
-		free(mount->type);
-		free(mount->source);
-	}
-	free(table->list);
-}
-
-/* btrfs has a made-up device number. Only its source, a node in /dev, is safe to look up. */
-char *mount_disk(const struct mount *mount)
-{
-	__autofree char *link = NULL;
-	bool is_partition;
-	struct stat node;
-
-	if (!strcmp(mount->type, "btrfs") && starts_with(mount->source, "/dev/") &&
-	    !stat(mount->source, &node))
-		link = xformat("/sys/dev/block/%u:%u", major(node.st_rdev), minor(node.st_rdev));
-	else
-		link = xformat("/sys/dev/block/%s", mount->number);
-	return sysfs_disk_of(link, &is_partition);
-}
 
 static bool is_remote(const struct mount *mount)
 {
@@ -134,7 +67,7 @@ static const struct mount *find_on_host(const struct mount_table *host, const st
 static void read_host(struct mounts *mounts, struct procfiles *proc, uint64_t now_ns)
 {
 	mount_table_free(&mounts->host);
-	mounts->host = mount_table_read(proc, 1);
+	mounts->host = mount_table_parse(procfile_read(proc, "1/mountinfo"));
 	mounts->host_ns = now_ns;
 }
 
@@ -153,7 +86,7 @@ static const struct known_mount *learn(struct mounts *mounts, struct procfiles *
 		read_host(mounts, proc, now_ns);
 	outer = find_id(&mounts->host, id);
 	if (!outer)
-		own = mount_table_read(proc, tid);
+		own = mount_table_parse(procfile_read(proc, "%u/mountinfo", tid));
 	mount = outer ?: find_id(&own, id);
 	outer = outer ?: mount ? find_on_host(&mounts->host, mount) : NULL;
 	if (outer || mounts->host_ns == now_ns) {

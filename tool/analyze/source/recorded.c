@@ -312,7 +312,7 @@ static bool find_ends(struct source *source)
 
 static bool open_range(struct source *source, struct visit *range)
 {
-	const struct library *library = &recorded_of(source)->library;
+	struct library *library = &recorded_of(source)->library;
 	const struct query *query = &source->query;
 	uint64_t first_ns = UINT64_MAX, last_ns = 0;
 
@@ -325,6 +325,9 @@ static bool open_range(struct source *source, struct visit *range)
 	}
 	if (!parse_range(range, query, first_ns, last_ns, source->messages))
 		return false;
+	/* A finding can reach an hour beyond the range, and a range can grow to whole hours. */
+	library_read_facts(library, range->from_ns - MIN(range->from_ns, 2 * NSEC_PER_HOUR),
+			   MIN(range->to_ns, LAST_TIME_NS) + 2 * NSEC_PER_HOUR);
 	for (int i = 0; i < query->nr_names; i++)
 		if (!recorded_select(source, query->names[i]))
 			return set_error(

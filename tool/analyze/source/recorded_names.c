@@ -61,6 +61,20 @@ static bool has_partition(const struct library *library, const struct disk *disk
 	return true;
 }
 
+/* Is that one of its recorded mount points, or its volume? The shell completes with a slash. */
+static bool was_mounted_as(const struct library *library, const struct disk *disk, const char *name)
+{
+	__autofree struct mount_points points = disk_mounts(disk, 0, UINT64_MAX);
+
+	for_each_item(point, points.list, points.count) {
+		const char *rest = starts_with(name, *point) ? name + strlen(*point) : name;
+
+		if (rest != name && !rest[strspn(rest, "/")])
+			return true;
+	}
+	return *name && !strcmp(name, points.volume);
+}
+
 /* The allocated name of the disk that a path in /dev or /sys stands for on any host. */
 static char *without_folder(const char *path)
 {
@@ -122,7 +136,7 @@ static bool choose_same(struct library *library, const struct disk *here, bool s
 	return found;
 }
 
-/* A mount point or a link means something only on the host that has it. */
+/* Any other path means something only on the host that has it. */
 static bool choose_as_on_this_host(struct library *library, const char *name)
 {
 	struct disk here = { .name = resolve_name(name).disk };
@@ -142,5 +156,6 @@ static bool choose_as_on_this_host(struct library *library, const char *name)
 bool library_choose(struct library *library, const char *name)
 {
 	return choose_by(library, name, is_called) || choose_by(library, name, was_called) ||
-	       choose_by(library, name, has_partition) || choose_as_on_this_host(library, name);
+	       choose_by(library, name, has_partition) ||
+	       choose_by(library, name, was_mounted_as) || choose_as_on_this_host(library, name);
 }

@@ -145,6 +145,7 @@ static void describe(struct disk *disk, const struct recording *recording,
 	disk_free(disk);
 	*disk = (struct disk){
 		.index = disk->index,
+		.facts = disk->facts,
 		.name = xstrdup(entry->name),
 		.label = xstrdup(entry->label),
 		.wwid = column_text(row, COLUMN_WWID),
@@ -181,7 +182,7 @@ static void read_entries(struct library *library, struct recording *recording, j
 		key = xformat("%s\n%s\n%s", recording->host, wwid ?: "",
 			      by_wwid ? "" : entry->label);
 		if (add_key(disks, key))
-			catalog_add(&library->catalog);
+			catalog_add(&library->catalog)->facts = library->catalog.facts;
 		entry->disk =
 			library->catalog
 				.disks[json_object_get_int(json_object_object_get(disks, key))];

@@ -46,6 +46,8 @@ struct library {
  */
 bool library_open(struct library *library, const char *const *paths, size_t count,
 		  struct messages *messages);
+/* Read the mounts and messages of a range into the catalog, and learn its containers' names. */
+void library_read_facts(struct library *library, uint64_t from_ns, uint64_t to_ns);
 /* Add the disks of that name to the selection. Returns whether there are any. */
 bool library_choose(struct library *library, const char *name);
 /*

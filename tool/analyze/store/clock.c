@@ -74,6 +74,9 @@ static void move_back(const struct db *db, uint64_t from_ns, uint64_t by_ns)
 	}
 	db_run(db, "UPDATE outlier SET time_ns = time_ns - ?2 WHERE time_ns >= ?1",
 	       VALUES(from_ns, by_ns));
+	db_run(db,
+	       "UPDATE OR REPLACE fact SET first_ns = first_ns - ?2 * (first_ns >= ?1), last_ns = max(last_ns - ?2, first_ns * (first_ns < ?1)) WHERE last_ns >= ?1",
+	       VALUES(from_ns, by_ns));
 }
 
 /*

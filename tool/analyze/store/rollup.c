@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merging intervals into minutes, hours and days, and deleting detail that is past --keep. */
+#include "store/facts.h"
 #include "store/writer.h"
 
 /* How long each level is kept, as a multiple of --keep. Days are kept for ever. */
@@ -106,6 +107,7 @@ static void expire(const struct db *db, unsigned int level, uint64_t before_ns)
 	db_run(db, "DELETE FROM interval WHERE level = ? AND start_ns < ?", VALUES(level, end_ns));
 	if (!level)
 		db_run(db, "DELETE FROM outlier WHERE time_ns < ?", VALUES(end_ns));
+	facts_expire(db, level, end_ns);
 }
 
 /* Subtract the rows' spans from @left_ns, latest first. Returns when @left_ns runs out, or 0. */

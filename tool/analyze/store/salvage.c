@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Copying the undamaged rows out of a recording that SQLite can no longer write to. */
+#include "store/facts.h"
 #include "store/outliers.h"
 #include "store/writer.h"
 
@@ -28,6 +29,11 @@ static bool copy_devices(const struct db *from, const struct db *to)
 		copy_row(to, "device", row);
 	sqlite3_finalize(row);
 	return !damaged;
+}
+
+static void copy_fact(unsigned int kind, uint64_t device, const struct fact *fact, void *to)
+{
+	facts_write(to, kind, device, fact);
 }
 
 /* A damaged interval is merged again from the level below, which has already been copied. */
@@ -64,6 +70,10 @@ void salvage(const char *path, const struct db *to)
 			copy_level(&from, to, level, &losses);
 		while (outliers_next(&outliers))
 			copy_row(to, "outlier", outliers.row);
+		facts_create_table(to);
+		if (!facts_read(&from, 0, LAST_TIME_NS, copy_fact, (void *)to))
+			note("%s is damaged, so names and the kernel's messages may be missing",
+			     path);
 	} else {
 		losses_add(&losses, LOSS_DAMAGED, 0, UINT64_MAX);
 	}

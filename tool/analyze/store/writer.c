@@ -4,7 +4,9 @@
 #include <sys/sysmacros.h>
 
 #include "model/busiest.h"
+#include "model/containers.h"
 #include "model/merge.h"
+#include "store/facts.h"
 #include "store/writer.h"
 
 /* Every column but the id: first the numbers, then the texts. */
@@ -32,6 +34,13 @@ static void batch_add_sample(struct batch *batch, const struct sample *sample)
 	sections_free(&sections);
 }
 
+static void batch_add_fact(struct batch *batch, enum fact_kind kind, struct fact fact)
+{
+	fact.text = xstrdup(fact.text);
+	*APPEND(batch->facts[kind].list, batch->facts[kind].count) = fact;
+	batch->bytes += 2 * sizeof(fact) + strlen(fact.text);
+}
+
 struct batch batch_of(const struct interval *interval, const struct catalog *catalog,
 		      size_t first_new)
 {
@@ -53,6 +62,10 @@ struct batch batch_of(const struct interval *interval, const struct catalog *cat
 		*APPEND(batch.new_disks, batch.nr_new_disks) = catalog->disks[i];
 	for (size_t i = 0; i < interval->nr_samples; i++)
 		batch_add_sample(&batch, &interval->samples[i]);
+	for (enum fact_kind kind = 0; kind < NR_FACT_KINDS; kind++)
+		for_each_item(fact, catalog->facts[kind].list, catalog->facts[kind].count)
+			if (fact_is_in(fact, interval->start_ns, interval->end_ns))
+				batch_add_fact(&batch, kind, *fact);
 	return batch;
 }
 
@@ -250,8 +263,41 @@ static void write_batch(struct writer *writer, const struct db *db, const struct
 	}
 }
 
+/* Most facts hold for long, so one is skipped if the @next batch has it in the same place. */
+static void write_facts(struct writer *writer, const struct db *db, enum fact_kind kind,
+			const struct facts *facts, const struct facts *next)
+{
+	for (size_t i = 0; i < facts->count; i++) {
+		const struct fact *fact = &facts->list[i],
+				  *later = i < next->count ? &next->list[i] : NULL;
+		struct known_disk *known = fact->disk ? &writer->disks[fact->disk->index] : NULL;
+
+		if (later && later->disk == fact->disk && later->first_ns == fact->first_ns &&
+		    !strcmp(later->text, fact->text))
+			continue;
+		if (known && !known->row)
+			known->row = row_of_disk(db, known);
+		facts_write(db, kind, known ? known->row : HOST_DEVICE, fact);
+	}
+}
+
+/* A name holds from just before it was learnt until it is next learnt. */
+static void write_containers(struct writer *writer, const struct db *db, uint64_t start_ns)
+{
+	struct facts entries = containers_since(&writer->containers);
+
+	for_each_item(entry, entries.list, entries.count) {
+		entry->first_ns = start_ns;
+		entry->last_ns = writer->timeline.end_ns + CONTAINERS_RENEWED_NS;
+		facts_write(db, FACT_CONTAINER, HOST_DEVICE, entry);
+	}
+	facts_forget(&entries, UINT64_MAX);
+}
+
 static void batch_free(struct batch *batch)
 {
+	for_each_item(facts, batch->facts, NR_FACT_KINDS)
+		facts_forget(facts, UINT64_MAX);
 	for (size_t i = 0; i < batch->nr_samples; i++)
 		free(batch->samples[i].blob.bytes);
 	for (size_t i = 0; i < batch->nr_ios; i++)
@@ -281,6 +327,7 @@ static void open_next_file(struct writer *writer)
 	}
 	db_open_to_write(&writer->db, writer->db.path, 0600);
 	writer->timeline = (struct timeline){};
+	writer->containers = 0;
 	for (size_t i = 0; i < writer->nr_disks; i++)
 		writer->disks[i].row = 0;
 }
@@ -315,6 +362,7 @@ static bool try_commit(struct writer *writer, const struct batch *batches, size_
 	db_run(&db, "BEGIN IMMEDIATE", NO_VALUES);
 	/* Level 0 always has the file's last interval, since that is never deleted. */
 	if (!writer->timeline.continued) {
+		facts_create_table(&db);
 		writer->timeline.end_ns = db_level_end(&db, 0);
 		damaged |=
 			writer->timeline.end_ns > LAST_TIME_NS ||
@@ -322,8 +370,16 @@ static bool try_commit(struct writer *writer, const struct batch *batches, size_
 			       "SELECT end_ns <= start_ns FROM interval WHERE level = 0 ORDER BY start_ns DESC",
 			       NO_VALUES);
 	}
-	for (size_t i = 0; !damaged && i < count; i++)
+	for (size_t i = 0; !damaged && i < count; i++) {
 		write_batch(writer, &db, &batches[i]);
+		for (enum fact_kind kind = 0; kind < NR_FACT_KINDS; kind++)
+			write_facts(writer, &db, kind, &batches[i].facts[kind],
+				    i + 1 < count ? &batches[i + 1].facts[kind] :
+						    &(struct facts){});
+	}
+	if (!damaged)
+		write_containers(writer, &db,
+				 MIN(batches->interval.start_ns, writer->timeline.end_ns));
 	if (!damaged)
 		rollup(&db, writer->keep_ns, &writer->losses);
 	if (!damaged)

@@ -36,6 +36,7 @@ struct batch {
 	uint64_t fsync_ns; /* for how long fsync was timed */
 	struct packed_io *ios;
 	size_t nr_ios;
+	struct facts facts[NR_FACT_KINDS]; /* those that held during the interval */
 	size_t bytes; /* roughly the memory that it takes */
 };
 
@@ -62,6 +63,7 @@ struct writer {
 	struct losses losses;
 	struct known_disk *disks; /* by their indexes */
 	size_t nr_disks;
+	size_t containers; /* the cursor of the names that this file has; see containers_since() */
 	size_t named; /* for how many processes the next host sample probably has room */
 };
 

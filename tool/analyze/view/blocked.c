@@ -52,6 +52,8 @@ static void put_sum(const struct who_set *set, const struct blocked_sum *sum, bo
 
 	for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
 		table ? table_put(table, &cells[i]) : json_add_cell(object, &cells[i]);
+	if (!table)
+		json_add_container(object, who->cgroup);
 }
 
 void view_blocked(struct view *view, const struct selection *selection, unsigned int by,

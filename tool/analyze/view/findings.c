@@ -51,6 +51,7 @@ static void add_shares(json_object *object, const struct finding *finding)
 		json_add_text(item, "subject", share->subject);
 		json_add_text(item, "device", share->disk ? share->disk->label : NULL);
 		add_value(item, "share", UNIT_SHARE, rounded);
+		json_add_container(item, share->cgroup);
 		left -= rounded;
 	}
 }
@@ -80,6 +81,7 @@ static void add_victims(json_object *object, const struct finding *finding)
 		json_add_text(item, "comm", blocked->comm);
 		json_add_text(item, "role", blocked->role);
 		json_add_text(item, "file", blocked->file);
+		json_add_container(item, victim->workload);
 	}
 }
 
@@ -104,6 +106,35 @@ static json_object *add_times(json_object *object, uint64_t start_ns, uint64_t e
 	json_add_time(object, "from", start_ns);
 	json_add_time(object, "to", end_ns);
 	return object;
+}
+
+void json_add_message(json_object *list, const struct fact *message)
+{
+	json_object *item = json_add(list, NULL, json_object_new_object());
+
+	add_times(item, message->first_ns, message->last_ns);
+	json_add_text(item, "device", message->disk ? message->disk->label : NULL);
+	json_add_text(item, "text", message->text);
+	json_add_number(item, "count", message->count);
+}
+
+static void add_context(json_object *object, const struct finding *finding)
+{
+	const char *cgroup = NULL;
+	json_object *list;
+
+	for_each_item(share, finding->shares, finding->culprit ? finding->nr_shares : 0)
+		cgroup = cgroup						    ?:
+				 are_same(share->subject, finding->culprit) ? share->cgroup :
+									      NULL;
+	json_add_container(object, cgroup);
+	json_add_mounts(object, finding->disk, finding->start_ns, finding->end_ns);
+	json_add_text(object, "kernel_messages", NULL);
+	if (!finding->log_was_read)
+		return;
+	list = json_add(object, "kernel_messages", json_object_new_array());
+	for_each_item(message, finding->messages.list, finding->messages.count)
+		json_add_message(list, message);
 }
 
 static void add_finding(json_object *list, const struct finding *finding)
@@ -133,6 +164,7 @@ static void add_finding(json_object *list, const struct finding *finding)
 	add_victims(object, finding);
 	json_add_text(object, "advice", finding->advice);
 	json_add_text(object, "culprit_file", finding->culprit_file);
+	add_context(object, finding);
 }
 
 json_object *json_of_findings(const struct findings *findings)
@@ -167,6 +199,23 @@ static struct number time_of(const struct findings *findings, uint64_t ns)
 	return format_clock(known ? "%T" : "%F %T", ns);
 }
 
+static void print_messages(const struct view *view, const struct findings *findings,
+			   const struct facts *messages)
+{
+	for_each_item(message, messages->list, MIN(messages->count, QUOTED_MESSAGES)) {
+		__autofree char *lead =
+			xformat("  Kernel, %s", time_of(findings, message->first_ns).text);
+
+		if (message->count > 1)
+			text_append(&lead, ", and %s more like it",
+				    format_integer(message->count - 1).text);
+		text_append(&lead, ": ");
+		print_line(view, lead, message->text);
+	}
+	if (messages->count > QUOTED_MESSAGES)
+		fprintf(view->out, "  Kernel: -j has all %zu messages.\n", messages->count);
+}
+
 static void print_finding(const struct view *view, const struct findings *findings,
 			  const struct finding *finding)
 {
@@ -178,6 +227,7 @@ static void print_finding(const struct view *view, const struct findings *findin
 		finding->notice ? "Notice: " : "", summary, view->colour ? "\033[0m" : "");
 	for (size_t i = 0; i < finding->details.count; i++)
 		print_line(view, "  ", finding->details.list[i]);
+	print_messages(view, findings, &finding->messages);
 	if (finding->advice)
 		print_line(view, "  Advice: ", finding->advice);
 	print_line(view, "  See: ", finding->command);

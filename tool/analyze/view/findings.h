@@ -6,6 +6,10 @@
 #include "diagnosis/findings.h"
 #include "view/json.h"
 
+/* For people, a finding quotes this many of the kernel's messages. */
+#define QUOTED_MESSAGES 4
+
+void json_add_message(struct json_object *list, const struct fact *message);
 struct json_object *json_of_findings(const struct findings *findings);
 void view_findings(const struct view *view, const struct findings *findings);
 

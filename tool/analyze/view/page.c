@@ -8,6 +8,7 @@ asm(".pushsection .rodata; page_template: .incbin \"build/page.html\"; .byte 0; 
 
 #define DATA_MARK "@DATA@"
 #define MAX_OUTLIERS 1000 /* of each ring */
+#define MAX_MESSAGES 500
 
 static void add_time(json_object *object, const char *key, uint64_t ns)
 {
@@ -69,6 +70,23 @@ static void add_findings(struct page *page)
 	}
 }
 
+/* If there are too many, every second, third and so on is kept. */
+static void add_messages(struct page *page, const struct facts *all, const struct interval *whole)
+{
+	__autofree const struct fact **shown = NULL;
+	json_object *list = json_add(page->data, "messages", json_object_new_array());
+	size_t count = 0;
+
+	for_each_item(fact, all->list, all->count)
+		if (fact->count && fact_is_in(fact, whole->start_ns, whole->end_ns) &&
+		    (!fact->disk || page->packer.has_lane[fact->disk->index]))
+			*APPEND(shown, count) = fact;
+	for (size_t i = 0; i < count; i += (count + MAX_MESSAGES - 1) / MAX_MESSAGES)
+		json_add_message(list, shown[i]);
+	json_add_number(page->data, "nrMessages", count);
+	json_add_number(page->data, "nrQuoted", QUOTED_MESSAGES);
+}
+
 /* The disks that are selected in @tops are drawn together. */
 static void add_device(json_object *devices, const struct page *page, const struct selection *tops,
 		       const struct sample *sample)
@@ -82,6 +100,7 @@ static void add_device(json_object *devices, const struct page *page, const stru
 	json_add_number(object, "host", page_host_number(&page->packer, disk->host));
 	json_add_text(object, "model", disk->identity.model);
 	json_add_text(object, "serial", disk->identity.serial);
+	json_add_mounts(object, disk, tops->interval->start_ns, tops->interval->end_ns);
 	json_add_bool(object, "top", selection_has(tops, disk));
 	json_add_bool(object, "leaf", !disk->nr_lower);
 	list = json_add(object, "beneath", json_object_new_array());
@@ -105,6 +124,7 @@ void page_start(struct page *page, const struct selection *disks, const struct s
 	add_constants(data);
 	json_add(data, "utcOffset", json_object_new_int64(utc_offset(whole->start_ns)));
 	add_findings(page);
+	add_messages(page, &source->catalog->facts[FACT_MESSAGE], whole);
 	stack_select_layer(&tops, false);
 	devices = json_add(data, "devices", json_object_new_array());
 	for (size_t i = 0; i < whole->nr_samples; i++)

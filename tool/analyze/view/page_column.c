@@ -244,6 +244,8 @@ static json_object *owner_of(const struct page_packer *packer, const struct who 
 	add_name(owner, "comm", who->comm);
 	add_name(owner, "role", who->role);
 	add_name(owner, "cgroup", who->cgroup);
+	if (*container_of_cgroup(who->cgroup).title)
+		json_add_container(owner, who->cgroup);
 	add_name(owner, "wait", who->kind == WHO_BLOCKED ? wait_table[who->wait].name : NULL);
 	add_name(owner, "place", who->kind == WHO_FILE ? who->file : who->function);
 	return json_printable(owner);

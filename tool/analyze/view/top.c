@@ -209,6 +209,8 @@ static void add_json_ranking(const struct top *top, struct json_object *root, co
 		put_rank(top, &ranking->ranks[i], ranking->by, path_of(ranking, i), NULL, object);
 		if (ranking->ranks[i].row)
 			add_json_latency(object, ranking->ranks[i].row);
+		if (ranking->by == IOLAT_BY_CGROUP || ranking->by == IOLAT_BY_PROCESS)
+			json_add_container(object, path_of(ranking, i));
 	}
 }
 

@@ -132,6 +132,8 @@ static int run(void *data, struct operands operands)
 		.filter_data = args,
 		.whole_stack = true,
 		.identity = true,
+		.mounts = true,
+		.containers = args->extras & EXTRA_CGROUPS,
 		.sums_only = ALL_PHASES & ~(TOTAL_PHASE | args->extras),
 		/* There is no lease, as a breakdown that began with this export would be empty. */
 		.breakdowns = args->extras & EXTRA_CGROUPS ? BIT(IOLAT_BY_CGROUP) : 0,

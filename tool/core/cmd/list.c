@@ -14,7 +14,9 @@ static const struct option_def options[] = { STYLE_OPTIONS, INPUT_OPTIONS, {} };
 static int run(void *data, struct operands operands)
 {
 	struct args *args = data;
-	struct query query = { .identity = true, .ask_disks = true, .warnings = WARN_MODULE };
+	struct query query = {
+		.identity = true, .ask_disks = true, .mounts = true, .warnings = WARN_MODULE
+	};
 	struct view view = view_for(stdout, args->style);
 	const struct selection *disks;
 	struct input input;

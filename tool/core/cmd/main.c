@@ -1,7 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat, the reporter. */
+#include <glob.h>
+
 #include "cmd/commands.h"
+#include "source/cgroup.h"
 #include "source/live.h"
+
+/* This looks at cgroups, and not at a runtime's files, because those may be on a disk that hangs. */
+static bool has_containers(void)
+{
+	__autofree char *pattern = xformat("%s/{kubepods*,docker,*.slice/{docker,libpod}-*}",
+					   cgroup_mount() ?: "/sys");
+	glob_t found;
+	bool any = !glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
+
+	globfree(&found);
+	return any;
+}
 
 static struct source *open_module(const struct query *query, struct messages *messages)
 {
@@ -9,6 +24,9 @@ static struct source *open_module(const struct query *query, struct messages *me
 
 	if (query->nr_files)
 		hand_over_or_fail("reading a recording");
+	/* Where iolat-analyze is absent, cgroups are shown by their paths. */
+	if (query->containers && has_containers())
+		hand_over();
 	source = live_open(query, messages, NULL);
 	/* iolat-analyze can tell why the module is not loaded. */
 	if (!source && !strcmp(messages->error, LOAD_IT))

@@ -75,6 +75,7 @@ struct query reporting_complete(struct reporting *reporting, struct style style)
 	format->ops |= asked;
 	return (struct query){
 		.identity = format->tree,
+		.mounts = style.json,
 		.whole_stack = reporting->sum || format->tree ||
 			       (format->queues && !style.scripted && !style.json),
 		.fsync = asked & FSYNC_OP ? FSYNC_ASKED_FOR : FSYNC_AS_IT_IS,

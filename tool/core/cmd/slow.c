@@ -131,7 +131,7 @@ static int run(void *data, struct operands operands)
 {
 	struct args *args = data;
 	struct job job = { .view = view_for(stdout, args->style) };
-	struct query query = { .warnings = WARN_DISKS };
+	struct query query = { .containers = !args->stuck, .warnings = WARN_DISKS };
 	struct source *source;
 
 	check_ops(args->ops, args->phase, true);

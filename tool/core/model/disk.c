@@ -50,4 +50,6 @@ void catalog_free(struct catalog *catalog)
 		free(catalog->disks[i]);
 	}
 	free(catalog->disks);
+	for_each_item(facts, catalog->facts, NR_FACT_KINDS)
+		facts_forget(facts, UINT64_MAX);
 }

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "model/counters.h"
+#include "model/facts.h"
 
 /* Which piece of hardware a disk is. A field that is unknown is NULL. */
 struct identity {
@@ -30,6 +31,7 @@ struct disk {
 	char *host;
 	size_t host_index; /* the same for all disks of a host */
 	struct identity identity;
+	const struct facts *facts; /* those of its catalog, or NULL */
 
 	unsigned int phases; /* a mask of the phases that it always has; see sample_phases() */
 	unsigned int breakdowns; /* a mask of the persistent breakdowns */
@@ -41,6 +43,7 @@ struct disk {
 struct catalog {
 	struct disk **disks;
 	size_t count;
+	struct facts facts[NR_FACT_KINDS];
 };
 
 void identity_free(struct identity *identity);

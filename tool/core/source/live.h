@@ -3,6 +3,7 @@
 #ifndef IOLAT_TOOL_SOURCE_LIVE_H
 #define IOLAT_TOOL_SOURCE_LIVE_H
 
+#include "source/mount_table.h"
 #include "source/slow.h"
 
 struct live;
@@ -28,6 +29,9 @@ struct live {
 	void *known; /* a search tree of those entries */
 	struct reading reading; /* the last one */
 	struct outlier_reader outliers;
+	struct mount_table mounts;
+	FILE *mountinfo;
+	bool mounts_are_fed; /* the extension replaces the table when it changes */
 	struct pace pace;
 	uint64_t origin_ns; /* of the ticks */
 	uint64_t end_ns; /* of the last interval, or 0 after a gap */

@@ -5,6 +5,9 @@
 #include "source/live.h"
 #include "source/sysfs.h"
 
+/* Nothing looks further back into a live source than "iolat why", which watches for 15 minutes. */
+#define FACTS_KEPT_NS (20 * NSEC_PER_MINUTE)
+
 static int compare_descriptions(const void *left, const void *right)
 {
 	const struct disk *a = left, *b = right;
@@ -42,6 +45,7 @@ static const struct disk *catalog_entry(struct live *live, const struct disk *wa
 	disk->label = xstrdup(wanted->label);
 	disk->wwid = xstrdup(wanted->wwid);
 	disk->host = xstrdup(system.nodename);
+	disk->facts = live->catalog.facts;
 	disk->lower = NULL;
 	disk->nr_lower = 0;
 	for (size_t i = 0; i < wanted->nr_lower; i++)
@@ -50,6 +54,26 @@ static const struct disk *catalog_entry(struct live *live, const struct disk *wa
 		disk->identity = sysfs_identity(disk->name, query->ask_disks);
 	must(tsearch(disk, &live->known, compare_descriptions));
 	return disk;
+}
+
+static void confirm_mounts(struct live *live, uint64_t before_ns)
+{
+	struct facts *facts = &live->catalog.facts[FACT_MOUNT];
+	uint64_t now_ns = live->reading.time_ns;
+
+	if (!live->mounts_are_fed)
+		host_mounts_update(&live->mountinfo, &live->mounts);
+	if (live->mounts.count)
+		facts_confirm(facts, NULL, "", before_ns, now_ns);
+	for_each_item(mount, live->mounts.list, live->mounts.count) {
+		const struct device *device =
+			mount->disk ? reading_find(&live->reading, mount->disk) : NULL;
+
+		if (device)
+			facts_confirm(facts, device->sample.disk, mount->point, before_ns, now_ns);
+	}
+	for_each_item(all, live->catalog.facts, NR_FACT_KINDS)
+		facts_forget(all, now_ns - MIN(now_ns, FACTS_KEPT_NS));
 }
 
 static void read_counters(struct live *live, const struct reading *before)
@@ -65,6 +89,8 @@ static void read_counters(struct live *live, const struct reading *before)
 		device->sample.disk = catalog_entry(live, &device->disk);
 		device->selected = source_selects(&live->source, &device->disk);
 	}
+	if (live->source.query.mounts)
+		confirm_mounts(live, before->time_ns);
 }
 
 void sampler_read_first(struct live *live)
@@ -186,4 +212,7 @@ void sampler_free(struct live *live)
 	reading_free(&live->reading);
 	tdestroy(live->known, keep);
 	catalog_free(&live->catalog);
+	mount_table_free(&live->mounts);
+	if (live->mountinfo)
+		fclose(live->mountinfo);
 }

@@ -49,6 +49,8 @@ struct query {
 
 	bool identity; /* the model, serial number and so on of the disks in the intervals */
 	bool ask_disks; /* the identity may be read from the disk, which blocks if it hangs */
+	bool mounts;
+	bool containers; /* the names of pods and containers, where a cgroup is shown */
 	bool busy_time;
 	bool who; /* the cgroups and processes of each interval, but not of a live total */
 	bool host; /* likewise the series and the CPUs */

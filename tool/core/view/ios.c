@@ -63,7 +63,9 @@ static void put_io(const struct io *io, struct table *table, json_object *object
 	bool named = table && !table->view->style.scripted && io->error && io->error <= INT_MAX;
 	unsigned int lacks = table ? ~table->view->names : 0;
 	__autofree char *gone = xformat("(cgroup %" PRIu64 ")", io->cgroup_id);
-	const char *cgroup = io->cgroup ?: gone;
+	struct container container = container_of_cgroup(io->cgroup);
+	bool titled = *container.title && table && !table->view->style.scripted;
+	const char *cgroup = titled ? container.title : io->cgroup ?: gone;
 	char letters[ARRAY_SIZE(flags) + 1] = {};
 	const struct table_cell cells[] = {
 		{ NULL, 0, TEXT(io->disk), "device" },
@@ -106,6 +108,7 @@ struct json_object *json_of_io(const struct io *io)
 	struct json_object *object = must(json_object_new_object()), *names;
 
 	put_io(io, NULL, object);
+	json_add_container(object, io->cgroup);
 	/* The names of the flags take the place of their letters. */
 	names = json_add(object, "flags", json_object_new_array());
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)

@@ -56,6 +56,30 @@ void json_add_cell(json_object *object, const struct table_cell *cell)
 		json_add_if_known(object, cell->key, value.amount != IO_UNKNOWN, value.amount);
 }
 
+void json_add_mounts(json_object *object, const struct disk *disk, uint64_t start_ns,
+		     uint64_t end_ns)
+{
+	__autofree struct mount_points points = disk ? disk_mounts(disk, start_ns, end_ns) :
+						       (struct mount_points){};
+	json_object *list = points.known ? json_add(object, "mounts", json_object_new_array()) :
+					   NULL;
+
+	if (!list)
+		add_null(object, "mounts");
+	for_each_item(point, points.list, points.count)
+		json_add_text(list, NULL, *point);
+	json_add_text(object, "volume", *points.volume ? points.volume : NULL);
+}
+
+void json_add_container(json_object *object, const char *cgroup)
+{
+	struct container container = container_of_cgroup(cgroup);
+
+	json_add_text(object, "namespace", *container.space ? container.space : NULL);
+	json_add_text(object, "pod", *container.pod ? container.pod : NULL);
+	json_add_text(object, "container", *container.name ? container.name : NULL);
+}
+
 json_object *json_add_device(json_object *devices, const struct interval *interval,
 			     const struct sample *sample)
 {
@@ -75,6 +99,7 @@ json_object *json_add_device(json_object *devices, const struct interval *interv
 	lower = json_add(object, "lower", json_object_new_array());
 	for (size_t i = 0; i < disk->nr_lower; i++)
 		json_add_text(lower, NULL, disk->lower[i]);
+	json_add_mounts(object, disk, interval->start_ns, interval->end_ns);
 	return object;
 }
 

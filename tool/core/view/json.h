@@ -19,6 +19,11 @@ void json_add_time(struct json_object *object, const char *key, uint64_t ns);
 void json_add_bool(struct json_object *object, const char *key, bool value);
 /* NULL becomes null. */
 void json_add_text(struct json_object *object, const char *key, const char *text);
+/* Add the mounts and the volume of @disk, which may be NULL. */
+void json_add_mounts(struct json_object *object, const struct disk *disk, uint64_t start_ns,
+		     uint64_t end_ns);
+/* Add the namespace, the pod and the container of @cgroup, which may be NULL. */
+void json_add_container(struct json_object *object, const char *cgroup);
 /* Append an object to @devices, with the fields that say which device it is. */
 struct json_object *json_add_device(struct json_object *devices, const struct interval *interval,
 				    const struct sample *sample);

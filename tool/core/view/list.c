@@ -170,6 +170,8 @@ void view_list(struct view *view, const struct selection *selection)
 	}
 
 	while ((entry = next_row(&table, selection, entry))) {
+		__autofree char *mounts = mounts_in_words(
+			entry->disk, selection->interval->start_ns, selection->interval->end_ns);
 		const struct disk *disk = entry->disk;
 
 		TABLE_PUT(&table, "device", 0, TEXT(disk->label));
@@ -182,6 +184,8 @@ void view_list(struct view *view, const struct selection *selection)
 				      entry->sample->op->threshold_ns);
 		put_identity(&disk->identity, &table, NULL);
 		TABLE_PUT(&table, "wwid", 0, TEXT(disk->wwid));
+		if (!view->style.scripted)
+			TABLE_PUT(&table, "mounts", 0, TEXT(mounts), .hidden = !mounts);
 	}
 	table_print(&table);
 }

@@ -128,6 +128,42 @@ static void print_info(struct writer *w)
 				   __builtin_popcount(entry->sample->shared_ops));
 }
 
+/* Two names can be printed alike, and a collector refuses a file that has one series twice. */
+static bool repeats(const char **names, const char **name)
+{
+	__autofree char *text = text_printable(*name);
+
+	for (; names < name; names++) {
+		__autofree char *earlier = text_printable(*names);
+
+		if (!strcmp(earlier, text))
+			return true;
+	}
+	return false;
+}
+
+/* The kubelet's mount points come and go with the pods, so the volume stands for those. */
+static void print_mounts(struct writer *w, bool volumes)
+{
+	const struct interval *interval = w->metrics->disks->interval;
+
+	if (volumes)
+		begin_gauge(w, "iolat_volume_info", "The Kubernetes volume on a device.");
+	else
+		begin_gauge(w, "iolat_mount_info", "A mount point of a device or its partitions.");
+	for_each_entry(entry, w->metrics->disks) {
+		__autofree struct mount_points points =
+			disk_mounts(entry->disk, interval->start_ns, interval->end_ns);
+		const char *name = entry->disk->name;
+
+		if (entry->selected && volumes && *points.volume)
+			put_sample(w, LABELS("device", name, "volume", points.volume), 1);
+		for_each_item(point, points.list, entry->selected && !volumes ? points.count : 0)
+			if (!is_kubelets(*point) && !repeats(points.list, point))
+				put_sample(w, LABELS("device", name, "mountpoint", *point), 1);
+	}
+}
+
 static void print_members(struct writer *w)
 {
 	const struct selection *disks = w->metrics->disks;
@@ -319,6 +355,18 @@ static void print_cgroups(struct writer *w)
 					   values[i]);
 		}
 	}
+
+	begin_gauge(w, "iolat_cgroup_info", "The pod and the container that a cgroup belongs to.");
+	for_each_item(row, rows.rows, rows.count) {
+		struct container it = container_of_cgroup(row->title);
+
+		if (*it.title)
+			put_sample(w,
+				   LABELS("device", row->disk->name, "cgroup", row->title,
+					  "namespace", it.space, "pod", it.pod, "container",
+					  it.name),
+				   1);
+	}
 	rows_free(&rows);
 }
 
@@ -334,6 +382,8 @@ void view_prometheus(FILE *out, const struct metrics *metrics)
 
 	print_module(&w, metrics);
 	print_info(&w);
+	print_mounts(&w, false);
+	print_mounts(&w, true);
 	print_members(&w);
 	print_inflight(&w);
 	print_states(&w);

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/disk.h"
+
+#define MOUNTS_IN_WORDS 3
+
+static struct container no_container(const char *cgroup)
+{
+	return (struct container){};
+}
+
+struct container (*container_of_cgroup)(const char *cgroup) = no_container;
+
+void facts_confirm(struct facts *facts, const struct disk *disk, const char *text,
+		   uint64_t before_ns, uint64_t now_ns)
+{
+	for_each_item(fact, facts->list, facts->count) {
+		if (fact->disk == disk && fact->last_ns >= before_ns && fact->last_ns <= now_ns &&
+		    !strcmp(fact->text, text)) {
+			fact->last_ns = now_ns;
+			return;
+		}
+	}
+	*APPEND(facts->list, facts->count) = (struct fact){ disk, xstrdup(text), now_ns, now_ns };
+}
+
+void facts_forget(struct facts *facts, uint64_t ns)
+{
+	size_t kept = 0;
+
+	for_each_item(fact, facts->list, facts->count)
+		if (ns != UINT64_MAX && fact->last_ns >= ns)
+			facts->list[kept++] = *fact;
+		else
+			free(fact->text);
+	facts->count = kept;
+	if (!kept) {
+		free(facts->list);
+		facts->list = NULL;
+	}
+}
+
+/*
+ * The kubelet mounts a filesystem at ROOT/pods/UID/volumes/kubernetes.io~csi/NAME/mount, or the like
+ * for other plugins, and a raw device at ROOT/plugins/PLUGIN/volumeDevices/publish/NAME/UID.
+ */
+char *volume_at(const char *point)
+{
+	const char *pod = strstr(point, "/pods/"), *raw = strstr(point, "/volumeDevices/publish/");
+	char name[256];
+
+	if (pod && sscanf(pod, "/pods/%*[-0-9a-f]/volumes/%*[^/~]~%*[^/]/%255[^/]", name) == 1)
+		return xstrdup(name);
+	if (raw && sscanf(raw, "/volumeDevices/publish/%255[^/]", name) == 1)
+		return xstrdup(name);
+	return NULL;
+}
+
+bool is_kubelets(const char *point)
+{
+	__autofree char *volume = volume_at(point);
+
+	return volume || strstr(point, "/plugins/kubernetes.io/");
+}
+
+struct mount_points disk_mounts(const struct disk *disk, uint64_t start_ns, uint64_t end_ns)
+{
+	const struct facts *facts = disk->facts ? &disk->facts[FACT_MOUNT] : &(struct facts){};
+	struct mount_points points = {};
+	bool several = false;
+
+	for_each_item(fact, facts->list, facts->count) {
+		bool is_new = fact->disk == disk;
+		__autofree char *volume = NULL;
+		const char **place;
+
+		if (fact->host_index != disk->host_index || !fact_is_in(fact, start_ns, end_ns))
+			continue;
+		points.known = true;
+		for_each_item(point, points.list, points.count)
+			is_new &= strcmp(*point, fact->text) != 0;
+		if (!is_new)
+			continue;
+		for (place = APPEND(points.list, points.count);
+		     place > points.list && strcmp(place[-1], fact->text) > 0; place--)
+			*place = place[-1];
+		*place = fact->text;
+		volume = volume_at(fact->text);
+		several |= volume && *points.volume && strcmp(volume, points.volume);
+		if (volume)
+			snprintf(points.volume, sizeof(points.volume), "%s", several ? "" : volume);
+	}
+	return points;
+}
+
+char *mounts_in_words(const struct disk *disk, uint64_t start_ns, uint64_t end_ns)
+{
+	__autofree struct mount_points points = disk_mounts(disk, start_ns, end_ns);
+	char *text = NULL;
+	size_t count = 0;
+
+	for_each_item(point, points.list, points.count)
+		if (!is_kubelets(*point) && count++ < MOUNTS_IN_WORDS)
+			text_append(&text, "%s%s", text ? ", " : "", *point);
+	if (count > MOUNTS_IN_WORDS)
+		text_append(&text, " and %zu more", count - MOUNTS_IN_WORDS);
+	if (*points.volume)
+		text_append(&text, "%svolume %s", text ? ", " : "", points.volume);
+	return text;
+}
