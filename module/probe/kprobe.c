@@ -140,19 +140,30 @@ static bool is_in(const struct iolat_kprobe *probe, const struct module *module)
 	return probe->module && !strcmp(probe->module, module->name);
 }
 
-/* A pool runs out only with hundreds of CPUs in its handlers. The set is blind for that moment. */
+/*
+ * The set is blind for the moment of a miss. A pool runs out only with hundreds of CPUs in its
+ * handlers. The kernel also skips a probe that an interrupt reaches within another kprobe's handler,
+ * which can lose an NVMe failover. Preemption is off so that an old time cannot erase a new miss.
+ */
 static void note_misses(struct iolat_kprobe_set *set)
 {
 	struct iolat_kprobe *probe;
 
+	preempt_disable();
 	for (probe = set->probes; probe < set->probes + set->count; probe++) {
 		/* With the release below, a concurrent reader sees either the count or the time. */
-		if (!smp_load_acquire(&probe->kretprobe.nmissed))
+		if (!smp_load_acquire(&probe->kretprobe.nmissed) &&
+		    /* Likewise. */
+		    !(probe->kinds == BIT(IOLAT_KIND_HEAD) &&
+		      smp_load_acquire(&probe->kretprobe.kp.nmissed)))
 			continue;
 		WRITE_ONCE(set->missed_at_ns, ktime_get_mono_fast_ns());
-		/* Pairs with the acquire above. */
+		/* Pairs with the first acquire above. */
 		smp_store_release(&probe->kretprobe.nmissed, 0);
+		/* Pairs with the second. */
+		smp_store_release(&probe->kretprobe.kp.nmissed, 0);
 	}
+	preempt_enable();
 }
 
 /* Detach the probes in @module, or all if it is NULL. Each kind shares one RCU grace period. */

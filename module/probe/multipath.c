@@ -27,6 +27,8 @@ static void set_head(struct iolat_dev *path, struct iolat_dev *head)
 {
 	if (!rcu_access_pointer(path->head) != !head)
 		iolat_queue_stamp_issue(path->disk->queue, head);
+	if (head && !iolat_is_plain())
+		iolat_queue_stamp_bios(path->disk->queue, true);
 	rcu_assign_pointer(path->head, head);
 	assign_bit(IOLAT_FEEDS_HEAD, &path->flags, head);
 }

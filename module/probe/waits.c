@@ -52,6 +52,7 @@ static void park(struct iolat_dev *dev, struct bio *bio)
  * queue's lock, so the bio cannot be released meanwhile. The last move hands it to a worker. That
  * worker submits the disk's bios in turn and may sleep for a tag, which is not the limit's fault.
  * The experimental io.low, gone since 6.10, can also move a bio in a task, which restarts its wait.
+ * A bio that is submitted in a softirq, as dm-crypt with no workqueues can, has its wait missed.
  */
 static bool throttled(void *bio, void *unused, struct iolat_call *no_call)
 {

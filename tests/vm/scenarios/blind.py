@@ -95,10 +95,11 @@ def an_interval_with_a_missed_return_is_unknown():
     write(f"{PARAMS}/fsync", 1)
     watch = Watch(disk.name, "5")
     for symbol, expected in ((None, (True, True)), ("blkdev_fsync", (True, False)),
-                             ("__bio_queue_enter", (False, True)), (None, (True, True))):
+                             ("__bio_queue_enter", (False, True)), (None, (True, True)),
+                             ("blk_steal_bios", (False, True))):
         with scope():
             if symbol:
-                load_rig("miss", f"symbol={symbol}")
+                load_rig("miss", f"symbol={symbol}", f"nested={symbol == 'blk_steal_bios':d}")
         reads(disk), fsyncs(disk)
         equal(known(devices(watch.next())[disk.name]), expected, symbol)
 
