@@ -290,6 +290,18 @@ TEST(repeats_are_counted_and_a_flood_is_bounded)
 	close_log();
 }
 
+TEST(two_servers_are_no_repeat)
+{
+	open_log(false);
+	for (int i = 0; i < 4; i++)
+		log_at(100 + i, 5,
+		       i % 2 ? "nfs: server nas1 not responding" :
+			       "nfs: server nas2 not responding");
+	assert_int_equal(host.facts.count, 3);
+	assert_int_equal(host.facts.list[2].count, 2);
+	close_log();
+}
+
 TEST(a_recording_without_files_has_none_in_its_messages)
 {
 	open_log(true);

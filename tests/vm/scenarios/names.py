@@ -19,7 +19,7 @@ from guest.stacks import Mapped, dmsetup, linear
 from guest.stage import SCSI_DEBUG, Stage, Workload
 from guest.system import (MS, NOBODY, attempt, cgroup, equal, exists, modprobe, read, run, spawn,
                           wait_for, write)
-from guest.tool import iolat
+from guest.tool import device, iolat
 
 exact = scenario(ONE, exact_clock=True)
 
@@ -208,12 +208,33 @@ def logs_on_a_disk_that_hangs_hold_nothing_up():
         recorder = start_recorder()
         top = spawn("iolat", "top", "-j", 1, 1)
         assert "rows" in json.loads(top.stdout.readline())
+        late = NullDisk(memory_backed=1)
+        disks.mount_new(late)
         time.sleep(8)
+        cgroup("kubepods")
+        assert "iolat_stuck" in iolat("export", "prometheus", "--with", "cgroup")
         assert any("(iolat-names) D" in read(path)
                    for path in glob(f"/proc/{recorder.pid}/task/*/stat")), "nothing waits"
     finally:
+        resumed = time.time()
         dmsetup("resume", volume.label)
     (longest, name), = finish(recorder, "SELECT max(span_ns), (SELECT text FROM fact WHERE"
                                         " kind = 16) FROM interval WHERE level = 0")
     assert longest < 1200 * MS, longest
     equal(name, f"{32 * 'a'} shop/db")
+    equal(device(late, "-f", "/tmp/names.db", "--to", f"@{resumed - 2:.0f}")["mounts"], ["/mnt"])
+
+
+@exact
+def a_mount_ends_though_the_clock_has_jumped_ahead_and_back():
+    disk = NullDisk(memory_backed=1)
+    disks.mount_new(disk)
+    recorder = start_recorder()
+    for step in (10**7, -10**7):
+        time.clock_settime(time.CLOCK_REALTIME, time.time() + step)
+        time.sleep(7)
+    disks.unmount("/mnt")
+    time.sleep(7)
+    finish(recorder, "SELECT 1")
+    seconds = iolat("-j", "-f", "/tmp/names.db", disk.name, 1).splitlines()
+    equal([json.loads(seconds[i])["devices"][0]["mounts"] for i in (0, -1)], [["/mnt"], []])

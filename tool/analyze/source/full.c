@@ -80,7 +80,7 @@ static void start_facts(struct full *full)
 	const struct source *source = &full->live.source;
 
 	runtimes_watch();
-	full->live.mounts_are_fed = true;
+	full->live.mounts_are_fed = runtimes_watch_mounts();
 	full->log = must(malloc(sizeof(*full->log)));
 	if (!kernel_log_open(full->log, "/dev/kmsg", source->query.no_files) && source->privileged)
 		add_notice(

@@ -70,7 +70,9 @@ static void add_message(struct facts *facts, const struct disk *disk, const char
 		/* A message seems to lie ahead once the clock has been set back. */
 		if (fact->disk != disk || !fact->count || fact->first_ns > ns + CLOCK_SLACK_NS)
 			continue;
-		if (fact->last_ns + REPEAT_NS >= ns && are_alike(fact->text, text)) {
+		/* Only a number may tell two servers apart. */
+		if (fact->last_ns + REPEAT_NS >= ns &&
+		    (disk ? are_alike(fact->text, text) : !strncmp(fact->text, text, MAX_TEXT))) {
 			fact->last_ns = MAX(fact->last_ns, ns);
 			fact->count++;
 			return;
@@ -170,10 +172,14 @@ void kernel_log_read(struct kernel_log *log, const struct reading *reading,
 		ssize_t size = read(log->fd, record, MAX_RECORD);
 		const char *text;
 
-		if (size < 0 && errno == EPIPE && !log->said_lost)
-			add_notice(messages,
-				   "the kernel dropped messages before they could be read");
-		log->said_lost |= size < 0 && errno == EPIPE;
+		/* The kernel has moved on to its oldest record, which a flood will soon drop too. */
+		if (size < 0 && errno == EPIPE) {
+			if (!log->said_lost)
+				add_notice(messages,
+					   "the kernel dropped messages before they could be read");
+			log->said_lost = true;
+			continue;
+		}
 		if (size <= 0)
 			return;
 		record[size] = '\0';

@@ -114,21 +114,12 @@ void runtimes_read(const char *root, time_t since)
 	}
 }
 
-static void drop(struct mount_table *table)
-{
-	if (table)
-		mount_table_free(table);
-	free(table);
-}
-
-static void *run(void *unused)
+static void *read_names(void *unused)
 {
 	uint64_t renewed_ns = monotonic_ns();
-	FILE *mountinfo = NULL;
 
 	pthread_setname_np(pthread_self(), "iolat-names");
 	for (time_t since = 0;; sleep(1)) {
-		struct mount_table *mounts = must(calloc(1, sizeof(*mounts)));
 		time_t now = time(NULL);
 
 		if (monotonic_ns() - renewed_ns >= CONTAINERS_RENEWED_NS) {
@@ -140,27 +131,51 @@ static void *run(void *unused)
 		if (!since)
 			sem_post(&has_read);
 		since = now - SETTLING_S;
-		if (host_mounts_update(&mountinfo, mounts))
-			mounts = __atomic_exchange_n(&latest_mounts, mounts, __ATOMIC_ACQ_REL);
-		drop(mounts);
 	}
 	return NULL;
+}
+
+static void *read_mounts(void *unused)
+{
+	pthread_setname_np(pthread_self(), "iolat-mounts");
+	for (FILE *mountinfo = NULL;; sleep(1)) {
+		struct mount_table *mounts = must(calloc(1, sizeof(*mounts)));
+
+		if (host_mounts_update(&mountinfo, mounts))
+			mounts = __atomic_exchange_n(&latest_mounts, mounts, __ATOMIC_ACQ_REL);
+		if (mounts)
+			mount_table_free(mounts);
+		free(mounts);
+	}
+	return NULL;
+}
+
+static bool start(void *(*run)(void *unused))
+{
+	pthread_t thread;
+
+	return !reader_start(&thread, NULL, run, NULL) && !pthread_detach(thread);
 }
 
 void runtimes_watch(void)
 {
 	struct timespec due = timespec_of(monotonic_ns() + FIRST_READING_NS);
 	static bool started;
-	pthread_t thread;
 
 	if (started)
 		return;
 	sem_init(&has_read, 0, 0);
-	started = !reader_start(&thread, NULL, run, NULL);
-	if (!started)
-		return;
-	pthread_detach(thread);
-	sem_clockwait(&has_read, CLOCK_MONOTONIC, &due);
+	started = start(read_names);
+	if (started)
+		sem_clockwait(&has_read, CLOCK_MONOTONIC, &due);
+}
+
+bool runtimes_watch_mounts(void)
+{
+	static bool started;
+
+	started = started || start(read_mounts);
+	return started;
 }
 
 void runtimes_take_mounts(struct mount_table *table)

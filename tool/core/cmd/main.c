@@ -1,21 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat, the reporter. */
-#include <glob.h>
-
 #include "cmd/commands.h"
 #include "source/cgroup.h"
 #include "source/live.h"
+#include "source/sysfs.h"
 
 /* This looks at cgroups, and not at a runtime's files, because those may be on a disk that hangs. */
 static bool has_containers(void)
 {
 	__autofree char *pattern = xformat("%s/{kubepods*,docker,*.slice/{docker,libpod}-*}",
 					   cgroup_mount() ?: "/sys");
-	glob_t found;
-	bool any = !glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
 
-	globfree(&found);
-	return any;
+	return any_path_matches(pattern);
 }
 
 static struct source *open_module(const struct query *query, struct messages *messages)
@@ -24,12 +20,13 @@ static struct source *open_module(const struct query *query, struct messages *me
 
 	if (query->nr_files)
 		hand_over_or_fail("reading a recording");
-	/* Where iolat-analyze is absent, cgroups are shown by their paths. */
-	if (query->containers && has_containers())
-		hand_over();
 	source = live_open(query, messages, NULL);
 	/* iolat-analyze can tell why the module is not loaded. */
 	if (!source && !strcmp(messages->error, LOAD_IT))
+		hand_over();
+	/* It also names containers. That reads files, so paths must do while any disk hangs. */
+	if (source && query->containers && !reading_has_stuck(&((struct live *)source)->reading) &&
+	    has_containers())
 		hand_over();
 	return source;
 }

@@ -107,3 +107,12 @@ void reading_subtract(const struct reading *now, const struct reading *before,
 									     &earlier->sample);
 	}
 }
+
+bool reading_has_stuck(const struct reading *reading)
+{
+	for_each_item(device, reading->devices, reading->nr_devices)
+		if (device->sample.inflight.stuck ||
+		    device->sample.state.kind != IOLAT_STATE_RUNNING)
+			return true;
+	return false;
+}

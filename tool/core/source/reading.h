@@ -33,6 +33,8 @@ static inline unsigned int device_breakdowns(const struct device *device)
 }
 
 void device_free(struct device *device);
+/* Has any device stuck I/O, or stopped running? */
+bool reading_has_stuck(const struct reading *reading);
 void reading_free(struct reading *reading);
 /* Sort by name. Of two devices with one name, the older one is dropped. */
 void reading_sort(struct reading *reading);

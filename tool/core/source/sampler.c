@@ -61,7 +61,9 @@ static void confirm_mounts(struct live *live, uint64_t before_ns)
 	struct facts *facts = &live->catalog.facts[FACT_MOUNT];
 	uint64_t now_ns = live->reading.time_ns;
 
-	if (!live->mounts_are_fed)
+	/* A report of stuck I/O must not wait for btrfs, and does without the mounts instead. */
+	if (!live->mounts_are_fed &&
+	    !(reading_has_stuck(&live->reading) && any_path_matches("/sys/fs/btrfs/*/devices")))
 		host_mounts_update(&live->mountinfo, &live->mounts);
 	if (live->mounts.count)
 		facts_confirm(facts, NULL, "", before_ns, now_ns);
@@ -72,8 +74,13 @@ static void confirm_mounts(struct live *live, uint64_t before_ns)
 		if (device)
 			facts_confirm(facts, device->sample.disk, mount->point, before_ns, now_ns);
 	}
-	for_each_item(all, live->catalog.facts, NR_FACT_KINDS)
-		facts_forget(all, now_ns - MIN(now_ns, FACTS_KEPT_NS));
+	for_each_item(all, live->catalog.facts, NR_FACT_KINDS) {
+		/* What lies ahead, since the clock was set back, must not seem to go on holding. */
+		for_each_item(fact, all->list, all->count)
+			if (fact->last_ns > now_ns + CLOCK_SLACK_NS)
+				fact->last_ns = 0;
+		facts_forget(all, now_ns - MIN(now_ns - 1, FACTS_KEPT_NS));
+	}
 }
 
 static void read_counters(struct live *live, const struct reading *before)

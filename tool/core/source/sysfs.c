@@ -186,3 +186,12 @@ uint32_t sysfs_busy_ms(const char *disk)
 		value = strtoull(next, &next, 10);
 	return value;
 }
+
+bool any_path_matches(const char *pattern)
+{
+	glob_t found;
+	bool any = !glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
+
+	globfree(&found);
+	return any;
+}

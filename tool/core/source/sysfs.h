@@ -11,6 +11,7 @@ char *sysfs_path(const char *disk);
 char *sysfs_disk_of(const char *link, bool *is_partition);
 /* A file in a folder, as one line with no space around it. */
 char *sysfs_read(const char *folder, const char *file);
+bool any_path_matches(const char *pattern);
 
 /*
  * Fill in the label, the WWID and the lower devices. The kernel has these at
