@@ -43,7 +43,7 @@
  *	ENODEV	no tracked device has that name, or what was being dumped has gone
  *	EINVAL	an attribute is missing, unknown or of the wrong length
  *	ERANGE	an attribute is out of range
- *	EOPNOTSUPP	this kernel cannot give that breakdown, or cannot time fsync
+ *	EOPNOTSUPP	this kernel cannot give that breakdown or a stack, or cannot time fsync
  *	ENOMEM	no memory for the reply, or for new counters
  *	EUSERS	too many sockets hold leases
  *	EAGAIN	a thread exited at the place where BLOCKED_GET had paused; ask again
@@ -162,6 +162,7 @@ enum {
 	IOLAT_CMD_BREAKDOWN_GET,
 	IOLAT_CMD_FSYNC_HOLD,
 	IOLAT_CMD_BLOCKED_GET,
+	IOLAT_CMD_STACK_GET,
 };
 
 enum {
@@ -327,6 +328,8 @@ enum {
 	IOLAT_A_TASK_AGE_NS,
 	IOLAT_A_TASK_SWITCHES,
 	IOLAT_A_TASK_IN_EXEC,
+	IOLAT_A_TASK_UNSAFE_STACK,
+	IOLAT_A_TASK_FRAME,
 
 	__IOLAT_A_TASK_MAX,
 	IOLAT_A_TASK_MAX = __IOLAT_A_TASK_MAX - 1

@@ -455,6 +455,13 @@ attribute-sets:
       - name: in-exec
         type: flag
         doc: It is in execve(), so reading its stack from /proc may wait for as long as it does.
+      - name: unsafe-stack
+        type: flag
+        doc: Reading its stack from /proc can make this kernel warn. Use stack-get instead.
+      - name: frame
+        type: string
+        multi-attr: true
+        doc: The functions on its stack, the innermost first, with those of the scheduler.
 
 operations:
   list:
@@ -592,6 +599,15 @@ operations:
       do:
         reply:
           attributes: [threads, count, task]
+
+    - name: stack-get
+      doc: Read the stack of a thread with unsafe-stack. It is empty unless the thread is blocked.
+      attribute-set: task
+      do:
+        request:
+          attributes: [tid]
+        reply:
+          attributes: [frame]
 
 mcast-groups:
   list:

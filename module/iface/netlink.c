@@ -180,6 +180,7 @@ static const struct command {
 	[IOLAT_CMD_BREAKDOWN_HOLD] = { iolat_nl_hold_breakdown, .names_device = true },
 	[IOLAT_CMD_FSYNC_HOLD] = { iolat_nl_hold_fsync },
 	[IOLAT_CMD_BLOCKED_GET] = { iolat_nl_get_blocked },
+	[IOLAT_CMD_STACK_GET] = { iolat_nl_get_stack },
 };
 
 /* A command that fails with no message of its own gets the usual one for its error. */
@@ -210,6 +211,10 @@ static const struct nla_policy module_set_policy[] = {
 
 static const struct nla_policy name_policy[] = {
 	[IOLAT_A_DEV_NAME] = IOLAT_NAME_POLICY,
+};
+
+static const struct nla_policy tid_policy[] = {
+	[IOLAT_A_TASK_TID] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy dev_set_policy[] = {
@@ -253,6 +258,7 @@ static const struct genl_ops ops[] = {
 	},
 	{ .cmd = IOLAT_CMD_FSYNC_HOLD, .doit = doit, POLICY(empty_policy) },
 	{ .cmd = IOLAT_CMD_BLOCKED_GET, .doit = doit, POLICY(empty_policy) },
+	{ .cmd = IOLAT_CMD_STACK_GET, .doit = doit, POLICY(tid_policy) },
 };
 
 static const struct genl_multicast_group groups[] = {

@@ -69,6 +69,7 @@ void iolat_nl_leases_exit(void);
 
 /* netlink_blocked.c */
 int iolat_nl_get_blocked(struct iolat_dev *none, struct genl_info *info);
+int iolat_nl_get_stack(struct iolat_dev *none, struct genl_info *info);
 
 /* netlink_breakdown.c */
 extern const struct nla_policy iolat_nl_breakdown_policy[IOLAT_A_DEV_BY + 1];

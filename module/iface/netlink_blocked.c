@@ -2,20 +2,23 @@
 /*
  * Listing the threads that are blocked. A sampler could find them in /proc, but only by opening a
  * file for every thread of the host. It reads their stacks there, since a module cannot pin the
- * stack of another task on every supported kernel.
+ * stack of another task on every supported kernel. compat/unwind.h has the exception.
  */
+#include <linux/pid_namespace.h>
 #include <linux/random.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "compat/compat.h"
+#include "compat/unwind.h"
 #include "iface/netlink.h"
 
 #define MAX_LISTED 64
 /* The walk offers the CPU to others after this many threads. */
 #define BATCH 1024
-#define TASK_REPLY_SIZE 96
+#define TASK_REPLY_SIZE 104
+#define MAX_FRAMES 40
+#define FRAME_NAME_SIZE 96
 
 struct listing {
 	u32 threads;
@@ -99,7 +102,8 @@ static int put_task(struct sk_buff *skb, const struct listed_task *task)
 	    nla_put_u64_64bit(skb, IOLAT_A_TASK_CGROUP, task->cgroup, IOLAT_A_TASK_PAD) ||
 	    nla_put_u64_64bit(skb, IOLAT_A_TASK_AGE_NS, task->age_ns, IOLAT_A_TASK_PAD) ||
 	    nla_put_u64_64bit(skb, IOLAT_A_TASK_SWITCHES, task->switches, IOLAT_A_TASK_PAD) ||
-	    (task->in_exec && nla_put_flag(skb, IOLAT_A_TASK_IN_EXEC)))
+	    (task->in_exec && nla_put_flag(skb, IOLAT_A_TASK_IN_EXEC)) ||
+	    (IOLAT_PROC_STACK_IS_UNSAFE && nla_put_flag(skb, IOLAT_A_TASK_UNSAFE_STACK)))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
@@ -138,4 +142,39 @@ int iolat_nl_get_blocked(struct iolat_dev *none, struct genl_info *info)
 				     put_listing, listing);
 	kfree(listing);
 	return err;
+}
+
+static int put_stack(struct sk_buff *skb, const void *tid)
+{
+	unsigned long frames[MAX_FRAMES];
+	unsigned int i, count = 0;
+	struct task_struct *task;
+	char name[FRAME_NAME_SIZE];
+
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(nla_get_u32(tid), &init_pid_ns), PIDTYPE_PID);
+	if (task)
+		count = iolat_unwind(task, frames, MAX_FRAMES);
+	rcu_read_unlock();
+
+	for (i = 0; i < count; i++) {
+		snprintf(name, sizeof(name), "%pB", (void *)frames[i]);
+		if (nla_put_string(skb, IOLAT_A_TASK_FRAME, name))
+			return -EMSGSIZE;
+	}
+	return 0;
+}
+
+int iolat_nl_get_stack(struct iolat_dev *none, struct genl_info *info)
+{
+	if (!info->attrs[IOLAT_A_TASK_TID]) {
+		GENL_SET_ERR_MSG(info, "the tid attribute is missing");
+		return -EINVAL;
+	}
+	if (!IOLAT_PROC_STACK_IS_UNSAFE) {
+		GENL_SET_ERR_MSG(info, "on this kernel, stacks are read from /proc");
+		return -EOPNOTSUPP;
+	}
+	return iolat_nl_reply(info, MAX_FRAMES * nla_total_size(FRAME_NAME_SIZE), put_stack,
+			      info->attrs[IOLAT_A_TASK_TID]);
 }

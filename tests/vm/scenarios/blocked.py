@@ -22,8 +22,8 @@ from guest.jobs import Job, forget
 from guest.registry import ONE, defer, scenario
 from guest.service import as_the_service
 from guest.stage import seconds
-from guest.system import (CGROUPS, MS, NOBODY, attempt, cgroup, change, equal, exists, inside, near,
-                          read, run, spawn, wait_for, write)
+from guest.system import (CGROUPS, MS, NOBODY, PARAMS, attempt, cgroup, change, equal, exists,
+                          inside, near, read, run, spawn, wait_for, write)
 from guest.tool import fails, iolat
 
 KERNELS = ("5.10", "6.12", "newest")
@@ -263,6 +263,16 @@ def an_fsync_shows_while_it_hangs():
         row, = live("file")
     equal((row["call"], row["file"], row["wait"], row["device"]), ("fsync", FILE, "remote", None))
     assert row["hung_ns"] == row["blocked_ns"] == row["span_ns"] and row["samples"] > 5, row
+
+
+@scenario(("6.1",), exact_clock=True)
+def stacks_come_from_the_module_where_proc_can_warn():
+    """They pass through fsync's return probe. See module/compat/unwind.h."""
+    volume("ext4", 20 * MS)
+    write(f"{PARAMS}/fsync", 1)
+    job("shop", serve, commit, 0)
+    rows = live("wait")
+    equal({row["wait"] for row in rows if row["samples"] > 2}, {"journal", "writeback"}, rows)
 
 
 def touch_pages():

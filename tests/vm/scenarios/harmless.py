@@ -63,6 +63,7 @@ def a_user_patches_no_code_and_takes_no_global_lock():
             socket.call(genl.DEV_GET, flags=genl.DUMP)
             refused(errno.EPERM, socket.call, genl.FSYNC_HOLD)
             refused(errno.EPERM, socket.call, genl.BLOCKED_GET)
+            refused(errno.EPERM, socket.call, genl.STACK_GET)
             refused(errno.EPERM, socket.call, genl.BREAKDOWN_HOLD,
                     name + genl.attr(genl.A_BY, genl.u32(genl.BY_PROCESS)))
             socket.socket.close()

@@ -190,6 +190,7 @@ def malformed_messages_change_nothing():
             (errno.EINVAL, genl.BREAKDOWN_HOLD, name),
             (errno.ERANGE, genl.BREAKDOWN_HOLD, name + attr(genl.A_BY, u32(7))),
             (errno.EINVAL, genl.OUTLIER_GET, b""),
+            (errno.EINVAL, genl.STACK_GET, b""),
             (errno.EINVAL, genl.MODULE_GET, name),
             (errno.EINVAL, genl.MODULE_SET, b""),
             (errno.ERANGE, genl.MODULE_SET, attr(genl.A_MODULE_ENABLED, b"\2"))):

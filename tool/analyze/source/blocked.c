@@ -65,6 +65,7 @@ static void add_task(struct task_list *list, struct nlattr *nest)
 		nla_get_u64(of[IOLAT_A_TASK_SWITCHES]), of[IOLAT_A_TASK_IN_EXEC]
 	};
 	nla_strlcpy(task->comm, of[IOLAT_A_TASK_COMM], sizeof(task->comm));
+	task->unsafe_stack = of[IOLAT_A_TASK_UNSAFE_STACK];
 	/* The recorder's own waits are nobody's harm. */
 	if (task->pid == (uint32_t)getpid())
 		list->blocked--;
@@ -101,6 +102,31 @@ static int list_tasks(struct blocked_sampler *sampler, struct task_list *list)
 	messages_free(&sampler->messages);
 	sampler->messages = (struct messages){};
 	return error;
+}
+
+static void on_stack(struct nlmsghdr *reply, void *stream)
+{
+	struct nlattr *attr;
+	int left;
+
+	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
+		if (nla_type(attr) == IOLAT_A_TASK_FRAME)
+			fprintf(stream, "[<0>] %.*s\n", nla_len(attr), nla_get_string(attr));
+}
+
+/* After a failure the text is empty, like that of a task which has woken. */
+static char *ask_for_stack(void *data, uint32_t tid)
+{
+	struct link *link = data;
+	struct nl_msg *request = link_request(link, IOLAT_CMD_STACK_GET, 0);
+	size_t size;
+	char *text;
+	FILE *stream = must(open_memstream(&text, &size));
+
+	must_put(nla_put_u32(request, IOLAT_A_TASK_TID, tid));
+	link_call(link, request, on_stack, stream);
+	fclose(stream);
+	return must(text);
 }
 
 /* Add @set to what has been found, and sleep. Returns false when the sampler is to stop. */
@@ -189,6 +215,8 @@ struct blocked_sampler *blocked_start(bool with_files, struct titles *titles,
 	sampler->sleepers.cgroups = procfiles_open(cgroup_mount());
 	sampler->sleepers.with_files = with_files;
 	sampler->sleepers.titles = titles_share(titles);
+	sampler->sleepers.ask_for_stack = ask_for_stack;
+	sampler->sleepers.link = &sampler->link;
 	pthread_mutex_init(&sampler->lock, NULL);
 	pthread_cond_init(&sampler->stop, NULL);
 	if (procfiles_show_all(&sampler->sleepers.proc, "stack") &&

@@ -68,6 +68,20 @@ static bool is_blocked(struct sleepers *sleepers, const struct blocked_task *tas
 	return starts_with(strrchr(read_task(sleepers, task, "stat") ?: "", ')') ?: "", ") D");
 }
 
+/* The module cannot tell the scheduler's frames, which /proc leaves out. wchan names the next. */
+static struct sleep read_sleep(struct sleepers *sleepers, const struct blocked_task *task,
+			       const char *call)
+{
+	__autofree char *stack = NULL;
+	__autofree char *innermost = NULL;
+
+	if (!task->unsafe_stack)
+		return sleep_of(read_task(sleepers, task, "stack") ?: "", call);
+	stack = sleepers->ask_for_stack(sleepers->link, task->tid);
+	innermost = xformat("] %s+", read_task(sleepers, task, "wchan") ?: "");
+	return sleep_of(strstr(stack, innermost) ?: "", call);
+}
+
 /*
  * Returns false if the task was not blocked. It may wake between any two reads, and the stack of one
  * call must not get the file of the next. So the call, with its arguments, is read before and after.
@@ -75,7 +89,7 @@ static bool is_blocked(struct sleepers *sleepers, const struct blocked_task *tas
 static bool look_at(struct sleepers *sleepers, const struct blocked_task *task, struct who *who)
 {
 	__autofree char *call = xstrdup(read_task(sleepers, task, "syscall") ?: "");
-	struct sleep sleep = sleep_of(read_task(sleepers, task, "stack") ?: "", call);
+	struct sleep sleep = read_sleep(sleepers, task, call);
 	struct place place = {};
 
 	if (sleep.wait == WAIT_OTHER && !(*sleep.function && is_blocked(sleepers, task)))

@@ -16,6 +16,7 @@ struct blocked_task {
 	uint64_t switches;
 	bool in_exec;
 	char comm[17];
+	bool unsafe_stack;
 };
 
 struct task_list {
@@ -28,12 +29,15 @@ struct task_list {
 #define REMEMBERED_SLEEPERS 512
 #define REMEMBERED_CGROUPS 64
 
-/* Zero it, and set the first four members. */
+/* Zero it, and set the first six members. */
 struct sleepers {
 	struct procfiles proc;
 	struct procfiles cgroups;
 	bool with_files;
 	struct titles *titles; /* sleepers_free() closes this */
+	/* For a task with an unsafe stack. Returns the text of /proc, with the scheduler's frames. */
+	char *(*ask_for_stack)(void *link, uint32_t tid);
+	void *link;
 
 	struct mounts mounts;
 	struct catalog disks; /* these have only a name, and never change */
