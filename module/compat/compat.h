@@ -9,11 +9,11 @@
 #include <linux/cgroup.h>
 #include <linux/device.h>
 #include <linux/major.h>
-#include <linux/part_stat.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>
 #include <linux/workqueue.h>
 
+#include "compat/rhel.h"
 #include "detected.h"
 
 #ifndef CONFIG_64BIT
@@ -142,11 +142,12 @@ static inline bool iolat_rq_is_allocated(struct request *rq)
 /*
  * From 5.18 until 6.1.16 and 6.2.3, a bio that io.max had parked was released with no
  * block_bio_queue. On a bio-based device it would seem to stay parked for ever. The tags became
- * public in 5.16, which is the nearest earlier sign in a header.
+ * public in 5.16, which is the nearest earlier sign in a header. RHEL has the fault in 9.1 and 9.2.
  */
-#define IOLAT_PARKED_BIOS_LEAVE_UNSEEN                                   \
-	(__is_defined(IOLAT_HAVE_PUBLIC_TAGS) && IOLAT_OLDER_THAN_6_4 && \
-	 !IOLAT_IS_6_1_SINCE(16) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 3))
+#define IOLAT_PARKED_BIOS_LEAVE_UNSEEN                                              \
+	(__is_defined(IOLAT_HAVE_PUBLIC_TAGS) && IOLAT_OLDER_THAN_6_4 &&            \
+	 !IOLAT_IS_6_1_SINCE(16) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 3) && \
+	 IOLAT_RHEL != 900 && IOLAT_RHEL != 903)
 
 /* io.max flags a bio that has passed its last limit. Before 6.1, it flagged every bio. */
 #ifdef IOLAT_HAVE_BPS_THROTTLED
@@ -187,7 +188,8 @@ static inline int iolat_queue_parked_bios(struct request_queue *q)
 #define IOLAT_STAT_DISABLE_BLINDS_WBT \
 	(IOLAT_OLDER_THAN_6_4 && !IOLAT_IS_6_1_SINCE(28) && !IS_ENABLED(CONFIG_BLK_DEV_THROTTLING))
 
-#if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
+#if defined(CONFIG_KRETPROBES) && \
+	(defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API) || defined(regs_get_kernel_argument))
 #define IOLAT_HAVE_KPROBES 1
 #endif
 

@@ -17,6 +17,22 @@ option() {
 	sed -n "s/^CONFIG_$1=//p" "$kernel/include/config/auto.conf" | tr -d '"'
 }
 
+number() {
+	sed -n "s/^#define $1 //p" "$kernel/include/generated/uapi/linux/version.h"
+}
+
+rhel=$(number RHEL_RELEASE_CODE)
+if [ "$(number LINUX_VERSION_CODE)" -lt $((5 << 16 | 10 << 8)) ] &&
+	[ "${rhel:-0}" -lt $((8 << 8 | 8)) ]; then
+	echo "iolat: Kernel $release is too old, as iolat needs Linux 5.10, RHEL 8.8 or later." >&2
+	exit 1
+fi
+if [ ! -s "$kernel/Module.symvers" ]; then
+	echo "iolat: The headers of kernel $release lack Module.symvers, the list of its exports." >&2
+	echo "iolat: Install the package of its headers, or finish building it with 'make'." >&2
+	exit 1
+fi
+
 # With no part selected it must compile, or each "no" below would mean nothing.
 if ! "$@"; then
 	echo "iolat: $1 cannot compile against the headers of kernel $release." >&2

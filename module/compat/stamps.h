@@ -20,6 +20,19 @@ static inline u64 iolat_rq_start_ns(const struct request *rq)
 	return rq->start_time_ns;
 }
 
+/*
+ * When the request was issued, or 0. 5.16, early 5.17 and RHEL 9.0 copy that time from the stamp of
+ * the bio, which would show all queueing as time on the disk.
+ */
+#define IOLAT_ISSUE_TIME_IS_FALSE                                                \
+	(IOLAT_RHEL == 900 || (LINUX_VERSION_CODE >= KERNEL_VERSION(5, 16, 0) && \
+			       LINUX_VERSION_CODE < KERNEL_VERSION(5, 18, 0)))
+
+static __always_inline u64 iolat_rq_issue_ns(const struct request *rq)
+{
+	return IOLAT_ISSUE_TIME_IS_FALSE ? 0 : rq->io_start_time_ns;
+}
+
 /* Since 6.9, a task's plug caches one reading of the clock; see issue_time.c. */
 #define IOLAT_PLUG_CACHES_CLOCK __is_defined(IOLAT_HAVE_PLUG_CLOCK)
 

@@ -38,7 +38,7 @@ static u32 whole_size(const struct request *rq, unsigned int bytes)
 /* Where the disk time is unknown and never shown, a request is cheapest to count as one time. */
 static __always_inline u64 issue_ns_of(const struct request *rq, u64 start_ns, bool plain)
 {
-	return plain && IOLAT_PLUG_CACHES_CLOCK ? start_ns : rq->io_start_time_ns;
+	return plain && IOLAT_PLUG_CACHES_CLOCK ? start_ns : iolat_rq_issue_ns(rq);
 }
 
 static struct iolat_sample sample_request(const struct request *rq, unsigned int bytes, bool failed,

@@ -93,7 +93,7 @@ static bool look_at(struct sbitmap *bitmap, unsigned int tag, void *data)
 	if (!iolat_request_op(rq, &op))
 		return true;
 
-	issue_ns = READ_ONCE(rq->io_start_time_ns);
+	issue_ns = IOLAT_ISSUE_TIME_IS_FALSE ? 0 : READ_ONCE(rq->io_start_time_ns);
 	start_ns = iolat_rq_start_ns(rq);
 	/* With iostats off, a request may have only the time of its last issue, or no time. */
 	if (!start_ns && !(issued && issue_ns) && !blk_queue_io_stat(walk->q))

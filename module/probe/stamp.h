@@ -15,7 +15,7 @@ static __always_inline u64 iolat_request_start_ns(const struct request *rq)
 {
 	u64 ns = iolat_rq_start_ns(rq);
 
-	return likely(ns) ? ns : rq->io_start_time_ns;
+	return likely(ns) ? ns : iolat_rq_issue_ns(rq);
 }
 
 /* For the fast path. A bio that joined its request later may pass this test too. */

@@ -155,9 +155,26 @@ static struct iolat_kprobe limit_kprobes[] = {
 	},
 };
 
+/*
+ * On some kernels, a bio-based device has no event at all for a bio that io.max parks. It is
+ * counted here instead, as untimed. If the driver splits it later, the remainder counts again.
+ */
+static bool __maybe_unused parked_unseen(void *bio, void *unused, struct iolat_call *no_call)
+{
+	struct iolat_dev *dev = dev_of_queue(iolat_supposed_bio_queue(bio));
+
+	if (dev && dev->kind == IOLAT_KIND_BIO && !in_serving_softirq() &&
+	    !bio_flagged(bio, BIO_TRACE_COMPLETION))
+		iolat_account_untimed(dev, bio);
+	return false;
+}
+
 #define HEADS BIT(IOLAT_KIND_HEAD)
 
 static struct iolat_kprobe wait_kprobes[] = {
+#if IOLAT_PARKED_BIOS_LEAVE_UNSEEN
+	{ .symbol = "throtl_qnode_add_bio", .enter = parked_unseen, .kinds = BIT(IOLAT_KIND_BIO) },
+#endif
 	{
 		.symbol = "__bio_queue_enter",
 		.enter = queue_entered,

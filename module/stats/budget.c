@@ -4,6 +4,7 @@
 #include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 
+#include "compat/rhel.h"
 #include "stats/budget.h"
 #include "stats/layout.h"
 

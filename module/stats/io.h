@@ -4,6 +4,7 @@
 
 #include <linux/blk_types.h>
 
+#include "compat/rhel.h"
 #include "iolat.h"
 
 /* A sector that is unknown or does not apply, or a time that was not measured. */
