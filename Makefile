@@ -26,9 +26,10 @@ check:
 	@scripts/test --quick
 
 # "make test ONLY=counting KERNEL=6.1" runs some guest scenarios and nothing else.
+# KERNEL can also be a folder that holds the unpacked packages of a kernel.
 test:
 	@scripts/test $(if $(ALL),--all) $(if $(SLOW),--slow) \
-		$(if $(KERNEL),--kernel $(KERNEL)) $(ONLY)
+		$(if $(KERNEL),--kernel '$(KERNEL)') $(ONLY)
 
 bench:
 	@scripts/bench $(KERNEL)

@@ -5,10 +5,10 @@
 import argparse
 import sys
 
-from host.machine import Guest, script
+from host.machine import Guest, kernel_named, script
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--kernel", default="6.12")
+parser.add_argument("--kernel", default="6.12", type=kernel_named, metavar="NAME|FOLDER")
 parser.add_argument("--exact-clock", action="store_true", help="count instructions as ns")
 parser.add_argument("--cpus", type=int, default=2)
 parser.add_argument("--possible-cpus", type=int)

@@ -8,9 +8,10 @@ import sys
 from guest import registry
 from host.guests import guest_jobs
 from host.jobs import run_jobs
+from host.machine import kernel_named
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--kernel", action="append", choices=registry.KERNELS + registry.LIKE_ONE)
+parser.add_argument("--kernel", action="append", type=kernel_named, metavar="NAME|FOLDER")
 parser.add_argument("words", nargs="*", default=[""])
 args = parser.parse_args()
 

@@ -6,7 +6,7 @@ import sys
 import traceback
 
 from guest import registry
-from guest.system import change, load_iolat, no_leaks, unload_iolat
+from guest.system import KERNEL, change, load_iolat, no_leaks, unload_iolat
 
 TIME_LIMIT = 700 + registry.SOAK_SECONDS
 SECOND_CPU = "/sys/devices/system/cpu/cpu1/online"
@@ -20,6 +20,9 @@ def check(name, function):
     try:
         function()
         print(f"ok {name}", flush=True)
+    except registry.Lacking as lack:
+        print(f"the kernel lacks {lack}")
+        print(f"{'unrun' if registry.is_vendors(KERNEL) else 'FAIL'} {name}", flush=True)
     except Exception as error:
         for frame in traceback.extract_tb(error.__traceback__):
             if frame.filename != __file__ and frame.name != "equal":

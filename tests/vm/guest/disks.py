@@ -54,16 +54,21 @@ class Disk:
         return {op: (stat[1] + stat[4], stat[2]) for op, stat in stats.items()}
 
     def diskstats(self):
-        """The same, as the kernel has them."""
+        """The same, as the kernel has them. RHEL 8 does not count flushes."""
         line, = (line for line in map(str.split, read("/proc/diskstats").splitlines())
                  if line[2] == self.name)
         n = [int(word) for word in line[3:]]
-        return {"read": (n[0], n[2] * 512), "write": (n[4], n[6] * 512), "flush": (n[15], 0),
-                "discard": (n[11], n[13] * 512)}
+        return {"read": (n[0], n[2] * 512), "write": (n[4], n[6] * 512),
+                "discard": (n[11], n[13] * 512), **({"flush": (n[15], 0)} if n[15:] else {})}
 
 
 def minus(after, before):
-    return {op: tuple(a - b for a, b in zip(after[op], before[op])) for op in OPS}
+    return {op: tuple(a - b for a, b in zip(after[op], before[op])) for op in after}
+
+
+def agree(ours, kernel, what=""):
+    """Compare iolat's counts with all that the kernel has."""
+    equal({op: ours[op] for op in kernel}, kernel, what)
 
 
 @contextmanager
@@ -72,7 +77,7 @@ def same_as_diskstats(disk):
     ours, kernel, counted = disk.counted(), disk.diskstats(), {}
     yield counted
     counted.update(minus(disk.counted(), ours))
-    equal(counted, minus(disk.diskstats(), kernel), disk.name)
+    agree(counted, minus(disk.diskstats(), kernel), disk.name)
 
 
 class NullDisk(Disk):

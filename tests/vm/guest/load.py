@@ -11,7 +11,7 @@ import threading
 from contextlib import contextmanager
 
 from guest.registry import defer
-from guest.system import CGROUPS, equal, spawn, wait_for, write
+from guest.system import CGROUPS, equal, needs, spawn, wait_for, write
 
 BLKDISCARD = 0x1277
 # A load in the background has this nice value, or it starves the scenario that it is for.
@@ -81,6 +81,8 @@ class Fio:
     def __init__(self, disk, *jobs, **common):
         options = {"output-format": "json", "eta": "never", "thread": 1, "direct": 1,
                    "ioengine": "libaio", "rw": "randread", "norandommap": 1, **common}
+        if any(job.get("ioengine") == "io_uring" for job in (options, *jobs)):
+            needs("IO_URING")
         argv = [f"--{key}={value}" for key, value in options.items()]
         for i, job in enumerate(jobs or [{}]):
             job = {"filename": disk.node, **job}

@@ -28,6 +28,15 @@ cleanups = ExitStack()
 thread = threading.local()
 
 
+class Lacking(Exception):
+    """The kernel has no such driver or feature. Only a vendor's kernel may lack one."""
+
+
+def is_vendors(kernel):
+    """scripts/kernel gives such a name to the kernel in a folder."""
+    return kernel.startswith("vendor-")
+
+
 def scenario(kernels=KERNELS, exact_clock=False, load=True, cpus=1, possible_cpus=None):
     """
     Unless load is false, it starts with iolat freshly loaded. A second emulated CPU makes a guest

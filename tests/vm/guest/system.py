@@ -8,9 +8,11 @@ import time
 from contextlib import contextmanager
 from os.path import exists
 
-from guest.registry import defer
+from guest.registry import Lacking, defer, is_vendors
 
 KERNEL = os.environ.get("KERNEL")
+# The stock kernel that a vendor's is most like.
+LIKE = os.environ.get("LIKE", KERNEL)
 BUILD = f"/iolat/build/{KERNEL}"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 MS = 1000000
@@ -150,9 +152,19 @@ def insmod(path, *params, **options):
     run("/boot/busybox", "insmod", path, *params, **options)
 
 
+def needs(option):
+    if is_vendors(KERNEL) and f"CONFIG_{option}=" not in read(f"/cache/kernels/{KERNEL}/config"):
+        raise Lacking(f"CONFIG_{option}")
+
+
 def modprobe(name, *params):
     if params or not exists(f"/sys/module/{name}"):
-        run("modprobe", name, *params)
+        result = attempt("modprobe", name, *params)
+        if f"Module {name} not found" not in result.stderr:
+            assert result.returncode == 0, result
+        # RHEL 8 does not list the aliases of what is built in, such as crc32c.
+        elif f": {name}\n" not in read("/proc/crypto"):
+            raise Lacking(f"the module {name}")
 
 
 def load_iolat(*params):
@@ -164,6 +176,8 @@ def unload_iolat():
 
 
 def load_rig(name, *params, **options):
+    if not exists(f"{BUILD}/tests/modules/rig_{name}.ko"):
+        raise Lacking(f"the interfaces that tests/modules/rig_{name}.c is written for")
     insmod(f"{BUILD}/tests/modules/rig_{name}.ko", *params, **options)
     defer(rmmod, f"rig_{name}")
 

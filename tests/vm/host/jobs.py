@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from host.machine import TOP
 
+NOT_RUN = "not run"
 COUNTS = re.compile(r"^\w+: (\d+) passed, (\d+) failed\n", re.M)
 
 
@@ -34,7 +35,7 @@ def run_jobs(jobs):
 
     def tell(passed, failed, text):
         with lock:
-            total.update(passed=passed, failed=failed)
+            total.update(passed=passed, failed=failed, not_run=text.startswith(NOT_RUN))
             print(text, flush=True)
             failures.extend(re.findall(r"^FAIL.{0,200}", text, re.M) if failed else ())
 
@@ -52,5 +53,6 @@ def run_jobs(jobs):
             pool.submit(run, *job)
     # A long log is read from its end.
     print(*failures, sep="\n")
-    print(f"{total['passed']} passed, {total['failed']} failed")
+    print(f"{total['passed']} passed, {total['failed']} failed"
+          + (f", {total['not_run']} {NOT_RUN}" if total["not_run"] else ""))
     return total["passed"] and not total["failed"]

@@ -5,16 +5,24 @@ import lzma
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import ExitStack
 from pathlib import Path
+
+from guest.registry import KERNELS, LIKE_ONE, ONE, STOCK, is_vendors
 
 TOP = Path(__file__).resolve().parents[3]
 
 BOOT_PATIENCE = 180
+MEMORY_MB = 1536
 SPLAT_LINES = 40
+
+# For each stock kernel, a feature of module/compat/features.c that the one before it lacks.
+SIGNS = (("newest", "ISSUE_TIME_FLAG"), ("6.12", "PLUG_CLOCK"), ("6.1", "PUBLIC_TAGS"))
 
 SPLAT = re.compile(
     r"BUG:|WARNING:|Oops|Kernel panic|Call Trace:|UBSAN:|general protection fault"
@@ -26,24 +34,47 @@ def script(name, *args):
                           stdout=subprocess.PIPE).stdout.strip()
 
 
+def kernel_named(text):
+    """The name of a test kernel, or the name that the kernel in a folder is given."""
+    if text in KERNELS + LIKE_ONE:
+        return text
+    try:
+        return Path(script("kernel", text)).name
+    except subprocess.CalledProcessError as error:
+        sys.exit(error.returncode)
+
+
+def like(kernel):
+    """The stock kernel whose scenarios suit this one. A vendor's is known by its headers."""
+    if not is_vendors(kernel):
+        return ONE[0] if kernel in LIKE_ONE else kernel
+    detected = (TOP / "build" / kernel / "module/compat/detected.h").read_text().split()
+    return next((name for name, sign in SIGNS if f"IOLAT_HAVE_{sign}" in detected), STOCK[0])
+
+
 def boot_modules(root):
-    """The modules that mounting the host's folders needs, in loading order."""
+    """The filesystem for the host's folders, and its modules in loading order. RHEL has no 9p."""
     release, = os.listdir(root / "lib/modules")
-    plan = subprocess.check_output(
-        ["/sbin/modprobe", "-C", "/dev/null", "-d", root, "-S", release, "--show-depends", "-a",
-         "virtio_pci", "9pnet_virtio", "9p"], text=True)
-    return [Path(path) for path in dict.fromkeys(re.findall(r"^insmod (\S+)", plan, re.M))]
+    for names in (["9pnet_virtio", "9p"], ["virtiofs"]):
+        plan = subprocess.run(["/sbin/modprobe", "-C", "/dev/null", "-d", root, "-S", release,
+                               "--show-depends", "-a", "virtio_pci", *names],
+                              text=True, capture_output=True)
+        if not plan.returncode:
+            paths = dict.fromkeys(re.findall(r"^insmod (\S+)", plan.stdout, re.M))
+            return names[-1], list(map(Path, paths))
+    raise RuntimeError(f"a guest needs virtio_pci, and 9p or virtiofs: {plan.stderr}")
 
 
-def make_initramfs(kernel_dir, userland, work):
+def make_initramfs(modules, userland, work):
     tree = work / "initramfs"
+    shutil.rmtree(tree, ignore_errors=True)
     (tree / "boot/modules").mkdir(parents=True)
     shutil.copy(userland / "bin/busybox", tree / "boot")
     shutil.copy(TOP / "tests/vm/guest/init", tree)
     # Of the host's /etc, a guest gets only the index of libraries and the links to programs.
     shutil.copytree(TOP / "tests/vm/guest/etc", tree / "etc")
     shutil.copy("/etc/ld.so.cache", tree / "etc")
-    for i, path in enumerate(boot_modules(kernel_dir / "root")):
+    for i, path in enumerate(modules):
         with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as module:
             (tree / f"boot/modules/{i:02}.ko").write_bytes(module.read())
     subprocess.run("chmod -R a+rX . && find . | cpio --quiet -o -H newc -R 0:0 >../initrd",
@@ -72,10 +103,25 @@ def disks():
         *drive("shared"), "-device", "nvme-ns,drive=shared,bus=path0,shared=on"]
 
 
-def share(tag, path, writable=False):
+def share_by_9p(tag, path, writable):
     path = str(path).replace(",", ",,")
     return ["-virtfs", f"local,path={path},mount_tag={tag},security_model=none,"
             f"multidevs=remap,readonly={'off' if writable else 'on'}"]
+
+
+def share_by_virtiofs(tag, path, writable, address, servers):
+    """The server takes one connection. It is stopped when the stack servers is closed."""
+    with socket.socket(socket.AF_UNIX) as listener:
+        address.unlink(missing_ok=True)
+        listener.bind(str(address))
+        listener.listen()
+        server = servers.enter_context(subprocess.Popen(
+            [script("qemu", "virtiofsd"), f"--fd={listener.fileno()}", f"--shared-dir={path}",
+             "--sandbox=none", "--cache=always", "--log-level=error", "--inode-file-handles=never",
+             *([] if writable else ["--readonly"])], pass_fds=[listener.fileno()]))
+    servers.callback(server.kill)
+    return ["-chardev", f"socket,id={tag}-fs,path={address}",
+            "-device", f"vhost-user-fs-pci,chardev={tag}-fs,tag={tag}"]
 
 
 class Guest:
@@ -93,6 +139,16 @@ class Guest:
         self.plugin = ["-plugin", plugin] if plugin else []
         self.console = TOP / "build/logs" / f"{log_name}.log"
         self.problems = []
+        self.servers = ExitStack()
+
+    def shares(self, filesystem, folders, work):
+        if filesystem == "9p":
+            return [word for tag, path in folders.items()
+                    for word in share_by_9p(tag, path, tag == "out")]
+        return ["-object", f"memory-backend-memfd,id=ram,size={MEMORY_MB}M,share=on",
+                "-machine", "memory-backend=ram",
+                *(word for tag, path in folders.items() for word in
+                  share_by_virtiofs(tag, path, tag == "out", work / f"{tag}.sock", self.servers))]
 
     def qemu(self, work):
         kernel_dir = Path(script("kernel", self.kernel))
@@ -105,10 +161,17 @@ class Guest:
         else:
             machine = [script("qemu"), "-machine", "q35", "-serial", "stdio"]
             ports = "console=ttyS0 PORT=/dev/ttyS1"
+        filesystem, modules = boot_modules(kernel_dir / "root")
+        folders = {"usr": userland / "usr", "alternatives": "/etc/alternatives", "iolat": TOP,
+                   "cache": kernel_dir.parents[1], "out": work / "out"}
         # With norandmaps, QEMU translates a program once and not at every start.
         append = (f"{ports} loglevel=5 panic=-1 oops=panic panic_on_warn=1 norandmaps "
                   "init_on_alloc=0 tsc=reliable no_timer_check 8250.nr_uarts=2 "
-                  f"KERNEL={self.kernel}")
+                  f"KERNEL={self.kernel} SHARES={filesystem}")
+        if is_vendors(self.kernel):
+            # Scenarios count on these, which some vendors build in but switch off.
+            append += " psi=1 sysctl.kernel.io_uring_disabled=0 nvme_core.multipath=Y"
+            append += f" randomize_kstack_offset=on LIKE={like(self.kernel)}"
         if self.exact_clock:
             absent = f",maxcpus={self.possible_cpus}" if self.possible_cpus > 2 else ""
             cpus = ["-smp", f"1{absent}", "-icount", "shift=0,sleep=off"]
@@ -123,12 +186,10 @@ class Guest:
                        " cryptomgr.notests=1")
         return [
             machine[0], "-serial", f"file:{self.console}", *machine[1:],
-            "-m", "1536", *cpus, "-nodefaults",
+            "-m", str(MEMORY_MB), *cpus, "-nodefaults",
             "-display", "none", "-no-reboot", "-kernel", kernel_dir / "vmlinuz",
-            "-initrd", make_initramfs(kernel_dir, userland, work), "-append", append,
-            *share("usr", userland / "usr"), *share("alternatives", "/etc/alternatives"),
-            *share("iolat", TOP), *share("cache", kernel_dir.parents[1]),
-            *share("out", work / "out", writable=True), *disks(), *self.plugin]
+            "-initrd", make_initramfs(modules, userland, work), "-append", append,
+            *self.shares(filesystem, folders, work), *disks(), *self.plugin]
 
     def run(self, command, patience=300, keep=None):
         """
@@ -138,11 +199,11 @@ class Guest:
         self.console.parent.mkdir(parents=True, exist_ok=True)
         self.console.write_text("")
         status = None
-        with tempfile.TemporaryDirectory(prefix="iolat-guest.") as folder:
+        with tempfile.TemporaryDirectory(prefix="iolat-guest.") as folder, self.servers:
             work = Path(folder)
             (work / "out").mkdir()
             (work / "out/command").write_text(command)
-            for line in booted(self.qemu(work), patience):
+            for line in booted(lambda: self.qemu(work), patience):
                 if line.startswith("guest-exit: "):
                     status = int(line.split()[1])
                 else:
@@ -163,10 +224,10 @@ class Guest:
             self.problems.append(f"the console is in {self.console}")
 
 
-def booted(argv, patience):
+def booted(command, patience):
     """An emulated kernel can hang while it boots, before any test. That gets a second try."""
     for _ in range(2):
-        lines = lines_of(argv, BOOT_PATIENCE, patience)
+        lines = lines_of(command(), BOOT_PATIENCE, patience)
         if next(lines, None) is not None:
             return lines
         print("a guest did not boot", file=sys.stderr, flush=True)

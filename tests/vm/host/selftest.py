@@ -5,7 +5,8 @@ from host.suite import Result, run_in_guest
 
 # For each guest: its kernel, the faults, the host's patience, and what must fail and why.
 PLANTED = {
-    "wrong_result_and_report": ("6.1", ["wrong_result", "report"], 300, {
+    "wrong_result_and_report": ("6.1", ["wrong_result", "missing_driver", "report"], 300, {
+        "planted.missing_driver": "lacks the module no_such_driver",
         "planted.wrong_result": "got 1, expected 2", "healthy_guest": "splat: "}),
     "warning": ("6.1", ["warning"], 300, {
         "planted.warning": "no verdict", "healthy_guest": "WARNING:"}),

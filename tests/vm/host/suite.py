@@ -7,7 +7,9 @@ from collections import namedtuple
 from guest.registry import SEED
 from host.machine import Guest
 
+# A scenario that could not be run has None for passed, and the reason as its detail.
 Result = namedtuple("Result", "name passed detail")
+VERDICTS = {"ok": True, "FAIL": False, "unrun": None}
 
 
 def run_in_guest(kernel, exact_clock, names, log_name, patience=750, cpus=2):
@@ -17,8 +19,8 @@ def run_in_guest(kernel, exact_clock, names, log_name, patience=750, cpus=2):
     output, start = [], time.monotonic()
     for line in guest.run(f"SEED={SEED} python3 -B -m guest.agent {' '.join(pending)}", patience):
         words = line.split()
-        if pending and words[:2] in (["ok", pending[0]], ["FAIL", pending[0]]):
-            passed = words[0] == "ok"
+        if pending and words[1:2] == pending[:1] and words[0] in VERDICTS:
+            passed = VERDICTS[words[0]]
             timing = f" ({time.monotonic() - start:.1f} s)" if passed else ""
             yield Result(pending.pop(0) + timing, passed, [] if passed else output)
             output, start = [], time.monotonic()

@@ -10,7 +10,7 @@ from guest import disks
 from guest.disks import NullDisk
 from guest.load import fsyncs, read_in_background, reads
 from guest.registry import ONE, defer, scenario, scope
-from guest.system import (BUILD, KERNEL, MS, PARAMS, attempt, change, equal, inside, insmod,
+from guest.system import (BUILD, LIKE, MS, PARAMS, attempt, change, equal, inside, insmod,
                           limited_cgroup, load_iolat, load_rig, modprobe, near, refused, rmmod, run,
                           spawn, write)
 from guest.tool import Watch, assert_inflight, check, device, devices, iolat, slow
@@ -33,7 +33,7 @@ def ftrace_or_kprobes_are_switched_off():
     disk = NullDisk()
     write(f"{PARAMS}/fsync", 1)
     switches = {FTRACE: "sysctl kernel.ftrace_enabled=1", KPROBES: KPROBES}
-    if KERNEL == "newest":
+    if LIKE == "newest":
         refused(errno.EOPNOTSUPP, write, FTRACE, 0)
         del switches[FTRACE]
     for switch, command in switches.items():

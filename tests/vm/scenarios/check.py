@@ -9,7 +9,7 @@ from guest.disks import NullDisk
 from guest.load import reads
 from guest.registry import ONE, defer, scenario
 from guest.stacks import linear
-from guest.system import (BUILD, KERNEL, NOBODY, PARAMS, attempt, equal, read, run, spawn,
+from guest.system import (BUILD, KERNEL, LIKE, NOBODY, PARAMS, attempt, equal, read, run, spawn,
                           wait_for, write)
 from guest.tool import check, fails, having, iolat
 
@@ -98,7 +98,7 @@ def what_this_kernel_cannot_show():
     verdicts = check(4, **NOBODY)
     equal(having("unknown", verdicts), {"built", "signed"})
     for topic in ("limits", "inflight"):
-        equal(disk.name in verdicts[topic]["devices"], KERNEL == "5.10", verdicts[topic])
+        equal(disk.name in verdicts[topic]["devices"], LIKE == "5.10", verdicts[topic])
 
 
 @scenario(ONE)

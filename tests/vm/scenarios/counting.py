@@ -62,7 +62,7 @@ def null_blk():
 def new_disk_from_its_first_io():
     disk = disks.scsi("num_parts=2")
     assert exists(f"{disk.sys}/{disk.name}1") and not exists(f"{disk.sys}/{disk.name}1/iolat")
-    equal(disk.counted(), disk.diskstats())
+    disks.agree(disk.counted(), disk.diskstats())
 
 
 @scenario()

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from guest.disks import NullDisk
 from guest.load import fio
 from guest.registry import STOCK, defer, scenario
-from guest.system import KERNEL, change, equal, read, run, write
+from guest.system import LIKE, change, equal, read, run, write
 
 TRACING = "/sys/kernel/tracing"
 EVENT = re.compile(r" (\d+\.\d+): block_rq_(issue|complete): \S+ \S+ .*\(\) (\d+) \+ ")
@@ -74,7 +74,7 @@ def batches_match_the_trace():
 
     for scheduler in ("none", "mq-deadline"):
         disk.tune(scheduler=scheduler, read_ahead_kb=2048)
-        if KERNEL == "5.10":
+        if LIKE == "5.10":
             # There, only a user of the queue's statistics makes the kernel stamp an issue.
             disk.tune(wbt_lat_usec=1000000)
         for name, action in (("writeback", write_back(1 << 20, 1 << 20)),

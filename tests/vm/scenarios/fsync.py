@@ -52,10 +52,9 @@ def sqlite_commits_beside_a_writer():
     assert_felt(stats, "total", summary_of(felt))
 
 
-@scenario(STOCK)
-def each_filesystem_comes_and_goes():
+def come_and_go(*kinds):
     write(f"{PARAMS}/fsync", 1)
-    for kind in ("ext4", "xfs", "btrfs", "ext4"):
+    for kind in kinds:
         with scope():
             disk = NullDisk(memory_backed=1, size=320)
             disks.mount_new(disk, kind=kind)
@@ -72,8 +71,20 @@ def each_filesystem_comes_and_goes():
             equal(sorted(io["file"] for io in listed), ["/data", "/data/a b", "/data/a b"])
             equal({(io["pid"], io["uid"], io["comm"]) for io in listed},
                   {(os.getpid(), 0, read("/proc/self/comm"))})
-        rmmod(kind)
-        assert not exists(f"/sys/module/{kind}") and kind not in read(PROBES)
+        # Ubuntu has ext4 built in.
+        if exists(f"/sys/module/{kind}/refcnt"):
+            rmmod(kind)
+            assert not exists(f"/sys/module/{kind}") and kind not in read(PROBES)
+
+
+@scenario(STOCK)
+def ext4_and_xfs_come_and_go():
+    come_and_go("ext4", "xfs", "ext4")
+
+
+@scenario(STOCK)
+def btrfs_comes_and_goes():
+    come_and_go("btrfs")
 
 
 @scenario(ONE)
@@ -89,16 +100,23 @@ def btrfs_on_a_partition():
     equal(disk["fsync_count"], 1)
 
 
-@scenario(KERNELS)
-def raw_devices_by_system_call_and_io_uring():
+def assert_raw_device_is_timed(engine):
     disk = NullDisk(memory_backed=1, cache_size=16)
     write(f"{PARAMS}/fsync", 1)
-    for engine in ("psync", "io_uring"):
-        disk["reset"] = 1
-        load = fio(disk, ioengine=engine, rw="write", fsync=1, number_ios=20)
-        assert load.syncs(disk) >= 19
-        equal(disk["fsync_count"], load.syncs(disk), engine)
-        equal(sum(disk.numbers("fsync_total_hist")), disk["fsync_count"])
+    load = fio(disk, ioengine=engine, rw="write", fsync=1, number_ios=20)
+    assert load.syncs(disk) >= 19
+    equal(disk["fsync_count"], load.syncs(disk), engine)
+    equal(sum(disk.numbers("fsync_total_hist")), disk["fsync_count"])
+
+
+@scenario(KERNELS)
+def raw_devices_by_system_call():
+    assert_raw_device_is_timed("psync")
+
+
+@scenario(KERNELS)
+def raw_devices_by_io_uring():
+    assert_raw_device_is_timed("io_uring")
 
 
 @scenario(("6.12", "debug"))

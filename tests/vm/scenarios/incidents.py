@@ -11,8 +11,8 @@ from guest.registry import ONE, defer, scenario
 from guest.stacks import Mapped, dmsetup, linear, raid
 from guest.stage import (Stage, Workload, adjustable, one_at_a_time, path_of, service,
                          set_latency, start_database)
-from guest.system import (CGROUPS, MS, NOBODY, attempt, change, inside, load_rig, read, rmmod, run,
-                          set_limits, spawn, write)
+from guest.system import (CGROUPS, MS, NOBODY, attempt, change, inside, load_rig, needs, read,
+                          rmmod, run, set_limits, spawn, write)
 
 planted = scenario(ONE, exact_clock=True)
 
@@ -218,6 +218,7 @@ def a_limit_always_bites():
 
 @planted
 def io_cost_holds_a_cgroup_back():
+    needs("BLK_CGROUP_IOCOST")
     stage = Stage()
     latency = stage.latency(0.2, 2)
     disk = NullDisk(latency)

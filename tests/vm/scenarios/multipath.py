@@ -101,7 +101,7 @@ def dm_multipath_fails_over():
     load = fio(top, *JOBS, size="16M")
 
     counted = minus(top.counted(), ours)
-    equal(counted, minus(top.diskstats(), kernel))
+    disks.agree(counted, minus(top.diskstats(), kernel))
     equal(counted["read"], load.total("read"))
     # It has requests, so as on a disk the empty write that asks for a flush counts too.
     equal(counted["write"], (load.total("write")[0] + load.syncs(top), load.total("write")[1]))

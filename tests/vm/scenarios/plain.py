@@ -10,7 +10,7 @@ from guest.disks import NullDisk, same_as_diskstats
 from guest.load import fio, fsyncs, read_in_background, reads
 from guest.registry import KERNELS, ONE, STOCK, defer, scenario
 from guest.stacks import dmsetup, linear
-from guest.system import (BUILD, KERNEL, MS, PARAMS, attached, attempt, change, equal, exists,
+from guest.system import (BUILD, LIKE, MS, PARAMS, attached, attempt, change, equal, exists,
                           inside, insmod, limited_cgroup, load_iolat, read, refused, run,
                           unload_iolat, wait_for, write)
 from guest.tool import assert_inflight, check, device, having, iolat, slow
@@ -18,7 +18,7 @@ from scenarios.harmless import TRACING, probe_calls, stamps_bios
 from scenarios.limits import park_reads, release_reads
 from scenarios.recording import FILE, Recorder
 
-CACHES_CLOCK = KERNEL not in ("5.10", "6.1")
+CACHES_CLOCK = LIKE not in ("5.10", "6.1")
 PLAIN_BUILD = f"{BUILD}-plain/iolat.ko"
 
 
@@ -53,7 +53,7 @@ def it_counts_with_tracepoints_only():
     unload_iolat()
     load_iolat()
     equal((bool(kprobes()), attached("block_rq_issue"), stamps_bios(disk)),
-          (True, CACHES_CLOCK, KERNEL == "newest"))
+          (True, CACHES_CLOCK, LIKE == "newest"))
 
 
 @scenario(ONE, load=False)

@@ -4,12 +4,17 @@
 import time
 
 from guest.registry import scenario
-from guest.system import equal, load_rig, write
+from guest.system import equal, load_rig, modprobe, write
 
 
 @scenario(())
 def wrong_result():
     equal(1, 2)
+
+
+@scenario(())
+def missing_driver():
+    modprobe("no_such_driver")
 
 
 @scenario(())

@@ -89,13 +89,14 @@ def stripes_on_other_stacks():
 
 @scenario(STOCK)
 def bios_chained_by_their_sender():
-    """Zeroing a disk that cannot do so itself is a chain of 1 MiB writes."""
+    """Zeroing a disk that cannot do so itself is a chain of 1 MiB writes, or 2 MiB on RHEL 8."""
+    expected = (2 if os.uname().release.startswith("4.18.") else 4, 4 << 20)
     volume = linear(NullDisk())
     with direct(volume) as fd:
         fcntl.ioctl(fd, BLKZEROOUT, struct.pack("QQ", 0, 4 << 20))
-    equal(volume.counted()["write"], (4, 4 << 20))
+    equal(volume.counted()["write"], expected)
     wait_for(lambda: not pending_bios(), "the table to be empty")
-    equal(volume.counted()["write"], (4, 4 << 20))
+    equal(volume.counted()["write"], expected)
 
 
 @scenario(STOCK)

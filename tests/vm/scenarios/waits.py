@@ -10,7 +10,7 @@ from guest.fabrics import nvme_tcp
 from guest.felt import Reader, assert_felt, summary_of_fio, threads_feel
 from guest.load import background, fio, read_in_background, reads
 from guest.registry import NEWER, STOCK, defer, scenario
-from guest.system import CGROUPS, MS, cgroup, equal, inside, near, read, wait_for, write
+from guest.system import CGROUPS, MS, cgroup, equal, inside, near, needs, read, wait_for, write
 from guest.tool import device, iolat, slow
 
 
@@ -62,6 +62,7 @@ def tags():
 
 @scenario(STOCK, exact_clock=True)
 def io_cost():
+    needs("BLK_CGROUP_IOCOST")
     disk = plain_disk(2 * MS)
     folder, number = cgroup("costly"), read(f"{disk.sys}/dev")
     write(f"{CGROUPS}/io.cost.model", f"{number} ctrl=user rbps=100000000 rseqiops=200 "
