@@ -84,7 +84,8 @@ def full():
 
 
 def slow():
-    return (host_jobs("tests/packages/run --secure-boot", "tests/installed.sh",
+    return (host_jobs("tests/packages/run --secure-boot", "tests/packages/run --rpm",
+                      "tests/kubelet/run", "tests/installed.sh",
                       f"tests/recordings/run.py --firefox page page_findings {IN_FIREFOX}")
             + [job for kernel in KERNELS
                for job in guest_jobs(kernel, lambda name: is_slow(kernel, name))])
