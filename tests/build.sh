@@ -118,7 +118,7 @@ refused_without() {
 	copy=$(mktemp -d -p "$work")
 	cp -as "$(realpath "$kdir")" "$copy/headers"
 	cp -r Kbuild VERSION module uapi "$copy"
-	rm "$copy/headers/$1"
+	rm -f "$copy/headers/$1" "$copy/module/main.o"
 	[ $# = 2 ] || printf '%s\n' "${@:3}" >"$copy/headers/$1"
 	fails_saying "$2" make -C "$copy/headers" M="$copy" modules && [ ! -e "$copy/module/main.o" ]
 }
