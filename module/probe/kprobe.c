@@ -151,16 +151,17 @@ static void note_misses(struct iolat_kprobe_set *set)
 
 	preempt_disable();
 	for (probe = set->probes; probe < set->probes + set->count; probe++) {
-		/* With the release below, a concurrent reader sees either the count or the time. */
-		if (!smp_load_acquire(&probe->kretprobe.nmissed) &&
-		    /* Likewise. */
-		    !(probe->kinds == BIT(IOLAT_KIND_HEAD) &&
-		      smp_load_acquire(&probe->kretprobe.kp.nmissed)))
+		/* With the releases below, a concurrent reader sees a count or the time. */
+		unsigned long nested = smp_load_acquire(&probe->kretprobe.kp.nmissed);
+		/* Likewise. */
+		int refused = smp_load_acquire(&probe->kretprobe.nmissed);
+
+		if (!refused && !(nested && probe->kinds == BIT(IOLAT_KIND_HEAD)))
 			continue;
 		WRITE_ONCE(set->missed_at_ns, ktime_get_mono_fast_ns());
-		/* Pairs with the first acquire above. */
+		/* Pairs with the second acquire above. */
 		smp_store_release(&probe->kretprobe.nmissed, 0);
-		/* Pairs with the second. */
+		/* Pairs with the first. */
 		smp_store_release(&probe->kretprobe.kp.nmissed, 0);
 	}
 	preempt_enable();
