@@ -21,6 +21,7 @@ from guest.system import (MS, NOBODY, attempt, cgroup, equal, exists, modprobe, 
                           wait_for, write)
 from guest.tool import device, iolat
 
+ONLY_COUNTED = "(other messages, which were only counted)"
 exact = scenario(ONE, exact_clock=True)
 
 
@@ -156,10 +157,18 @@ def a_finding_has_the_mount_point_and_quotes_the_kernel():
     assert all(f": {message['text']}\n" in stage.text for message in finding["kernel_messages"])
 
 
+def failing_disk():
+    """5.10 logs nothing for the bad blocks of null_blk, so this is a loop device over dm-error."""
+    modprobe("loop")
+    node = run("losetup", "-f", "--show", Mapped("error").node).strip()
+    defer(run, "losetup", "-d", node)
+    return disks.Disk(os.path.basename(node))
+
+
 @scenario(("5.10", "6.12", "newest"), exact_clock=True)
 def the_service_keeps_each_kind_of_message_without_repeats():
     """The oracle is the kernel's own log."""
-    late, bad, mounted = disks.scsi(), NullDisk(), linear(NullDisk(memory_backed=1), "mounted")
+    late, bad, mounted = disks.scsi(), failing_disk(), linear(NullDisk(memory_backed=1), "mounted")
     disks.mount_new(mounted)
     modprobe("crc32c")
     pool = Mapped(f"thin-pool {NullDisk(memory_backed=1).node} {NullDisk(memory_backed=1).node}"
@@ -170,7 +179,6 @@ def the_service_keeps_each_kind_of_message_without_repeats():
     run("dmesg", "--clear")
     recorder = start_recorder()
 
-    write(f"{bad.config}/badblocks", "+0-20000")
     for sector in range(0, 320, 8):
         attempt("dd", f"if={bad.node}", "of=/dev/null", "iflag=direct", "count=1", f"skip={sector}")
         time.sleep(0.6)
@@ -186,7 +194,7 @@ def the_service_keeps_each_kind_of_message_without_repeats():
     kept = finish(recorder, "SELECT label, text, count FROM fact JOIN device ON device = id"
                             " WHERE kind = 1")
     log = run("dmesg", "--facility=kern", "--notime")
-    assert all(text in log for _, text, _ in kept), (kept, log)
+    assert all(text in log + ONLY_COUNTED for _, text, _ in kept), (kept, log)
     equal([count for label, _, count in kept if label == bad.name],
           [log.count(f"I/O error, dev {bad.name},")], kept)
     for label, words in (("pool", "out-of-data-space"), ("mounted", "read-only"),
