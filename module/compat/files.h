@@ -53,7 +53,7 @@ static inline struct address_space *iolat_mapping_under_io(struct page *page, bo
  */
 #define iolat_dentry_seq(dentry) ((seqcount_t *)&(dentry)->d_seq)
 
-/* It was renamed in 5.15, when iomap_iter() came, and kept its arguments. */
+/* The tracepoint was renamed in 5.15, when iomap_iter() came, and kept its arguments. */
 #ifdef IOLAT_HAVE_IOMAP_ITER
 #define IOLAT_EXTENT_EVENT "iomap_iter_dstmap"
 #else

@@ -23,14 +23,14 @@
 
 #define get_kernel_nofault(value, pointer) probe_kernel_read(&(value), pointer, sizeof(value))
 #define __vmalloc(size, gfp) __vmalloc(size, gfp, PAGE_KERNEL)
-/* Its bios have one page in each vector. */
+/* The bios of RHEL 8 have one page in each vector. */
 #define bio_for_each_bvec bio_for_each_segment
 
 #undef data_race
-/* Its own version assigns to a variable of the operand's type, which may be const. */
+/* RHEL 8's own macro assigns to a variable of the operand's type, which may be const. */
 #define data_race(expression) (expression)
 
-/* For a function that is not there, as in a module that is not loaded, it returns -EINVAL. */
+/* For a function that is not there, as in a module that is not loaded, RHEL 8 returns -EINVAL. */
 static inline int iolat_register_kretprobe(struct kretprobe *probe)
 {
 	int err = register_kretprobe(probe);

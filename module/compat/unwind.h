@@ -6,8 +6,9 @@
 #include "compat/compat.h"
 
 /*
- * Those kernels warn, and may be set to panic, if the task has just woken and is inside a function
- * that has a return probe, as during fsync. Rethooks came in 5.18, and 6.12 no longer warns.
+ * A read of that file raises a warning, which may be set to panic, if the task has just woken and is
+ * inside a function that has a return probe, as during fsync. The warning came with rethooks in 5.18
+ * and is gone in 6.12.
  */
 #if defined(CONFIG_X86_64) && defined(CONFIG_RETHOOK) && \
 	LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
@@ -15,7 +16,7 @@
 
 #define IOLAT_PROC_STACK_IS_UNSAFE true
 
-/* Returns 0 unless the task is asleep. As in get_wchan(), its lock keeps it from being woken. */
+/* Returns 0 unless the task is asleep. As in get_wchan(), pi_lock keeps the task from waking. */
 static inline unsigned int iolat_unwind(struct task_struct *task, unsigned long *frames,
 					unsigned int room)
 {

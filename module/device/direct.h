@@ -15,7 +15,7 @@
 
 #include "compat/compat.h"
 
-/* It holds no reference, so the inode may be gone. The number tells it from a later one. */
+/* No reference is held, so the inode may be gone. @number tells that inode from a later one. */
 struct iolat_direct_file {
 	struct inode *inode;
 	u32 number; /* the low bits of i_ino */

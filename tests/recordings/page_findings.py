@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The findings that lead the report's page."""
 
-import lzma
 import re
 import shlex
 from datetime import datetime
@@ -9,12 +8,11 @@ from datetime import datetime
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
-from common import START, WORK, counts, generate, hours, incident, reports
+from common import START, counts, generate, hours, incident, reports
 from formats import FORMAT_1
 from host.checks import check
 from names import ODD, hostile
 from page_reader import SHOWN, all_ops, is_shown, number, opened, plot, seconds
-from replays import HERE
 from waits import between, waits
 from why import fixture
 
@@ -71,17 +69,11 @@ def compare_figures(file, *more):
     return compared
 
 
-def database(name):
-    (WORK / f"{name}.db").write_bytes(
-        lzma.decompress((HERE / f"databases/{name}.db.xz").read_bytes()))
-    return f"{name}.db"
-
-
 @check
 def a_finding_has_the_figures_of_its_command_and_of_the_tables():
     """One finding is in two parts, and the others are of each op, of errors and of limits."""
-    for file in (FORMAT_1, all_ops(), database("slow-flush-1"), database("fstrim-1"),
-                 database("checkpoint-1"), fixture("a_limit_is_set"),
+    for file in (FORMAT_1, all_ops(), fixture("slow-flush-1"), fixture("fstrim-1"),
+                 fixture("checkpoint-1"), fixture("a_limit_is_set"),
                  fixture("io_cost_holds_a_cgroup_back"), fixture("reads_fail_on_bad_sectors")):
         assert compare_figures(file), file
 
@@ -107,7 +99,7 @@ def a_finding_that_the_page_has_only_part_of_says_so():
 
 @check
 def the_shares_are_one_bar_and_the_victims_a_table():
-    file = database("checkpoint-1")
+    file = fixture("checkpoint-1")
     finding, = reports("why", "-f", file)[0]["findings"]
     with opened(file) as page:
         widths = [part.rect["width"] for part in page.all(".shares .stack i")]
@@ -128,7 +120,7 @@ def the_shares_are_one_bar_and_the_victims_a_table():
 @check
 def blocked_time_by_wait_and_by_file_is_that_of_the_findings_command():
     for name in ("frozen-filesystem-1", "dead-nfs-1"):
-        file = database(name)
+        file = fixture(name)
         finding, = reports("why", "-f", file)[0]["findings"]
         words = shlex.split(finding["command"])[1:]
         with opened(file) as page:

@@ -2,15 +2,14 @@
 """iolat why, on recordings of real applications, of planted incidents, and on made-up ones."""
 
 import csv
-import gzip
 import json
-import lzma
 import shlex
 from datetime import datetime
 
 from common import START, WORK, attempt, generate, hours, iolat, reports
 from host.checks import check
 from host.machine import TOP
+from host.stored import unpack
 
 APP, BACKUP = "/system.slice/app.service", "/system.slice/backup.service"
 VERDICTS = {
@@ -66,9 +65,7 @@ SAMPLED = ("frozen-filesystem", "lost-cache", "dirty-limit", "slow-nfs", "dead-n
 
 
 def fixture(name):
-    packed = TOP / f"tests/recordings/incidents/{name}.db.gz"
-    (WORK / f"{name}.db").write_bytes(gzip.decompress(packed.read_bytes()))
-    return f"{name}.db"
+    return unpack(name, WORK)
 
 
 def why(*args):
@@ -134,8 +131,7 @@ def postgresql_and_sqlite_get_the_cause_that_was_planted():
     rows = list(csv.DictReader((folder / "truth.tsv").open(), delimiter="\t"))
     assert len(rows) == len(list(folder.glob("*.xz"))) > 0
     for truth in rows:
-        file = WORK / f"{truth['recording']}.db"
-        file.write_bytes(lzma.decompress((folder / f"{file.name}.xz").read_bytes()))
+        file = WORK / fixture(truth["recording"])
         found = [each for each in why("-f", file)["findings"] if each["severity"] == "incident"]
         assert bool(found) == (truth["cause"] != "none" and file.stem not in MISSED), (truth, found)
         for finding in found:
@@ -151,13 +147,12 @@ def postgresql_and_sqlite_get_the_cause_that_was_planted():
 
 @check
 def a_checkpointer_is_told_from_the_backends_that_it_hurts():
-    packed = TOP / "tests/recordings/databases/checkpoint-with-roles-1.db.xz"
-    (WORK / "roles.db").write_bytes(lzma.decompress(packed.read_bytes()))
-    finding, = why("-f", "roles.db")["findings"]
+    file = fixture("checkpoint-with-roles-1")
+    finding, = why("-f", file)["findings"]
     assert "came from postgres: checkpointer (pid 174)." in finding["details"][0], finding
     victim, = finding["victims"]
     assert (victim["comm"], victim["role"]) == ("postgres", None) and "pg_wal" in victim["file"]
-    report, = reports("top", "--by", "process", "-f", "roles.db")
+    report, = reports("top", "--by", "process", "-f", file)
     assert [(row["role"], row["processes"]) for row in report["rows"]] == [
         (None, 4), ("checkpointer", 1), ("walwriter", 1)], report
 

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """iolat watch, in tmux."""
 
-import gzip
-import lzma
 import os
 import re
 import signal
@@ -12,7 +10,7 @@ from datetime import datetime
 from common import IOLAT, WORK, set_host
 from guest.tmux import Terminal, names
 from host.checks import check
-from host.machine import TOP
+from host.stored import unpack
 
 SHELF = {f"sd{letter}": (400, 1000, "model=SSD") for letter in "abcdefghijklmnopqrstuvwx"}
 HOSTILE = "\x1b]2;owned\x07\x1b[2J%n\udcff\u009b"
@@ -233,9 +231,7 @@ def for_an_unknown_terminal_it_gives_a_command_that_works():
 
 @check
 def it_steps_through_a_recording():
-    recording = WORK / "member.db"
-    recording.write_bytes(gzip.decompress(
-        (TOP / "tests/recordings/incidents/a_member_was_always_slow.db.gz").read_bytes()))
+    recording = WORK / unpack("a_member_was_always_slow", WORK)
     with Terminal(IOLAT, "watch", "-f", recording) as terminal:
         first = terminal.wait("PAUSED")
         culprit = re.match(r"Why \(member (\w+),", first[1])[1]
@@ -261,9 +257,7 @@ def it_steps_through_a_recording():
 
 @check
 def it_shows_what_tasks_were_blocked_for():
-    recording = WORK / "frozen.db"
-    recording.write_bytes(lzma.decompress(
-        (TOP / "tests/recordings/databases/frozen-filesystem-1.db.xz").read_bytes()))
+    recording = WORK / unpack("frozen-filesystem-1", WORK)
     with Terminal(IOLAT, "watch", "-f", recording) as terminal:
         terminal.wait("PAUSED")
         terminal.press("n")

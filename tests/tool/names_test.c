@@ -83,7 +83,7 @@ static size_t count_since(size_t *cursor)
 	struct facts entries = containers_since(cursor);
 	size_t count = entries.count;
 
-	facts_forget(&entries, UINT64_MAX);
+	facts_free(&entries);
 	return count;
 }
 
@@ -173,7 +173,7 @@ TEST(a_disk_has_the_mounts_and_the_volume_of_the_time_that_is_asked_for)
 	found = disk_mounts(&other, 20, 30);
 	assert_true(found.known && !found.count);
 	assert_false(disk_mounts(&disk, 50, 60).known);
-	facts_forget(facts, UINT64_MAX);
+	facts_free(facts);
 }
 
 static struct {
@@ -209,7 +209,7 @@ static void close_log(void)
 {
 	kernel_log_close(&host.log);
 	close(host.kernel);
-	facts_forget(&host.facts, UINT64_MAX);
+	facts_free(&host.facts);
 }
 
 /* The kernel logs a message in the interval that ends at that @second. */

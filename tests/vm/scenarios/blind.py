@@ -13,9 +13,9 @@ from guest.registry import ONE, defer, scenario, scope
 from guest.system import (BUILD, LIKE, MS, PARAMS, attempt, change, equal, inside, insmod,
                           limited_cgroup, load_iolat, load_rig, modprobe, near, refused, rmmod, run,
                           spawn, write)
-from guest.tool import Watch, assert_inflight, check, device, devices, iolat, slow
+from guest.tool import Watch, check, device, devices, iolat, slow
 from scenarios.fsync import sync_file
-from scenarios.limits import park_reads, release_reads
+from scenarios.limits import assert_parked_reads_are_unknown
 from scenarios.recording import Recorder, intervals
 
 FTRACE = "/proc/sys/kernel/ftrace_enabled"
@@ -179,12 +179,7 @@ def the_function_of_the_limits_has_been_inlined():
 def reads_that_are_parked_while_ftrace_is_off_are_unknown():
     disk = NullDisk()
     change(FTRACE, 0)
-    folder, readers = park_reads(disk, 3)
-    time.sleep(2)
-    assert_inflight(disk, None)
-    release_reads(folder, disk, readers)
-    time.sleep(0.2)
-    assert_inflight(disk, 0)
+    assert_parked_reads_are_unknown(disk)
 
 
 @scenario(ONE, exact_clock=True)

@@ -129,6 +129,16 @@ def release_reads(folder, disk, readers):
     equal([reader.wait() for reader in readers], [0] * len(readers))
 
 
+def assert_parked_reads_are_unknown(disk):
+    """The count of I/O in flight must be unknown while a limit parks reads, and 0 afterwards."""
+    folder, readers = park_reads(disk, 3)
+    time.sleep(2)
+    assert_inflight(disk, None)
+    release_reads(folder, disk, readers)
+    time.sleep(0.2)
+    assert_inflight(disk, 0)
+
+
 @scenario((*NEWER, "debug"))
 def parked_bios_are_in_flight():
     for disk in (NullDisk(), stacks.linear(NullDisk())):
@@ -186,12 +196,7 @@ def bios_that_were_seen_to_park_outlast_the_probe():
 def parked_bios_are_unknown_where_limits_are_not_timed():
     write(f"{PARAMS}/time_limits", 0)
     volume = stacks.linear(NullDisk())
-    folder, readers = park_reads(volume, 3)
-    time.sleep(2)
-    assert_inflight(volume, None)
-    release_reads(folder, volume, readers)
-    time.sleep(0.2)
-    assert_inflight(volume, 0)
+    assert_parked_reads_are_unknown(volume)
 
 
 @scenario(NEWER, exact_clock=True)

@@ -13,9 +13,9 @@ from guest.stacks import dmsetup, linear
 from guest.system import (BUILD, LIKE, MS, PARAMS, attached, attempt, change, equal, exists,
                           inside, insmod, limited_cgroup, load_iolat, read, refused, run,
                           unload_iolat, wait_for, write)
-from guest.tool import assert_inflight, check, device, having, iolat, slow
+from guest.tool import check, device, having, iolat, slow
 from scenarios.harmless import TRACING, probe_calls, stamps_bios
-from scenarios.limits import park_reads, release_reads
+from scenarios.limits import assert_parked_reads_are_unknown
 from scenarios.recording import FILE, Recorder
 
 CACHES_CLOCK = LIKE not in ("5.10", "6.1")
@@ -134,12 +134,7 @@ def io_that_it_cannot_see_is_not_taken_for_none():
     reads(volume)
     wait_for(lambda: volume.get("inflight") == 0, "the volume to be seen")
 
-    folder, readers = park_reads(disk, 3)
-    time.sleep(2)
-    assert_inflight(disk, None)
-    release_reads(folder, disk, readers)
-    time.sleep(0.2)
-    assert_inflight(disk, 0)
+    assert_parked_reads_are_unknown(disk)
 
     dmsetup("suspend", volume.label)
     volume["stuck_threshold_ns"] = 100 * MS

@@ -52,9 +52,7 @@ static struct blocked_sums sums_of(const struct scope *scope, enum who_kind kind
 
 static double seconds_in(const struct inquiry *inquiry, enum window window, enum who_kind kind)
 {
-	return (double)who_span_ns(&inquiry->in[window].who, kind,
-				   host_prefix(inquiry->timeline->host)) /
-	       NSEC_PER_SEC;
+	return seconds_of(&inquiry->in[window], kind, inquiry->timeline->host);
 }
 
 /* The times are for each second, and NAN if the window was not sampled. */

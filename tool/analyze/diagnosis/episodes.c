@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/episodes.h"
 
-#define BASELINE_NS 300e9
 /* A rare tail marks few columns, so marks that prove nothing yet are joined over this time. */
 #define SPARSE_NS 30e9
 /* An episode this long has become the new normal, and is searched for episodes of its own. */

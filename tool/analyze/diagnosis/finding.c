@@ -166,11 +166,7 @@ const char *cite(struct finding *finding, struct figure figure)
 
 void say(struct sentences *sentences, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	*APPEND(sentences->list, sentences->count) = vformat(format, args);
-	va_end(args);
+	*APPEND(sentences->list, sentences->count) = FORMATTED(format);
 }
 
 void finding_free(struct finding *finding)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/holdups.h"
 
-#define BASELINE_NS 300e9
 /* Samples count as independent only this far apart, since one sleep can span several. */
 #define SAMPLE_NS 100e6
 /* A workload is held up only if it loses this much of one task's time. */
@@ -172,8 +171,7 @@ struct holdups find_holdups(const struct timeline *timeline)
 			cells[count - 1].column = column - timeline->columns;
 		}
 	}
-	if (count)
-		qsort(cells, count, sizeof(*cells), compare_cells);
+	SORT(cells, count, compare_cells);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && !compare_cells(&cells[first], &cells[end]))
 			end++;

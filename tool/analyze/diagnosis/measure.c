@@ -2,6 +2,7 @@
 #include "analysis/layers.h"
 #include "diagnosis/model.h"
 #include "model/merge.h"
+#include "model/who_set.h"
 
 const struct sample *sample_in(const struct interval *interval, const struct disk *disk)
 {
@@ -52,6 +53,11 @@ double waiting_ns(const struct sample *sample)
 		if (sample->op[op].waits.limited_count)
 			return 0;
 	return (double)sample->inflight.oldest_ns;
+}
+
+double seconds_of(const struct interval *interval, enum who_kind kind, const struct disk *disk)
+{
+	return (double)who_span_ns(&interval->who, kind, host_prefix(disk)) / NSEC_PER_SEC;
 }
 
 double host_rate(const struct interval *interval, const struct disk *disk, const char *name)

@@ -34,6 +34,8 @@
 #define HANG_NS 1e9
 /* Slow I/O that returns within this time is one episode, and a shorter surge is only a burst. */
 #define BURST_NS 5.5e9
+/* A baseline is at most this long. */
+#define BASELINE_NS 300e9
 /* Tasks are short of memory if they wait for it for this share of the time. */
 #define MEMORY_PRESSURE 0.2
 #define MEMORY_SERIES "pressure.memory.some_ns"
@@ -77,6 +79,8 @@ const struct hist *unlimited_hist(const struct sample *sample, enum iolat_op op)
 /* The age of the oldest I/O in flight, or 0 if none was seen. */
 double waiting_ns(const struct sample *sample);
 
+/* For how long the entries of a kind were gathered on @disk's host, or 0. */
+double seconds_of(const struct interval *interval, enum who_kind kind, const struct disk *disk);
 /* The amount of a series of @disk's host in each nanosecond, so for a time its share. */
 double host_rate(const struct interval *interval, const struct disk *disk, const char *name);
 /* The same for the series "@driver.DISK.@name". It exists only while it applies, and is 0 otherwise. */

@@ -15,12 +15,6 @@ bool is_within(const char *cgroup, const char *ancestor)
 	       strchr("/", cgroup[strlen(ancestor)]);
 }
 
-static double seconds_of(const struct interval *interval, enum who_kind kind,
-			 const struct disk *disk)
-{
-	return (double)who_span_ns(&interval->who, kind, host_prefix(disk)) / NSEC_PER_SEC;
-}
-
 double cgroup_rate(const struct interval *interval, const struct disk *disk, const char *cgroup,
 		   unsigned int figures)
 {

@@ -319,8 +319,7 @@ static void refine(struct timeline *timeline, uint64_t step_ns, size_t nr_hosts)
 			*APPEND(timeline->columns, timeline->count) = *column;
 		}
 	}
-	if (timeline->count)
-		qsort(timeline->columns, timeline->count, sizeof(*old), compare_columns);
+	SORT(timeline->columns, timeline->count, compare_columns);
 }
 
 struct timeline timeline_read(struct source *source, const struct topology *topology,

@@ -9,7 +9,7 @@
 #define ID_LENGTH 64
 #define SHORT_ID_LENGTH 12
 
-/* The maps keep their keys in the order of their coming. */
+/* json-c keeps the keys of each map in the order in which they were added. */
 static struct period_of_names {
 	json_object *names;
 	json_object *only; /* for each pod, its only container's name, or "" if it has several */

@@ -16,7 +16,7 @@ struct full {
 	struct census *census; /* NULL unless the query needs it */
 	struct host_reader *host; /* likewise */
 	struct blocked_sampler *blocked; /* likewise, or if it lacks the privilege */
-	struct kernel_log *log; /* likewise */
+	struct kernel_log *log; /* NULL unless the query is archival */
 	struct who_set waits; /* of cgroups, until an interval has their other counts */
 };
 

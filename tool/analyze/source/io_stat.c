@@ -193,7 +193,7 @@ static void list_children(const struct procfiles *files, struct cgroup *cgroup)
 		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
 		    !strcmp(entry->d_name, ".."))
 			continue;
-		found = old ? bsearch(&child, old, nr_old, sizeof(child), compare_ids) : NULL;
+		found = SEARCH(&child, old, nr_old, compare_ids);
 		/* A listing can repeat a name if the folder changes meanwhile. */
 		if (found && !found->path)
 			continue;
@@ -208,8 +208,7 @@ static void list_children(const struct procfiles *files, struct cgroup *cgroup)
 	for (size_t i = 0; i < nr_old; i++)
 		cgroup_free(&old[i]);
 	free(old);
-	if (cgroup->children)
-		qsort(cgroup->children, cgroup->nr_children, sizeof(*old), compare_ids);
+	SORT(cgroup->children, cgroup->nr_children, compare_ids);
 }
 
 /* A setting for a disk gives a cgroup a blank line too, though it has sent nothing. */

@@ -79,8 +79,11 @@ static bool did_io(struct task_io io)
 	return io.read_bytes || io.dirtied_bytes || io.cancelled_bytes;
 }
 
-/* Find the next line that starts with @key. Returns where its number ends, or NULL. */
-static const char *parse_count(const char *text, const char *key, uint64_t *count)
+/*
+ * Find the next line that starts with @key. Returns where its number ends, or NULL. This runs for
+ * every process in every interval, where the strstr() and strtoull() of number_after() cost more.
+ */
+static const char *next_count(const char *text, const char *key, uint64_t *count)
 {
 	while (text && (text = strchr(text, '\n')))
 		if (*++text == *key && starts_with(text, key))
@@ -92,9 +95,9 @@ static const char *parse_count(const char *text, const char *key, uint64_t *coun
 
 static bool parse_io(const char *text, struct task_io *io)
 {
-	text = parse_count(text, "read_bytes: ", &io->read_bytes);
-	text = parse_count(text, "write_bytes: ", &io->dirtied_bytes);
-	return parse_count(text, "cancelled_write_bytes: ", &io->cancelled_bytes);
+	text = next_count(text, "read_bytes: ", &io->read_bytes);
+	text = next_count(text, "write_bytes: ", &io->dirtied_bytes);
+	return next_count(text, "cancelled_write_bytes: ", &io->cancelled_bytes);
 }
 
 static char *read_open(struct procfiles *files, struct process *process, enum file file)
@@ -249,10 +252,7 @@ static int compare_tid(const void *tid, const void *thread)
 
 static struct thread *find_thread(const struct process *process, uint32_t tid)
 {
-	if (!process->nr_threads)
-		return NULL;
-	return bsearch(&tid, process->threads, process->nr_threads, sizeof(struct thread),
-		       compare_tid);
+	return SEARCH(&tid, process->threads, process->nr_threads, compare_tid);
 }
 
 static struct thread *get_thread(struct process *process, uint32_t tid)

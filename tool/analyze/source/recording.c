@@ -34,7 +34,7 @@ enum {
 	COLUMN_FIGURES,
 };
 
-/* Returns whether @key is new to @map, which numbers its keys from 0 in the order of their coming. */
+/* Returns whether @key is new to @map, which numbers its keys from 0 as they are added. */
 static bool add_key(json_object *map, const char *key)
 {
 	int count = json_object_object_length(map);

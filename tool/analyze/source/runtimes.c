@@ -25,8 +25,8 @@ static void learn_pod(const char *folder, const char *entry)
 }
 
 /*
- * The link is POD_NAMESPACE_CONTAINER-ID.log, and leads into the pod's folder. Other users than root
- * cannot list those folders, but can read the link.
+ * The link is POD_NAMESPACE_CONTAINER-ID.log, and leads into the pod's folder. Only root can
+ * list those folders, but any user can read the link.
  */
 static void learn_container(const char *folder, const char *entry)
 {

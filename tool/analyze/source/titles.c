@@ -116,9 +116,7 @@ static int compare_pid(const void *pid, const void *title)
 
 static struct title *find(const struct titles *titles, uint32_t pid)
 {
-	if (!titles->count)
-		return NULL;
-	return bsearch(&pid, titles->list, titles->count, sizeof(struct title), compare_pid);
+	return SEARCH(&pid, titles->list, titles->count, compare_pid);
 }
 
 static void read_next(struct titles *titles)

@@ -291,13 +291,13 @@ static void write_containers(struct writer *writer, const struct db *db, uint64_
 		entry->last_ns = writer->timeline.end_ns + CONTAINERS_RENEWED_NS;
 		facts_write(db, FACT_CONTAINER, HOST_DEVICE, entry);
 	}
-	facts_forget(&entries, UINT64_MAX);
+	facts_free(&entries);
 }
 
 static void batch_free(struct batch *batch)
 {
 	for_each_item(facts, batch->facts, NR_FACT_KINDS)
-		facts_forget(facts, UINT64_MAX);
+		facts_free(facts);
 	for (size_t i = 0; i < batch->nr_samples; i++)
 		free(batch->samples[i].blob.bytes);
 	for (size_t i = 0; i < batch->nr_ios; i++)

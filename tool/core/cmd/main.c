@@ -24,7 +24,7 @@ static struct source *open_module(const struct query *query, struct messages *me
 	/* iolat-analyze can tell why the module is not loaded. */
 	if (!source && !strcmp(messages->error, LOAD_IT))
 		hand_over();
-	/* It also names containers. That reads files, so paths must do while any disk hangs. */
+	/* iolat-analyze names containers by reading files, so it is not run while a disk hangs. */
 	if (source && query->containers && !reading_has_stuck(&((struct live *)source)->reading) &&
 	    has_containers())
 		hand_over();

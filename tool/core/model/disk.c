@@ -51,5 +51,5 @@ void catalog_free(struct catalog *catalog)
 	}
 	free(catalog->disks);
 	for_each_item(facts, catalog->facts, NR_FACT_KINDS)
-		facts_forget(facts, UINT64_MAX);
+		facts_free(facts);
 }

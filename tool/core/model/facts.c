@@ -23,20 +23,24 @@ void facts_confirm(struct facts *facts, const struct disk *disk, const char *tex
 	*APPEND(facts->list, facts->count) = (struct fact){ disk, xstrdup(text), now_ns, now_ns };
 }
 
-void facts_forget(struct facts *facts, uint64_t ns)
+void facts_keep(struct facts *facts, uint64_t from_ns, uint64_t to_ns)
 {
 	size_t kept = 0;
 
 	for_each_item(fact, facts->list, facts->count)
-		if (ns != UINT64_MAX && fact->last_ns >= ns)
+		if (fact->last_ns >= from_ns && fact->last_ns <= to_ns)
 			facts->list[kept++] = *fact;
 		else
 			free(fact->text);
 	facts->count = kept;
-	if (!kept) {
-		free(facts->list);
-		facts->list = NULL;
-	}
+}
+
+void facts_free(struct facts *facts)
+{
+	for_each_item(fact, facts->list, facts->count)
+		free(fact->text);
+	free(facts->list);
+	*facts = (struct facts){};
 }
 
 /*

@@ -32,8 +32,9 @@ struct facts {
 /* Say that a fact holds at @now_ns. It is a new one, unless it also held at @before_ns. */
 void facts_confirm(struct facts *facts, const struct disk *disk, const char *text,
 		   uint64_t before_ns, uint64_t now_ns);
-/* Free the facts that ended before @ns. */
-void facts_forget(struct facts *facts, uint64_t ns);
+/* Keep the facts that last held within a range, and free the others. */
+void facts_keep(struct facts *facts, uint64_t from_ns, uint64_t to_ns);
+void facts_free(struct facts *facts);
 
 static inline bool fact_is_in(const struct fact *fact, uint64_t start_ns, uint64_t end_ns)
 {

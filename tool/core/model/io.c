@@ -59,6 +59,5 @@ static int compare_times(const void *left, const void *right)
 
 void io_list_sort_by_time(struct io_list *list)
 {
-	if (list->ios)
-		qsort(list->ios, list->count, sizeof(*list->ios), compare_times);
+	SORT(list->ios, list->count, compare_times);
 }

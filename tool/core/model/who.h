@@ -64,7 +64,7 @@ struct who {
 	char *comm; /* NULL in the remainder */
 	char *role; /* as in "postgres: checkpointer", or NULL */
 
-	/* Only for blocked tasks, which have those two too. A name that is unknown is NULL. */
+	/* Only for blocked tasks, which also have @comm and @role. An unknown name is NULL. */
 	unsigned int wait; /* an enum wait */
 	char *call; /* the system call, or "fault" */
 	char *function; /* in which the task slept, if the table of waits lacks its stack */

@@ -74,13 +74,9 @@ static void confirm_mounts(struct live *live, uint64_t before_ns)
 		if (device)
 			facts_confirm(facts, device->sample.disk, mount->point, before_ns, now_ns);
 	}
-	for_each_item(all, live->catalog.facts, NR_FACT_KINDS) {
-		/* What lies ahead, since the clock was set back, must not seem to go on holding. */
-		for_each_item(fact, all->list, all->count)
-			if (fact->last_ns > now_ns + CLOCK_SLACK_NS)
-				fact->last_ns = 0;
-		facts_forget(all, now_ns - MIN(now_ns - 1, FACTS_KEPT_NS));
-	}
+	/* A fact that lies ahead, since the clock was set back, must not seem to go on holding. */
+	for_each_item(all, live->catalog.facts, NR_FACT_KINDS)
+		facts_keep(all, now_ns - MIN(now_ns, FACTS_KEPT_NS), now_ns + CLOCK_SLACK_NS);
 }
 
 static void read_counters(struct live *live, const struct reading *before)

@@ -143,24 +143,34 @@ static bool repeats(const char **names, const char **name)
 }
 
 /* The kubelet's mount points come and go with the pods, so the volume stands for those. */
-static void print_mounts(struct writer *w, bool volumes)
+static void print_mounts(struct writer *w)
 {
 	const struct interval *interval = w->metrics->disks->interval;
 
-	if (volumes)
-		begin_gauge(w, "iolat_volume_info", "The Kubernetes volume on a device.");
-	else
-		begin_gauge(w, "iolat_mount_info", "A mount point of a device or its partitions.");
+	begin_gauge(w, "iolat_mount_info", "A mount point of a device or its partitions.");
 	for_each_entry(entry, w->metrics->disks) {
 		__autofree struct mount_points points =
 			disk_mounts(entry->disk, interval->start_ns, interval->end_ns);
 		const char *name = entry->disk->name;
 
-		if (entry->selected && volumes && *points.volume)
-			put_sample(w, LABELS("device", name, "volume", points.volume), 1);
-		for_each_item(point, points.list, entry->selected && !volumes ? points.count : 0)
-			if (!is_kubelets(*point) && !repeats(points.list, point))
+		for_each_item(point, points.list, points.count)
+			if (entry->selected && !is_kubelets(*point) && !repeats(points.list, point))
 				put_sample(w, LABELS("device", name, "mountpoint", *point), 1);
+	}
+}
+
+static void print_volumes(struct writer *w)
+{
+	const struct interval *interval = w->metrics->disks->interval;
+
+	begin_gauge(w, "iolat_volume_info", "The Kubernetes volume on a device.");
+	for_each_entry(entry, w->metrics->disks) {
+		__autofree struct mount_points points =
+			disk_mounts(entry->disk, interval->start_ns, interval->end_ns);
+
+		if (entry->selected && *points.volume)
+			put_sample(w, LABELS("device", entry->disk->name, "volume", points.volume),
+				   1);
 	}
 }
 
@@ -382,8 +392,8 @@ void view_prometheus(FILE *out, const struct metrics *metrics)
 
 	print_module(&w, metrics);
 	print_info(&w);
-	print_mounts(&w, false);
-	print_mounts(&w, true);
+	print_mounts(&w);
+	print_volumes(&w);
 	print_members(&w);
 	print_inflight(&w);
 	print_states(&w);
