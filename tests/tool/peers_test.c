@@ -61,10 +61,11 @@ static void check_case(char *line, size_t number)
 		add_case_disk(group, disk);
 	}
 	topology = topology_of(&fake.catalog);
-	all = compare_all_with_peers(&topology, &fake.counts, IOLAT_OP_WRITE);
+	all = compare_with_peers(&topology, &fake.counts, NULL, IOLAT_OP_WRITE);
 	for_each_disk(disk, &topology.all) {
-		struct peer_verdict one =
+		__autofree struct peer_verdict *alone =
 			compare_with_peers(&topology, &fake.counts, disk, IOLAT_OP_WRITE);
+		struct peer_verdict one = alone[disk->index];
 
 		/* A failure shows the number of the line. */
 		assert_int_equal(one.slower ? number : 0, slower & BIT(disk->index) ? number : 0);

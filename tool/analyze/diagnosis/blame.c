@@ -322,8 +322,9 @@ void blame_limit(const struct inquiry *inquiry, enum who_figure figure, struct s
 struct peer_verdict peers_of(const struct inquiry *inquiry, enum window window,
 			     const struct disk *disk, enum iolat_op op)
 {
-	struct peer_verdict verdict =
+	__autofree struct peer_verdict *verdicts =
 		compare_with_peers(inquiry->topology, &inquiry->in[window], disk, op);
+	struct peer_verdict verdict = verdicts[disk->index];
 	const struct disk_list *upper = &node_of(inquiry->topology, disk)->upper;
 	struct peer_verdict above;
 

@@ -82,9 +82,9 @@ static void compare_peers(struct survey *survey, const struct disk_list *disks,
 			  const struct interval *interval, struct stretch baseline)
 {
 	__autofree struct peer_verdict *reads =
-		compare_all_with_peers(&survey->topology, interval, IOLAT_OP_READ);
+		compare_with_peers(&survey->topology, interval, NULL, IOLAT_OP_READ);
 	__autofree struct peer_verdict *writes =
-		compare_all_with_peers(&survey->topology, interval, IOLAT_OP_WRITE);
+		compare_with_peers(&survey->topology, interval, NULL, IOLAT_OP_WRITE);
 
 	for_each_disk(disk, disks) {
 		enum iolat_op op = reads[disk->index].slower ? IOLAT_OP_READ : IOLAT_OP_WRITE;

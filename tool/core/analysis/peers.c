@@ -173,61 +173,37 @@ struct disk_list alike_members(const struct topology *topology, const struct int
 }
 
 /* A disk that is a member of several devices is slower if it is so in any of them. */
-static void keep_telling(struct peer_verdict *kept, struct peer_verdict verdict)
+static void judge_group(const struct disk_list *group, const struct disk *parent,
+			const struct interval *interval, enum iolat_op op,
+			struct peer_verdict *verdicts)
 {
-	if (!kept->nr_peers || (verdict.slower && !kept->slower))
-		*kept = verdict;
-}
+	struct norm norm = norm_of(group, parent, interval, op);
 
-struct peer_verdict compare_with_peers(const struct topology *topology,
-				       const struct interval *interval, const struct disk *disk,
-				       enum iolat_op op)
-{
-	const struct sample *sample = interval_find(interval, disk);
-	struct peer_verdict verdict = {};
-	struct norm norm;
+	for_each_disk(disk, group) {
+		struct peer_verdict verdict = judge(interval_find(interval, disk), op, &norm);
+		struct peer_verdict *kept = &verdicts[disk->index];
 
-	if (!takes_part(sample, op))
-		return verdict;
-	for_each_disk(parent, &node_of(topology, disk)->upper) {
-		struct disk_list members = alike_members(topology, interval, parent);
-
-		norm = norm_of(&members, parent, interval, op);
-		if (disk_list_has(&members, disk))
-			keep_telling(&verdict, judge(sample, op, &norm));
-		free(members.disks);
+		if (!kept->nr_peers || (parent && verdict.slower && !kept->slower))
+			*kept = verdict;
 	}
-	if (verdict.nr_peers)
-		return verdict;
-	norm = norm_of(&node_of(topology, disk)->kind, NULL, interval, op);
-	return judge(sample, op, &norm);
 }
 
-struct peer_verdict *compare_all_with_peers(const struct topology *topology,
-					    const struct interval *interval, enum iolat_op op)
+struct peer_verdict *compare_with_peers(const struct topology *topology,
+					const struct interval *interval, const struct disk *only,
+					enum iolat_op op)
 {
 	struct peer_verdict *verdicts = must(calloc(topology->nr_nodes + 1, sizeof(*verdicts)));
 
-	for_each_disk(parent, &topology->all) {
-		struct disk_list members = alike_members(topology, interval, parent);
-		struct norm norm = norm_of(&members, parent, interval, op);
+	for_each_disk(parent, only ? &node_of(topology, only)->upper : &topology->all) {
+		__autofree struct disk_list members = alike_members(topology, interval, parent);
 
-		for_each_disk(disk, &members)
-			keep_telling(&verdicts[disk->index],
-				     judge(interval_find(interval, disk), op, &norm));
-		free(members.disks);
+		judge_group(&members, parent, interval, op, verdicts);
 	}
-	for_each_disk(first, &topology->all) {
-		const struct disk_list *kind = &node_of(topology, first)->kind;
-		struct norm norm;
+	for_each_disk(disk, &topology->all) {
+		const struct disk_list *kind = &node_of(topology, disk)->kind;
 
-		if (!kind->count || kind->disks[0] != first)
-			continue;
-		norm = norm_of(kind, NULL, interval, op);
-		for_each_disk(disk, kind)
-			if (!verdicts[disk->index].nr_peers)
-				verdicts[disk->index] =
-					judge(interval_find(interval, disk), op, &norm);
+		if (kind->count && disk == (only ?: kind->disks[0]))
+			judge_group(kind, NULL, interval, op, verdicts);
 	}
 	return verdicts;
 }

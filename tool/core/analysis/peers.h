@@ -14,13 +14,13 @@ struct peer_verdict {
 	bool slower; /* by more than its load, the size of its I/Os and chance explain */
 };
 
-/* Judge one of BLOCK_OPS. This sorts the disk's group, so it is not for each disk in each second. */
-struct peer_verdict compare_with_peers(const struct topology *topology,
-				       const struct interval *interval, const struct disk *disk,
-				       enum iolat_op op);
-/* The same for every disk at once, in an allocated array by the index of the disk. */
-struct peer_verdict *compare_all_with_peers(const struct topology *topology,
-					    const struct interval *interval, enum iolat_op op);
+/*
+ * Judge one of BLOCK_OPS, for every disk or for @only. Returns an allocated array by the index of
+ * the disk. This sorts each group of peers, so it is not for each disk in each second.
+ */
+struct peer_verdict *compare_with_peers(const struct topology *topology,
+					const struct interval *interval, const struct disk *only,
+					enum iolat_op op);
 /* Those members of @parent that do the same job, if any. The caller frees the array. */
 struct disk_list alike_members(const struct topology *topology, const struct interval *interval,
 			       const struct disk *parent);

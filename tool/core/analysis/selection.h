@@ -49,8 +49,6 @@ struct rows selection_rows(const struct selection *selection, enum iolat_by by, 
 
 /* Stacked devices: finding upper and lower layers, and counting each I/O only once. */
 
-/* An allocated flag for each entry: is another device stacked on it? */
-bool *stack_covered(const struct selection *selection);
 /* An allocated flag for each entry: is it selected, or beneath one that is? */
 bool *stack_reached(const struct selection *selection);
 /*

@@ -8,11 +8,6 @@ static const struct disk_list *beneath_of(const struct selection *selection,
 	return &node_of(&selection->topology, entry->disk)->beneath;
 }
 
-static bool *new_flags(const struct selection *selection)
-{
-	return must(calloc(selection->count + 1, sizeof(bool)));
-}
-
 static bool is_active(const struct entry *entry)
 {
 	return !sample_is_idle(entry->sample, ANY_ACTIVITY);
@@ -24,18 +19,9 @@ static bool has_block_io(const struct entry *entry)
 	return !sample_is_idle(entry->sample, BLOCK_OPS | STUCK_BIT | INFLIGHT_BIT);
 }
 
-bool *stack_covered(const struct selection *selection)
-{
-	bool *covered = new_flags(selection);
-
-	for (size_t i = 0; i < selection->count; i++)
-		covered[i] = node_of(&selection->topology, selection->entries[i].disk)->upper.count;
-	return covered;
-}
-
 static bool *beneath_selected(const struct selection *selection, bool only_active)
 {
-	bool *beneath = new_flags(selection);
+	bool *beneath = must(calloc(selection->count + 1, sizeof(bool)));
 
 	for_each_entry(entry, selection)
 		if (entry->selected && (!only_active || has_block_io(entry)))
@@ -143,7 +129,7 @@ void stack_find_slow_peers(struct selection *selection)
 {
 	for_each_op(op, BLOCK_OPS) {
 		__autofree struct peer_verdict *verdicts =
-			compare_all_with_peers(&selection->topology, selection->interval, op);
+			compare_with_peers(&selection->topology, selection->interval, NULL, op);
 
 		for_each_entry(entry, selection) {
 			const struct peer_verdict *verdict = &verdicts[entry->disk->index];

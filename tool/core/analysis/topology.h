@@ -5,6 +5,7 @@
 
 #include "model/interval.h"
 
+/* __autofree frees a list. */
 struct disk_list {
 	const struct disk **disks; /* only the array is owned */
 	size_t count;

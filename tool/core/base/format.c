@@ -3,14 +3,15 @@
 
 #define COUNT_WIDTH 5
 
-static const struct time_unit {
-	const char *name;
-	uint64_t ns;
-} time_units[] = {
-	{ "ns", 1 },
-	{ "us", NSEC_PER_USEC },
-	{ "ms", NSEC_PER_MSEC },
-	{ "s", NSEC_PER_SEC },
+const struct time_unit time_units[NR_TIME_UNITS] = {
+	{ 1, { "ns", "nsec" } },
+	{ NSEC_PER_USEC, { "us", "usec", "\u00b5s", "\u03bcs" } },
+	{ NSEC_PER_MSEC, { "ms", "msec" } },
+	{ NSEC_PER_SEC, { "s", "sec", "second", "seconds" } },
+	{ NSEC_PER_MINUTE, { "m", "min", "minute", "minutes" } },
+	{ NSEC_PER_HOUR, { "h", "hour", "hours" } },
+	{ NSEC_PER_DAY, { "d", "day", "days" } },
+	{ 7 * NSEC_PER_DAY, { "w", "week", "weeks" } },
 };
 
 struct number format_number(const char *format, ...)
@@ -87,13 +88,10 @@ double per_second(uint64_t amount, uint64_t span_ns)
 	return span_ns ? (double)amount * (double)NSEC_PER_SEC / (double)span_ns : NAN;
 }
 
+/* Latencies are shown in no larger unit than seconds. */
 static const struct time_unit *unit_for(uint64_t ns)
 {
-	const struct time_unit *unit = &time_units[ARRAY_SIZE(time_units) - 1];
-
-	while (unit > time_units && ns < unit->ns)
-		unit--;
-	return unit;
+	return &time_units[(ns >= NSEC_PER_USEC) + (ns >= NSEC_PER_MSEC) + (ns >= NSEC_PER_SEC)];
 }
 
 struct number format_time(uint64_t ns, bool exact)
@@ -105,7 +103,7 @@ struct number format_time(uint64_t ns, bool exact)
 
 	if (exact)
 		return format_integer(ns);
-	return format_number("%.*f%s", unit->ns == 1 ? 0 : decimals, value, unit->name);
+	return format_number("%.*f%s", unit->ns == 1 ? 0 : decimals, value, *unit->names);
 }
 
 struct number format_bucket_end(uint64_t ns, bool exact)
@@ -113,7 +111,7 @@ struct number format_bucket_end(uint64_t ns, bool exact)
 	const struct time_unit *unit = unit_for(ns);
 
 	return exact ? format_integer(ns) :
-		       format_number("%" PRIu64 "%s", ns / unit->ns, unit->name);
+		       format_number("%" PRIu64 "%s", ns / unit->ns, *unit->names);
 }
 
 /* @value / @scale, where @scale is a power of ten, with no trailing zeros. */
@@ -133,7 +131,7 @@ struct number format_setting(uint64_t ns, bool exact)
 {
 	const struct time_unit *unit = unit_for(ns);
 
-	return exact ? format_integer(ns) : print_decimal(ns, unit->ns, unit->name);
+	return exact ? format_integer(ns) : print_decimal(ns, unit->ns, *unit->names);
 }
 
 struct number format_seconds(uint64_t ns)

@@ -12,6 +12,12 @@ struct number {
 
 #define ABSENT "-"
 
+#define NR_TIME_UNITS 8
+extern const struct time_unit {
+	uint64_t ns;
+	const char *names[5]; /* up to a NULL; users may type any, and the first is printed */
+} time_units[NR_TIME_UNITS];
+
 PRINTF(1, 2) struct number format_number(const char *format, ...);
 struct number format_integer(uint64_t value);
 /* At most five characters. Counts and their rates are in powers of 1000, and bytes of 1024. */

@@ -5,37 +5,6 @@
 #define DIGITS "0123456789"
 #define MAX_DIGITS 20
 
-static const struct {
-	const char *name;
-	uint64_t ns;
-} units[] = {
-	{ "ns", 1 },
-	{ "nsec", 1 },
-	{ "us", NSEC_PER_USEC },
-	{ "usec", NSEC_PER_USEC },
-	{ "\u00b5s", NSEC_PER_USEC },
-	{ "\u03bcs", NSEC_PER_USEC },
-	{ "ms", NSEC_PER_MSEC },
-	{ "msec", NSEC_PER_MSEC },
-	{ "s", NSEC_PER_SEC },
-	{ "sec", NSEC_PER_SEC },
-	{ "second", NSEC_PER_SEC },
-	{ "seconds", NSEC_PER_SEC },
-	{ "m", NSEC_PER_MINUTE },
-	{ "min", NSEC_PER_MINUTE },
-	{ "minute", NSEC_PER_MINUTE },
-	{ "minutes", NSEC_PER_MINUTE },
-	{ "h", NSEC_PER_HOUR },
-	{ "hour", NSEC_PER_HOUR },
-	{ "hours", NSEC_PER_HOUR },
-	{ "d", NSEC_PER_DAY },
-	{ "day", NSEC_PER_DAY },
-	{ "days", NSEC_PER_DAY },
-	{ "w", 7 * NSEC_PER_DAY },
-	{ "week", 7 * NSEC_PER_DAY },
-	{ "weeks", 7 * NSEC_PER_DAY },
-};
-
 /* The first @len characters of @text, times @scale, with no floating point. */
 static const char *parse_decimal(const char *text, size_t len, uint64_t scale, uint64_t *value)
 {
@@ -79,11 +48,11 @@ static const char *parse_unit(const char *text, size_t len, uint64_t *ns)
 {
 	if (len == 1 && *text == 'M')
 		return "M is ambiguous; write ms or m";
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (strlen(units[i].name) == len && !strncasecmp(text, units[i].name, len)) {
-			*ns = units[i].ns;
-			return NULL;
-		}
+	for_each_item(unit, time_units, NR_TIME_UNITS) {
+		*ns = unit->ns;
+		for (const char *const *name = unit->names; *name; name++)
+			if (strlen(*name) == len && !strncasecmp(text, *name, len))
+				return NULL;
 	}
 	return "the unit must be ns, us, ms, s, m, h, d or w";
 }

@@ -3,7 +3,7 @@
 #ifndef IOLAT_TOOL_BASE_PARSE_H
 #define IOLAT_TOOL_BASE_PARSE_H
 
-#include "base/util.h"
+#include "base/format.h"
 
 #define MAX_PERCENTILES 16
 

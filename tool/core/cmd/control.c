@@ -51,7 +51,7 @@ static int show_thresholds(const struct args *args, struct operands names)
 	struct input input;
 
 	check_selection(args, names);
-	input_open(&input, (struct query){ .mounts = true }, NULL, names);
+	input_open(&input, (struct query){ .mounts = args->style.json }, NULL, names);
 	view_thresholds(&view, input_total(&input),
 			args->stuck ? 0 :
 			args->ops   ?:

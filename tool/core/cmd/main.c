@@ -25,7 +25,7 @@ static struct source *open_module(const struct query *query, struct messages *me
 	if (!source && !strcmp(messages->error, LOAD_IT))
 		hand_over();
 	/* iolat-analyze names containers by reading files, so it is not run while a disk hangs. */
-	if (source && query->containers && !reading_has_stuck(&((struct live *)source)->reading) &&
+	if (source && query->containers && !reading_has_stuck(&live_of(source)->reading) &&
 	    has_containers())
 		hand_over();
 	return source;

@@ -4,35 +4,32 @@
 /* clang-format off */
 const struct counter counter_table[] = {
 	{ STATS_AT(bytes), MERGE_SUM, 0, IOLAT_A_STATS_BYTES, IOLAT_A_ROW_BYTES, .block_only = true,
-	  .place = { 1, 4 }, .key = "bytes",
-	  .metric = { "iolat_bytes_total", "Bytes of completed I/O." } },
+	  .key = "bytes", .metric = { "iolat_bytes_total", "Bytes of completed I/O." } },
 	{ STATS_AT(untimed), MERGE_SUM, 1, IOLAT_A_STATS_UNTIMED, IOLAT_A_ROW_UNTIMED,
-	  .place = { 3, 3 }, .key = "untimed", .page_key = "untimed",
+	  .key = "untimed", .page_key = "untimed",
 	  .metric = { "iolat_untimed_total", "I/Os with no start time, in no histogram." } },
 	{ STATS_AT(outliers), MERGE_SUM, 2, IOLAT_A_STATS_OUTLIERS, IOLAT_A_ROW_OUTLIERS,
-	  .place = { 4, 1 }, .key = "outliers", .page_key = "outliers",
+	  .key = "outliers", .page_key = "outliers",
 	  .metric = { "iolat_outliers_total", "I/Os slower than the threshold." },
 	  .fsync_metric = { "iolat_fsync_outliers_total",
 			    "Calls of fsync slower than their threshold." } },
 	{ STATS_AT(errors), MERGE_SUM, 3, IOLAT_A_STATS_ERRORS,
-	  .place = { 2, 2 }, .key = "errors", .page_key = "errors",
+	  .key = "errors", .page_key = "errors",
 	  .metric = { "iolat_errors_total", "Completions with an error." },
 	  .fsync_metric = { "iolat_fsync_errors_total", "Calls of fsync that failed." } },
 	{ STATS_AT(max_ns), MERGE_MAX, 0, IOLAT_A_STATS_MAX_NS, .phase = IOLAT_PHASE_TOTAL },
 	{ STATS_AT(full_max_ns), MERGE_MAX, 1, IOLAT_A_STATS_FULL_MAX_NS, .figures = HAS_WAITS,
 	  .phase = IOLAT_PHASE_FULL },
 	{ STATS_AT(waits.full_outliers), MERGE_SUM, 4, IOLAT_A_STATS_FULL_OUTLIERS,
-	  IOLAT_A_ROW_FULL_OUTLIERS, HAS_WAITS, .place = { 5, 5 }, .key = "full_outliers",
-	  .page_key = "fullOutliers",
+	  IOLAT_A_ROW_FULL_OUTLIERS, HAS_WAITS, .key = "full_outliers", .page_key = "fullOutliers",
 	  .metric = { "iolat_full_outliers_total", "I/Os whose full time passed the threshold." } },
 	{ STATS_AT(waits.untimed), MERGE_SUM, 5, IOLAT_A_STATS_ADMIT_UNTIMED, .figures = HAS_WAITS,
-	  .place = { 8, 7 }, .key = "admit_untimed", .extras = WAIT_PHASES,
+	  .key = "admit_untimed", .extras = WAIT_PHASES,
 	  .metric = { "iolat_admit_untimed_total", "Waits that are missing from admit and full." } },
 	{ STATS_AT(waits.limited_count), MERGE_SUM, 6, IOLAT_A_STATS_LIMITED_COUNT,
-	  IOLAT_A_ROW_LIMITED_COUNT, HAS_LIMITS, .place = { 6 }, .key = "count", .group = "limited" },
+	  IOLAT_A_ROW_LIMITED_COUNT, HAS_LIMITS, .key = "count", .group = "limited" },
 	{ STATS_AT(waits.limited_ns), MERGE_SUM, 7, IOLAT_A_STATS_LIMITED_SUM_NS,
-	  IOLAT_A_ROW_LIMITED_SUM_NS, HAS_LIMITS,
-	  .place = { 7, 6 }, .key = "sum_ns", .group = "limited",
+	  IOLAT_A_ROW_LIMITED_SUM_NS, HAS_LIMITS, .key = "sum_ns", .group = "limited",
 	  .metric = { "iolat_limited_seconds_total",
 		      "Time that I/O was held back by a cgroup's io.max." } },
 	{},
@@ -42,14 +39,6 @@ const struct counter counter_table[] = {
 
 /* The hot loops are unrolled, and then compile to what one would write for each counter. */
 #define NR_COUNTERS (ARRAY_SIZE(counter_table) - 1)
-
-const struct counter *counter_at(enum counter_output output, unsigned int place)
-{
-	for_each_counter(counter)
-		if (counter->place[output] == place)
-			return counter;
-	return NULL;
-}
 
 uint64_t op_completions(const struct op_stats *stats)
 {

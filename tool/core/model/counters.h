@@ -35,8 +35,6 @@ struct op_stats {
 /* These numbers are in recordings. A counter is a sum or a maximum. */
 enum merge_rule { MERGE_SUM, MERGE_MAX, MERGE_MEAN, MERGE_HIST, NR_MERGE_RULES };
 
-enum counter_output { IN_JSON, IN_METRICS, NR_COUNTER_OUTPUTS };
-
 struct counter {
 	size_t offset; /* of its uint64_t in struct op_stats */
 	enum merge_rule merge;
@@ -47,9 +45,8 @@ struct counter {
 	enum iolat_phase phase; /* the histogram of which a maximum is the maximum */
 	bool block_only; /* fsync lacks it, as it lacks every counter that has @figures */
 
-	unsigned int place[NR_COUNTER_OUTPUTS]; /* counted from 1; 0 if that output lacks it */
 	unsigned int extras; /* if set, the metric needs --with of one of these phases */
-	const char *key; /* in JSON */
+	const char *key; /* in JSON, or NULL */
 	const char *group; /* the object that holds the key, or NULL for that of the op */
 	const char *page_key; /* its name in the page's scripts, if they use it */
 	struct metric_info metric, fsync_metric;
@@ -70,9 +67,6 @@ static inline uint64_t *counter_in(const struct counter *counter, struct op_stat
 {
 	return (uint64_t *)((char *)stats + counter->offset);
 }
-
-/* Returns NULL if @place is past the last counter of that output. */
-const struct counter *counter_at(enum counter_output output, unsigned int place);
 
 /* The number of I/Os, timed and untimed. */
 uint64_t op_completions(const struct op_stats *stats);

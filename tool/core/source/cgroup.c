@@ -61,20 +61,12 @@ bool cgroup_lists_io(char *controllers)
 /* Each hierarchy of cgroup v1 has a line such as "3:blkio,cpu:/" there. */
 static bool v1_has_controller(void)
 {
-	__autofree char *line = NULL;
-	FILE *file = fopen("/proc/self/cgroup", "re");
-	bool found = false;
-	size_t room = 0;
+	__autofree char *text = sysfs_read("/proc/self", "cgroup");
 
-	while (file && !found && getline(&line, &room, file) > 0) {
-		char *rest = line;
-
-		strsep(&rest, ":");
-		found = has_word(strsep(&rest, ":"), ",", "blkio");
-	}
-	if (file)
-		fclose(file);
-	return found;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (strsep(&line, ":") && has_word(strsep(&line, ":"), ",", "blkio"))
+			return true;
+	return false;
 }
 
 bool cgroup_check_hierarchy(struct messages *messages)

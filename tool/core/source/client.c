@@ -235,34 +235,3 @@ struct reading client_read(struct client *client, const struct reading *before)
 	}
 	return reading;
 }
-
-static int send_change(struct link *link, const char *disk, const struct change *change,
-		       enum iolat_op op)
-{
-	int command = change->what == CHANGE_RESET ? IOLAT_CMD_DEV_RESET : IOLAT_CMD_DEV_SET;
-	struct nl_msg *request = link_device_request(link, command, 0, disk);
-
-	if (change->what == CHANGE_ENABLED) {
-		must_put(nla_put_u8(request, IOLAT_A_DEV_ENABLED, change->value));
-	} else if (change->what == CHANGE_STUCK_THRESHOLD) {
-		must_put(nla_put_u64(request, IOLAT_A_DEV_STUCK_THRESHOLD_NS, change->value));
-	} else if (change->what == CHANGE_THRESHOLD) {
-		if (change->ops != ALL_OPS)
-			must_put(nla_put_u32(request, IOLAT_A_DEV_OP, op));
-		must_put(nla_put_u64(request, IOLAT_A_DEV_THRESHOLD_NS, change->value));
-	}
-	return link_call(link, request, NULL, NULL);
-}
-
-int client_change(struct client *client, const char *disk, const struct change *change)
-{
-	int error = 0;
-
-	/* A request with no op sets the threshold of every op that the module has. */
-	for_each_op(op, change->what == CHANGE_THRESHOLD && change->ops != ALL_OPS ? change->ops :
-										     BIT(0))
-		error = error ?: send_change(&client->link, disk, change, op);
-	if (error == EPERM)
-		client_check_call(client, error, change->verb);
-	return error;
-}

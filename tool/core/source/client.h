@@ -48,8 +48,6 @@ bool client_call(struct client *client, struct nl_msg *request, reply_fn *on_rep
 bool client_check_call(struct client *client, int error, const char *what);
 /* Set the error if a decoder returned a reason. */
 void client_check_reply(struct client *client, const char *why);
-/* Apply a change to one disk. Returns 0 or the kernel's errno. */
-int client_change(struct client *client, const char *disk, const struct change *change);
 
 /* Reading breakdowns from the module. */
 struct nl_msg *breakdown_request(struct link *link, int command, int flags, const struct disk *disk,

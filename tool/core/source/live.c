@@ -6,8 +6,6 @@
 
 struct source *(*open_source)(const struct query *query, struct messages *messages);
 
-#define live_of(source) ((struct live *)(source))
-
 static void publish_module_state(struct live *live)
 {
 	live->source.module_version = live->client.loaded ? live->client.module.version : NULL;
@@ -101,49 +99,42 @@ static bool live_selects(const struct source *source, const struct disk *disk)
 	return client_selects(&live_of(source)->client, disk->name);
 }
 
-static void pass_on(struct source *source, struct io_list list, ios_fn *on_ios, void *data)
+/* A request with no op sets the threshold of every op that the module has. */
+static int send_change(struct link *link, const char *disk, const struct change *change,
+		       enum iolat_op op)
 {
-	if (!source->messages->error)
-		on_ios(&list, data);
-	io_list_free(&list);
-}
+	int command = change->what == CHANGE_RESET ? IOLAT_CMD_DEV_RESET : IOLAT_CMD_DEV_SET;
+	struct nl_msg *request = link_device_request(link, command, 0, disk);
 
-static void live_outliers(struct source *source, ios_fn *on_ios, void *data)
-{
-	struct live *live = live_of(source);
-
-	if (!source->query.archival)
-		cgroup_check_hierarchy(source->messages);
-	else if (!source->privileged)
-		return;
-	pass_on(source, read_outliers(&live->client, &live->outliers), on_ios, data);
-}
-
-static void live_wait_for_outliers(struct source *source)
-{
-	wait_for_outliers(&live_of(source)->client, &live_of(source)->outliers);
-}
-
-static void live_stuck(struct source *source, ios_fn *on_ios, void *data)
-{
-	struct live *live = live_of(source);
-
-	pass_on(source, read_stuck(&live->client, &live->reading), on_ios, data);
+	if (op < IOLAT_NR_ALL_OPS)
+		must_put(nla_put_u32(request, IOLAT_A_DEV_OP, op));
+	if (change->what == CHANGE_ENABLED)
+		must_put(nla_put_u8(request, IOLAT_A_DEV_ENABLED, change->value));
+	else if (change->what == CHANGE_THRESHOLD)
+		must_put(nla_put_u64(request, IOLAT_A_DEV_THRESHOLD_NS, change->value));
+	else if (change->what == CHANGE_STUCK_THRESHOLD)
+		must_put(nla_put_u64(request, IOLAT_A_DEV_STUCK_THRESHOLD_NS, change->value));
+	return link_call(link, request, NULL, NULL);
 }
 
 static void live_change(struct source *source, const struct change *change)
 {
 	struct live *live = live_of(source);
+	struct link *link = &live->client.link;
+	unsigned int ops = change->ops == ALL_OPS ? 0 : change->ops;
 
-	for (size_t i = 0; i < live->reading.nr_devices; i++) {
-		const struct disk *disk = &live->reading.devices[i].disk;
-		int error = client_change(&live->client, disk->name, change);
+	for_each_item(device, live->reading.devices, live->reading.nr_devices) {
+		int error = ops ? 0 :
+				  send_change(link, device->disk.name, change, IOLAT_NR_ALL_OPS);
 
+		for_each_op(op, ops)
+			error = error ?: send_change(link, device->disk.name, change, op);
+		if (error == EPERM)
+			client_check_call(&live->client, error, change->verb);
 		if (source->messages->error)
 			return;
 		if (error && (error != ENODEV || source->named)) {
-			add_notice(source->messages, "%s: %s", disk->label,
-				   live->client.link.message);
+			add_notice(source->messages, "%s: %s", device->disk.label, link->message);
 			source->incomplete = true;
 		}
 	}
@@ -155,7 +146,7 @@ static void live_close(struct source *source)
 
 	if (live->extension)
 		live->extension->close(live);
-	outlier_reader_finish(&live->outliers, source->messages);
+	slow_free(live);
 	sampler_free(live);
 	client_close(&live->client);
 	free(live);
@@ -166,11 +157,11 @@ static const struct source_ops live_ops = {
 	.start = live_start,
 	.next = live_next,
 	.selects = live_selects,
-	.outliers = live_outliers,
+	.outliers = slow_outliers,
 	.close = live_close,
 	.wait = live_wait,
-	.wait_for_outliers = live_wait_for_outliers,
-	.stuck = live_stuck,
+	.wait_for_outliers = slow_wait,
+	.stuck = slow_stuck,
 	.change = live_change,
 };
 
@@ -238,7 +229,7 @@ static bool take_first_reading(struct live *live)
 		warn_of_disks(live, SHORT_DISABLED);
 	warn_of_sharing(live);
 
-	source->privileged = query->archival && may_see_ios(&live->client);
+	source->privileged = query->archival && may_see_ios(&live->client.link);
 	for_each_breakdown(by, query->archival && !source->privileged ? ALL_BREAKDOWNS : 0)
 		if (breakdown_table[by].privileged)
 			query->breakdowns &= ~BIT(by);

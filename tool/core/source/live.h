@@ -3,8 +3,8 @@
 #ifndef IOLAT_TOOL_SOURCE_LIVE_H
 #define IOLAT_TOOL_SOURCE_LIVE_H
 
+#include "source/client.h"
 #include "source/mount_table.h"
-#include "source/slow.h"
 
 struct live;
 
@@ -28,7 +28,10 @@ struct live {
 	struct catalog catalog; /* a disk whose description changes gets a new entry */
 	void *known; /* a search tree of those entries */
 	struct reading reading; /* the last one */
-	struct outlier_reader outliers;
+	struct cursor *cursors; /* how far each ring of outliers has been read */
+	size_t nr_cursors;
+	struct nl_sock *wake_ups;
+	int woken_by; /* the family whose multicast group @wake_ups has joined */
 	struct mount_table mounts;
 	FILE *mountinfo;
 	bool mounts_are_fed; /* the extension replaces the table when it changes */
@@ -38,6 +41,8 @@ struct live {
 	bool stopping; /* a stop signal has come, so the next interval is the last */
 	bool warned_of_sharing;
 };
+
+#define live_of(source) ((struct live *)(source))
 
 #define NOT_LOADED "the iolat module is not loaded"
 #define LOAD_IT NOT_LOADED "; load it with 'sudo modprobe iolat'"
@@ -60,5 +65,12 @@ bool sampler_total(struct source *source, struct interval *interval);
  */
 void sampler_next(struct live *live, struct interval *interval);
 void sampler_free(struct live *live);
+
+/* The operations on outliers and stuck I/O. Seeing either needs CAP_SYS_ADMIN. */
+bool may_see_ios(struct link *link);
+void slow_outliers(struct source *source, ios_fn *on_ios, void *data);
+void slow_wait(struct source *source);
+void slow_stuck(struct source *source, ios_fn *on_ios, void *data);
+void slow_free(struct live *live);
 
 #endif

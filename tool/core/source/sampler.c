@@ -132,7 +132,7 @@ void sampler_add_rows(struct live *live, const struct rows *rows, struct interva
 
 bool sampler_total(struct source *source, struct interval *interval)
 {
-	struct live *live = (struct live *)source;
+	struct live *live = live_of(source);
 	const struct reading *reading = &live->reading;
 
 	*interval = (struct interval){ reading->time_ns, reading->time_ns,

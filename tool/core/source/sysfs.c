@@ -20,23 +20,17 @@ char *sysfs_path(const char *disk)
 	return path;
 }
 
-static char *read_from(const char *folder, const char *file, size_t offset)
+static char *read_from(const char *folder, const char *file, long offset)
 {
-	__autofree char *path = xformat("%s/%s", folder, file);
-	char buffer[1024] = {}, *text, *end;
+	__autofree char *path = xformat("%s/%s", folder, file), *text = NULL;
 	FILE *in = fopen(path, "re");
+	size_t room = 0;
+	bool got = in && (!offset || !fseek(in, offset, SEEK_SET)) &&
+		   getdelim(&text, &room, '\0', in) > 0;
 
-	if (!in)
-		return NULL;
-	text = buffer +
-	       (fread(buffer, 1, sizeof(buffer) - 1, in) > offset ? offset : strlen(buffer));
-	fclose(in);
-
-	while (isspace((unsigned char)*text))
-		text++;
-	for (end = strchr(text, '\0'); end > text && isspace((unsigned char)end[-1]);)
-		*--end = '\0';
-	return *text ? xstrdup(text) : NULL;
+	if (in)
+		fclose(in);
+	return got && text[strspn(text, " \t\n")] ? text_trimmed(text, strlen(text)) : NULL;
 }
 
 char *sysfs_read(const char *folder, const char *file)

@@ -9,7 +9,7 @@
 char *sysfs_path(const char *disk);
 /* The disk that @link leads to, or the disk of the partition that it leads to. */
 char *sysfs_disk_of(const char *link, bool *is_partition);
-/* A file in a folder, as one line with no space around it. */
+/* The text of a file in a folder, with no space around it. */
 char *sysfs_read(const char *folder, const char *file);
 bool any_path_matches(const char *pattern);
 

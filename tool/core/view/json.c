@@ -185,19 +185,13 @@ static void add_sizes(json_object *parent, const struct hist *hist)
 	}
 }
 
-/* So many counters come before the histograms, and the others after them. */
-#define LEADING_COUNTERS 4
-
 void json_add_counters(json_object *object, const struct op_stats *stats, enum counted what,
-		       unsigned int figures, bool leading)
+		       unsigned int figures)
 {
-	for (unsigned int place = leading ? 1 : LEADING_COUNTERS + 1;; place++) {
-		const struct counter *counter = counter_at(IN_JSON, place);
+	for_each_counter(counter) {
 		json_object *group = object;
 
-		if (!counter || (leading && place > LEADING_COUNTERS))
-			return;
-		if (counter->figures & ~figures ||
+		if (!counter->key || counter->figures & ~figures ||
 		    (what == COUNTED_ROW && !counter->row_attribute) ||
 		    (what == COUNTED_FSYNC && (counter->block_only || counter->figures)))
 			continue;
@@ -217,7 +211,7 @@ static void add_op(json_object *parent, const struct sample *sample, enum iolat_
 	json_add_number(object, "count", stats->time[IOLAT_PHASE_TOTAL].count);
 	if (op == IOLAT_OP_FSYNC)
 		json_add_number(object, "span_ns", sample->fsync_span_ns);
-	json_add_counters(object, stats, what, sample->figures, true);
+	json_add_counters(object, stats, what, sample->figures);
 	json_add_if_known(object, "threshold_ns",
 			  !disk_is_sum(sample->disk) || stats->threshold_ns != NO_THRESHOLD,
 			  stats->threshold_ns);
@@ -225,7 +219,6 @@ static void add_op(json_object *parent, const struct sample *sample, enum iolat_
 		add_phase(object, stats, phase, &format->percentiles);
 	if (op != IOLAT_OP_FSYNC)
 		add_sizes(object, &stats->size);
-	json_add_counters(object, stats, what, sample->figures, false);
 }
 
 void json_add_time(json_object *object, const char *key, uint64_t ns)

@@ -29,9 +29,9 @@ struct json_object *json_add_device(struct json_object *devices, const struct in
 				    const struct sample *sample);
 
 enum counted { COUNTED_BLOCK_OP, COUNTED_FSYNC, COUNTED_ROW };
-/* The counters that come before the histograms, or else the others, as far as @figures has them. */
+/* Add those counters that @figures has. */
 void json_add_counters(struct json_object *object, const struct op_stats *stats, enum counted what,
-		       unsigned int figures, bool leading);
+		       unsigned int figures);
 /* Add the cell, if it has a key. Of an amount over a time, JSON has the amount. */
 void json_add_cell(struct json_object *object, const struct table_cell *cell);
 struct json_object *json_of_io(const struct io *io);

@@ -21,13 +21,9 @@ static void put_identity(const struct identity *identity, struct table *table, j
 			json_add_text(object, facts[i][0], facts[i][1]);
 }
 
-static struct number number_of(const struct disk *disk)
-{
-	struct number number;
-
-	snprintf(number.text, sizeof(number.text), "%u:%u", major(disk->devt), minor(disk->devt));
-	return number;
-}
+#define NUMBER_OF(disk)                                                                         \
+	((disk)->devt ? format_number("%u:%u", major((disk)->devt), minor((disk)->devt)).text : \
+			NULL)
 
 static void add_shared_ops(json_object *object, const struct sample *sample)
 {
@@ -54,8 +50,7 @@ static void print_json(struct view *view, const struct selection *selection, uns
 		if (!entry->selected)
 			continue;
 		object = json_add_device(devices, selection->interval, entry->sample);
-		json_add_text(object, "number",
-			      entry->disk->devt ? number_of(entry->disk).text : NULL);
+		json_add_text(object, "number", NUMBER_OF(entry->disk));
 		if (with_identity)
 			put_identity(&entry->disk->identity, NULL, object);
 		thresholds = json_add(object, "thresholds_ns", json_object_new_object());
@@ -175,7 +170,7 @@ void view_list(struct view *view, const struct selection *selection)
 		const struct disk *disk = entry->disk;
 
 		TABLE_PUT(&table, "device", 0, TEXT(disk->label));
-		TABLE_PUT(&table, "number", 0, TEXT(disk->devt ? number_of(disk).text : NULL));
+		TABLE_PUT(&table, "number", 0, TEXT(NUMBER_OF(disk)));
 		TABLE_PUT(&table, "state", 0, TEXT(switch_of(view, entry->sample)));
 		if (per_op)
 			put_thresholds(&table, entry->sample, BLOCK_OPS);

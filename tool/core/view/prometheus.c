@@ -1,71 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The lines of a metric must stand together, so each metric walks all the disks. */
 #include "analysis/peers.h"
 #include "view/prometheus.h"
 
-/* The lines of a metric must stand together, so each metric walks all the disks. */
 struct writer {
 	FILE *out;
 	const struct metrics *metrics;
-	struct metric_info metric;
-	const char *type;
-	bool in_seconds; /* its values are times, as its name says */
-	bool introduced;
+	const char *introduced; /* the name of the last metric */
 };
 
-/* Names and values in turn. */
+/* One value of a metric. A time is in ns here, and in seconds if the metric's name says so. */
+struct point {
+	struct metric_info metric;
+	bool known;
+	uint64_t value;
+	const char *const *labels;
+};
+
+/* Names and values in turn. A label whose name is empty is left out. */
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-/* fsync has metrics of its own, and so no op. A name that is NULL ends the labels. */
+/* fsync has metrics of its own, and so no op. */
 #define OP_LABELS(entry, op) \
-	"device", (entry)->disk->name, (op) == IOLAT_OP_FSYNC ? NULL : "op", op_table[op].name
+	"device", (entry)->disk->name, (op) == IOLAT_OP_FSYNC ? "" : "op", op_table[op].name
+#define PUT(w, type, ...) put(w, type, "", &(struct point){ __VA_ARGS__ })
 
-static void begin_metric(struct writer *w, const char *type, struct metric_info metric)
+static void print_labels(FILE *out, const char *const *labels)
 {
-	*w = (struct writer){ w->out, w->metrics, metric, type, strstr(metric.name, "_seconds") };
-}
+	char opening = '{';
 
-static void begin_gauge(struct writer *w, const char *name, const char *help)
-{
-	begin_metric(w, "gauge", (struct metric_info){ name, help });
-}
+	for (; *labels; labels += 2) {
+		__autofree char *value = text_printable(labels[1] ?: "");
 
-static void print_escaped(FILE *out, const char *value)
-{
-	__autofree char *printable = text_printable(value);
-
-	for (const char *c = printable; *c; c++) {
-		if (*c == '"' || *c == '\\')
-			fputc('\\', out);
-		fputc(*c, out);
+		if (!*labels[0])
+			continue;
+		fprintf(out, "%c%s=\"", opening, labels[0]);
+		for (const char *c = value; *c; c++) {
+			if (*c == '"' || *c == '\\')
+				fputc('\\', out);
+			fputc(*c, out);
+		}
+		fputc('"', out);
+		opening = ',';
 	}
+	fputs(opening == '{' ? " " : "} ", out);
 }
 
-static void put_line(struct writer *w, const char *suffix, const char *const *labels,
-		     struct number value)
+static void put(struct writer *w, const char *type, const char *suffix, const struct point *it)
 {
-	const char *name = w->metric.name;
+	const char *name = it->metric.name;
+	bool is_time = name && strstr(name, "_seconds") && (!*suffix || !strcmp(suffix, "_sum"));
 
-	if (!w->introduced)
-		fprintf(w->out, "# HELP %s %s\n# TYPE %s %s\n", name, w->metric.help, name,
-			w->type);
-	w->introduced = true;
-
+	if (!name || !it->known)
+		return;
+	if (!are_same(w->introduced, name))
+		fprintf(w->out, "# HELP %s %s\n# TYPE %s %s\n", name, it->metric.help, name, type);
+	w->introduced = name;
 	fprintf(w->out, "%s%s", name, suffix);
-	for (const char *const *label = labels; label && *label; label += 2) {
-		fprintf(w->out, "%c%s=\"", label == labels ? '{' : ',', label[0]);
-		print_escaped(w->out, label[1] ?: "");
-		fputc('"', w->out);
-	}
-	fprintf(w->out, "%s %s\n", labels ? "}" : "", value.text);
-}
-
-static struct number in_unit(const struct writer *w, uint64_t value)
-{
-	return w->in_seconds ? format_seconds(value) : format_integer(value);
-}
-
-static void put_sample(struct writer *w, const char *const *labels, uint64_t value)
-{
-	put_line(w, "", labels, in_unit(w, value));
+	print_labels(w->out, it->labels);
+	fprintf(w->out, "%s\n", (is_time ? format_seconds : format_integer)(it->value).text);
 }
 
 /*
@@ -80,52 +72,57 @@ static bool is_counting(const struct writer *w, const struct entry *entry)
 
 static void print_module(struct writer *w, const struct metrics *metrics)
 {
-	/* With no selection, the name is NULL and so ends the labels. */
-	const char *name = metrics->selection ? "selection" : NULL;
-	const char *const *labels = name ? LABELS(name, metrics->selection) : NULL;
+	const char *name = metrics->selection ? "selection" : "",
+		   *version = metrics->module_version;
 
-	begin_gauge(w, "iolat_up", "Whether the iolat module is loaded.");
-	put_sample(w, labels, !!metrics->module_version);
-	begin_gauge(w, "iolat_build_info", "The versions of the module and the tool.");
-	put_sample(w,
-		   LABELS("module_version", metrics->module_version, "tool_version", IOLAT_VERSION,
-			  name, metrics->selection),
-		   1);
-	begin_gauge(w, "iolat_untracked_devices", "Disks the module could not track.");
-	if (metrics->module_version)
-		put_sample(w, labels, metrics->untracked);
+	PUT(w, "gauge", { "iolat_up", "Whether the iolat module is loaded." }, true, !!version,
+	    LABELS(name, metrics->selection));
+	PUT(w, "gauge", { "iolat_build_info", "The versions of the module and the tool." }, true, 1,
+	    LABELS("module_version", version, "tool_version", IOLAT_VERSION, name,
+		   metrics->selection));
+	PUT(w, "gauge", { "iolat_untracked_devices", "Disks the module could not track." }, version,
+	    metrics->untracked, LABELS(name, metrics->selection));
 }
 
-static void print_info(struct writer *w)
+/* Put gauge number @i of a disk. Returns the number of gauges. */
+static size_t put_gauge(struct writer *w, const struct entry *entry, size_t i)
 {
-	__autofree bool *covered = stack_covered(w->metrics->disks);
+	const struct sample *sample = entry->sample;
+	const struct inflight *now = &sample->inflight;
+	const struct disk *disk = entry->disk;
+	const struct identity *id = &disk->identity;
+	const char *const *device = LABELS("device", disk->name);
+	bool on = is_counting(w, entry),
+	     top = !node_of(&w->metrics->disks->topology, disk)->upper.count;
+	/* clang-format off */
+	const struct point gauges[] = {
+		{ { "iolat_device_info", "What a device is, and where in its stack." }, entry->selected, 1,
+		  LABELS("device", disk->name, "name", disk->label, "type", id->type,
+			 "top", top ? "true" : "false", "leaf", disk->nr_lower ? "false" : "true",
+			 "wwid", disk->wwid, "model", id->model, "serial", id->serial,
+			 "firmware", id->firmware) },
+		{ { "iolat_enabled", "Whether I/O of the device is being counted." },
+		  entry->selected, on, device },
+		{ { "iolat_shared_ops",
+		    "Busy ops that have no per-CPU counters. Raise the parameter max_memory_mb." },
+		  on && sample->shared_ops, __builtin_popcount(sample->shared_ops), device },
+		{ { "iolat_inflight", "I/Os in flight." }, on && now->known, now->count, device },
+		{ { "iolat_stuck", "I/Os in flight for longer than the stuck threshold." },
+		  on && now->known, now->stuck, device },
+		{ { "iolat_oldest_seconds", "The age of the oldest I/O in flight." },
+		  on && now->known, now->oldest_ns, device },
+		{ { "iolat_inflight_stale", "Whether the look at I/O in flight was held up." },
+		  on && now->known, now->stale, device },
+		{ { "iolat_inflight_unknown", "The device is counted, but its I/O in flight cannot be seen." },
+		  on && !now->known, 1, device },
+		{ { "iolat_state_seconds", "The state of a device, and for how long it has not been running." },
+		  on && sample_state(sample), sample->state.ns,
+		  LABELS("device", disk->name, "state", sample_state(sample)) },
+	};
+	/* clang-format on */
 
-	begin_gauge(w, "iolat_device_info", "What a device is, and where in its stack.");
-	for_each_entry(entry, w->metrics->disks) {
-		size_t i = entry - w->metrics->disks->entries;
-		const struct identity *id = &entry->disk->identity;
-
-		if (entry->selected)
-			put_sample(w,
-				   LABELS("device", entry->disk->name, "name", entry->disk->label,
-					  "type", id->type, "top", covered[i] ? "false" : "true",
-					  "leaf", entry->disk->nr_lower ? "false" : "true", "wwid",
-					  entry->disk->wwid, "model", id->model, "serial",
-					  id->serial, "firmware", id->firmware),
-				   1);
-	}
-
-	begin_gauge(w, "iolat_enabled", "Whether I/O of the device is being counted.");
-	for_each_entry(entry, w->metrics->disks)
-		if (entry->selected)
-			put_sample(w, LABELS("device", entry->disk->name), is_counting(w, entry));
-
-	begin_gauge(w, "iolat_shared_ops",
-		    "Busy ops that have no per-CPU counters. Raise the parameter max_memory_mb.");
-	for_each_entry(entry, w->metrics->disks)
-		if (is_counting(w, entry) && entry->sample->shared_ops)
-			put_sample(w, LABELS("device", entry->disk->name),
-				   __builtin_popcount(entry->sample->shared_ops));
+	put(w, "gauge", "", &gauges[i]);
+	return ARRAY_SIZE(gauges);
 }
 
 /* Two names can be printed alike, and a collector refuses a file that has one series twice. */
@@ -143,92 +140,36 @@ static bool repeats(const char **names, const char **name)
 }
 
 /* The kubelet's mount points come and go with the pods, so the volume stands for those. */
-static void print_mounts(struct writer *w)
+static void print_mounts(struct writer *w, const struct selection *disks, bool volumes)
 {
-	const struct interval *interval = w->metrics->disks->interval;
-
-	begin_gauge(w, "iolat_mount_info", "A mount point of a device or its partitions.");
-	for_each_entry(entry, w->metrics->disks) {
-		__autofree struct mount_points points =
-			disk_mounts(entry->disk, interval->start_ns, interval->end_ns);
+	for_each_entry(entry, disks) {
+		__autofree struct mount_points points = disk_mounts(
+			entry->disk, disks->interval->start_ns, disks->interval->end_ns);
 		const char *name = entry->disk->name;
 
-		for_each_item(point, points.list, points.count)
-			if (entry->selected && !is_kubelets(*point) && !repeats(points.list, point))
-				put_sample(w, LABELS("device", name, "mountpoint", *point), 1);
+		PUT(w, "gauge", { "iolat_volume_info", "The Kubernetes volume on a device." },
+		    entry->selected && volumes && *points.volume, 1,
+		    LABELS("device", name, "volume", points.volume));
+		for_each_item(point, points.list, volumes || !entry->selected ? 0 : points.count)
+			PUT(w, "gauge",
+			    { "iolat_mount_info", "A mount point of a device or its partitions." },
+			    !is_kubelets(*point) && !repeats(points.list, point), 1,
+			    LABELS("device", name, "mountpoint", *point));
 	}
 }
 
-static void print_volumes(struct writer *w)
+static void print_members(struct writer *w, const struct selection *disks)
 {
-	const struct interval *interval = w->metrics->disks->interval;
-
-	begin_gauge(w, "iolat_volume_info", "The Kubernetes volume on a device.");
-	for_each_entry(entry, w->metrics->disks) {
-		__autofree struct mount_points points =
-			disk_mounts(entry->disk, interval->start_ns, interval->end_ns);
-
-		if (entry->selected && *points.volume)
-			put_sample(w, LABELS("device", entry->disk->name, "volume", points.volume),
-				   1);
-	}
-}
-
-static void print_members(struct writer *w)
-{
-	const struct selection *disks = w->metrics->disks;
-
-	begin_gauge(w, "iolat_member_info",
-		    "A member of a stacked device whose members do the same job.");
 	for_each_entry(parent, disks) {
-		struct disk_list members =
+		__autofree struct disk_list members =
 			alike_members(&disks->topology, disks->interval, parent->disk);
 
 		for_each_disk(member, &members)
-			if (selection_has(disks, member))
-				put_sample(w,
-					   LABELS("device", member->name, "parent",
-						  parent->disk->name),
-					   1);
-		free(members.disks);
-	}
-}
-
-static void print_inflight(struct writer *w)
-{
-	static const struct metric_info gauges[] = {
-		{ "iolat_inflight", "I/Os in flight." },
-		{ "iolat_stuck", "I/Os in flight for longer than the stuck threshold." },
-		{ "iolat_oldest_seconds", "The age of the oldest I/O in flight." },
-		{ "iolat_inflight_stale", "Whether the look at I/O in flight was held up." },
-		{ "iolat_inflight_unknown",
-		  "The device is counted, but its I/O in flight cannot be seen." },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(gauges); i++) {
-		begin_metric(w, "gauge", gauges[i]);
-		for_each_entry(entry, w->metrics->disks) {
-			const struct inflight *now = &entry->sample->inflight;
-			uint64_t values[] = { now->count, now->stuck, now->oldest_ns, now->stale,
-					      1 };
-
-			/* A disk has either the last gauge, or all the others. */
-			if (is_counting(w, entry) && now->known == (i < ARRAY_SIZE(gauges) - 1))
-				put_sample(w, LABELS("device", entry->disk->name), values[i]);
-		}
-	}
-}
-
-static void print_states(struct writer *w)
-{
-	begin_gauge(w, "iolat_state_seconds",
-		    "The state of a device, and for how long it has not been running.");
-	for_each_entry(entry, w->metrics->disks) {
-		const char *state = sample_state(entry->sample);
-
-		if (is_counting(w, entry) && state)
-			put_sample(w, LABELS("device", entry->disk->name, "state", state),
-				   entry->sample->state.ns);
+			PUT(w, "gauge",
+			    { "iolat_member_info",
+			      "A member of a stacked device whose members do the same job." },
+			    selection_has(disks, member), 1,
+			    LABELS("device", member->name, "parent", parent->disk->name));
 	}
 }
 
@@ -239,9 +180,6 @@ static void print_states(struct writer *w)
 static void print_per_op(struct writer *w, const char *type, struct metric_info metric,
 			 unsigned int ops, const struct counter *counter)
 {
-	if (!metric.name)
-		return;
-	begin_metric(w, type, metric);
 	for_each_entry(entry, w->metrics->disks) {
 		const struct sample *sample = entry->sample;
 
@@ -249,14 +187,19 @@ static void print_per_op(struct writer *w, const char *type, struct metric_info 
 		    counter->figures & ~sample->figures)
 			continue;
 		for_each_op(op, w->metrics->ops & ops)
-			if (sample_phases(sample, op) & BIT(counter->phase))
-				put_sample(w, LABELS(OP_LABELS(entry, op)),
-					   counter_get(counter, &sample->op[op]));
+			PUT(w, type, metric, sample_phases(sample, op) & BIT(counter->phase),
+			    counter_get(counter, &sample->op[op]), LABELS(OP_LABELS(entry, op)));
 	}
 }
 
-static void print_sums_and_thresholds(struct writer *w)
+static void print_counters(struct writer *w)
 {
+	for_each_counter(counter) {
+		if (counter->extras && !(counter->extras & w->metrics->extras))
+			continue;
+		print_per_op(w, "counter", counter->metric, BLOCK_OPS, counter);
+		print_per_op(w, "counter", counter->fsync_metric, FSYNC_OP, counter);
+	}
 	for_each_phase(phase, ALL_PHASES)
 		print_per_op(w, "counter", phase_table[phase].sum, BLOCK_OPS,
 			     &(struct counter){ STATS_AT(time[phase].sum_ns), .phase = phase });
@@ -265,117 +208,85 @@ static void print_sums_and_thresholds(struct writer *w)
 		     BLOCK_OPS, &(struct counter){ STATS_AT(threshold_ns) });
 }
 
-/* So many counters come before the sums of the phases, and the others after them. */
-#define LEADING_COUNTERS 5
-
-/* @ops is either BLOCK_OPS or FSYNC_OP. */
-static void print_counters(struct writer *w, unsigned int ops)
-{
-	const struct counter *counter;
-
-	for (unsigned int place = 1; (counter = counter_at(IN_METRICS, place)); place++) {
-		if (!counter->extras || counter->extras & w->metrics->extras)
-			print_per_op(w, "counter",
-				     ops == FSYNC_OP ? counter->fsync_metric : counter->metric, ops,
-				     counter);
-		if (place == LEADING_COUNTERS && ops != FSYNC_OP)
-			print_sums_and_thresholds(w);
-	}
-}
-
-static void print_bucket(struct writer *w, const struct entry *entry, enum iolat_op op,
-			 const char *le, uint64_t count)
-{
-	put_line(w, "_bucket",
-		 op != IOLAT_OP_FSYNC ? LABELS(OP_LABELS(entry, op), "le", le) :
-					LABELS("device", entry->disk->name, "le", le),
-		 format_integer(count));
-}
-
-static void print_size_buckets(struct writer *w, const struct entry *entry, enum iolat_op op)
-{
-	uint64_t counts[IOLAT_SIZE_BUCKETS] = {}, within = 0;
-
-	hist_expand(&entry->sample->op[op].size, counts);
-	for (int i = 0; i < IOLAT_SIZE_BUCKETS - 1; i++) {
-		within += counts[i];
-		print_bucket(w, entry, op, format_integer((2U << (IOLAT_SIZE_SHIFT + i)) - 1).text,
-			     within);
-	}
-}
-
 /* The times of @phase, with a bucket for each of @le. With no @le, these are the sizes. */
+static void put_histogram(struct writer *w, struct metric_info metric, const struct entry *entry,
+			  enum iolat_op op, enum iolat_phase phase, const struct bounds *le)
+{
+	const struct op_stats *stats = &entry->sample->op[op];
+	const struct hist *hist = le ? &stats->time[phase] : &stats->size;
+	size_t nr_bounds = le ? le->count : IOLAT_SIZE_BUCKETS - 1;
+	uint64_t sizes[IOLAT_SIZE_BUCKETS] = {};
+	struct number bound;
+	struct point line = { metric, true, 0, LABELS(OP_LABELS(entry, op), "le", bound.text) };
+
+	if (!hist->count)
+		return;
+	hist_expand(&stats->size, sizes);
+	for (size_t i = 0; i < nr_bounds; i++) {
+		bound = le ? format_seconds(le->ns[i]) :
+			     format_integer((2U << (IOLAT_SIZE_SHIFT + i)) - 1);
+		line.value = le ? hist_count_within(hist, le->ns[i]) : line.value + sizes[i];
+		put(w, "histogram", "_bucket", &line);
+	}
+	bound = format_number("+Inf");
+	line.value = hist->count;
+	put(w, "histogram", "_bucket", &line);
+	line.labels = LABELS(OP_LABELS(entry, op));
+	line.value = le ? hist->sum_ns : stats->bytes;
+	put(w, "histogram", "_sum", &line);
+	line.value = hist->count;
+	put(w, "histogram", "_count", &line);
+}
+
 static void print_histogram(struct writer *w, struct metric_info metric, unsigned int ops,
 			    enum iolat_phase phase, const struct bounds *le)
 {
-	begin_metric(w, "histogram", metric);
-	for_each_entry(entry, w->metrics->disks) {
-		for_each_op(op, is_counting(w, entry) ? w->metrics->ops & ops : 0) {
-			const struct op_stats *stats = &entry->sample->op[op];
-			const struct hist *hist = le ? &stats->time[phase] : &stats->size;
-			const char *const *labels = LABELS(OP_LABELS(entry, op));
+	for_each_entry(entry, w->metrics->disks)
+		for_each_op(op, is_counting(w, entry) ? w->metrics->ops & ops : 0)
+			put_histogram(w, metric, entry, op, phase, le);
+}
 
-			if (!hist->count)
-				continue;
-			if (!le)
-				print_size_buckets(w, entry, op);
-			for (size_t i = 0; le && i < le->count; i++)
-				print_bucket(w, entry, op, format_seconds(le->ns[i]).text,
-					     hist_count_within(hist, le->ns[i]));
-			print_bucket(w, entry, op, "+Inf", hist->count);
-			put_line(w, "_sum", labels, in_unit(w, le ? hist->sum_ns : stats->bytes));
-			put_line(w, "_count", labels, format_integer(hist->count));
-		}
-	}
+/* Put metric number @i of a cgroup. Returns the number of metrics. */
+static size_t put_cgroup(struct writer *w, const struct breakdown_row *row, size_t i)
+{
+	const char *const *labels = LABELS("device", row->disk->name, "cgroup", row->title);
+	const struct op_stats *stats = &row->stats;
+	/* clang-format off */
+	const struct point counters[] = {
+		{ { "iolat_cgroup_ios_total", "Completed I/Os charged to the cgroup." },
+		  true, op_completions(stats), labels },
+		{ { "iolat_cgroup_bytes_total", "Bytes charged to the cgroup." },
+		  true, stats->bytes + row->discarded, labels },
+		{ { "iolat_cgroup_outliers_total", "I/Os of the cgroup slower than the threshold." },
+		  true, stats->outliers, labels },
+		{ { "iolat_cgroup_latency_seconds_total", "Total time of the cgroup's I/Os." },
+		  true, stats->time[IOLAT_PHASE_TOTAL].sum_ns, labels },
+		{ { "iolat_cgroup_admit_seconds_total", "Time that the cgroup's I/Os waited." },
+		  row->figures & HAS_WAITS, stats->time[IOLAT_PHASE_ADMIT].sum_ns, labels },
+		{ { "iolat_cgroup_limited_seconds_total", "The part of that due to io.max." },
+		  row->figures & HAS_LIMITS, stats->waits.limited_ns, labels },
+	};
+	/* clang-format on */
+
+	put(w, "counter", "", &counters[i]);
+	return ARRAY_SIZE(counters);
 }
 
 static void print_cgroups(struct writer *w)
 {
-	static const struct {
-		struct metric_info metric;
-		unsigned int figures;
-	} counters[] = {
-		{ { "iolat_cgroup_ios_total", "Completed I/Os charged to the cgroup." } },
-		{ { "iolat_cgroup_bytes_total", "Bytes charged to the cgroup." } },
-		{ { "iolat_cgroup_outliers_total",
-		    "I/Os of the cgroup slower than the threshold." } },
-		{ { "iolat_cgroup_latency_seconds_total", "Total time of the cgroup's I/Os." } },
-		{ { "iolat_cgroup_admit_seconds_total", "Time that the cgroup's I/Os waited." },
-		  HAS_WAITS },
-		{ { "iolat_cgroup_limited_seconds_total", "The part of that due to io.max." },
-		  HAS_LIMITS },
-	};
 	struct rows rows = selection_rows(w->metrics->disks, IOLAT_BY_CGROUP, 0, text_printable);
 
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		begin_metric(w, "counter", counters[i].metric);
-		for (size_t n = 0; n < rows.count; n++) {
-			const struct breakdown_row *row = &rows.rows[n];
-			const struct op_stats *stats = &row->stats;
-			uint64_t values[] = { op_completions(stats),
-					      stats->bytes + row->discarded,
-					      stats->outliers,
-					      stats->time[IOLAT_PHASE_TOTAL].sum_ns,
-					      stats->time[IOLAT_PHASE_ADMIT].sum_ns,
-					      stats->waits.limited_ns };
-
-			if (!(counters[i].figures & ~row->figures))
-				put_sample(w,
-					   LABELS("device", row->disk->name, "cgroup", row->title),
-					   values[i]);
-		}
-	}
-
-	begin_gauge(w, "iolat_cgroup_info", "The pod and the container that a cgroup belongs to.");
+	for (size_t i = 0, count = 1; i < count; i++)
+		for_each_item(row, rows.rows, rows.count)
+			count = put_cgroup(w, row, i);
 	for_each_item(row, rows.rows, rows.count) {
 		struct container it = container_of_cgroup(row->title);
 
-		if (*it.title)
-			put_sample(w,
-				   LABELS("device", row->disk->name, "cgroup", row->title,
-					  "namespace", it.space, "pod", it.pod, "container",
-					  it.name),
-				   1);
+		PUT(w, "gauge",
+		    { "iolat_cgroup_info", "The pod and the container that a cgroup belongs to." },
+		    *it.title, 1,
+		    LABELS("device", row->disk->name, "cgroup", row->title, "namespace", it.space,
+			   "pod", it.pod, "container", it.name));
 	}
 	rows_free(&rows);
 }
@@ -391,16 +302,15 @@ void view_prometheus(FILE *out, const struct metrics *metrics)
 	struct writer w = { out, metrics };
 
 	print_module(&w, metrics);
-	print_info(&w);
-	print_mounts(&w);
-	print_volumes(&w);
-	print_members(&w);
-	print_inflight(&w);
-	print_states(&w);
-	print_counters(&w, BLOCK_OPS);
+	for (size_t i = 0, count = 1; i < count; i++)
+		for_each_entry(entry, metrics->disks)
+			count = put_gauge(&w, entry, i);
+	print_mounts(&w, metrics->disks, false);
+	print_mounts(&w, metrics->disks, true);
+	print_members(&w, metrics->disks);
+	print_counters(&w);
 	for_each_phase(phase, TOTAL_PHASE | metrics->extras)
 		print_histogram(&w, phase_table[phase].histogram, BLOCK_OPS, phase, metrics->le);
-	print_counters(&w, FSYNC_OP);
 	print_histogram(&w, fsync, FSYNC_OP, IOLAT_PHASE_TOTAL, metrics->fsync_le);
 	if (metrics->extras & EXTRA_SIZES)
 		print_histogram(&w, sizes, BLOCK_OPS, 0, NULL);
