@@ -68,6 +68,12 @@ static void __maybe_unused try_feature(struct request *rq, struct bio *bio,
 #ifdef TRY_PLUG_CLOCK
 	rq->start_time_ns = current->plug->cur_ktime;
 #endif
+#ifdef TRY_ZONE_PLUGS
+	rq->tag = blk_zone_plug_bio(bio, 0);
+#endif
+#ifdef TRY_ZONE_PLUG_TEST
+	rq->tag = bio_needs_zone_write_plugging(bio);
+#endif
 #ifdef TRY_STRUCT_RQ_LIST
 	rq->rq_next = current->plug->mq_list.head;
 #endif

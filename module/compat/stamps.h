@@ -67,6 +67,15 @@ static inline struct request *iolat_plug_first_request(const struct blk_plug *pl
 	(__is_defined(IOLAT_HAVE_BIO_ISSUE_TIME) || __is_defined(IOLAT_HAVE_BIO_ISSUE))
 
 /*
+ * From 6.10 until a fix of 2025, and in RHEL 9.6, a bio is stamped again when it leaves a zone's
+ * write plug. bio_needs_zone_write_plugging() is the nearest later sign in a header. A kernel that
+ * has only the fix pays for a probe that it does not need, and gets the same times.
+ */
+#define IOLAT_ZONE_PLUGS_STAMP_AGAIN                                                \
+	(IS_ENABLED(CONFIG_BLK_DEV_ZONED) && __is_defined(IOLAT_HAVE_ZONE_PLUGS) && \
+	 !__is_defined(IOLAT_HAVE_ZONE_PLUG_TEST))
+
+/*
  * Since 6.18, bios are stamped only under a flag of their queue, whose users the kernel does not
  * count. The other user is io.latency, which clears the flag when its last target goes. So this is
  * called from time to time.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The probes that see a bio being held back. None of these functions has a tracepoint, and none
- * is called for an I/O that stays within its limits and finds its device running.
+ * The probes that see a bio being held back. None of these functions has a tracepoint. Except on
+ * a zoned disk, none is called for an I/O that stays within its limits and finds its device running.
  */
 #include <linux/ktime.h>
 #include <trace/events/block.h>
@@ -169,11 +169,34 @@ static bool __maybe_unused parked_unseen(void *bio, void *unused, struct iolat_c
 	return false;
 }
 
+/*
+ * blk_zone_plug_bio(struct bio *bio, ...) sees every bio of a zoned disk, as nothing is called only
+ * for those that wait. The entry of a write keeps its first stamp, which the plug will overwrite.
+ */
+static bool __maybe_unused reached_zone_plug(void *arg, void *unused, struct iolat_call *no_call)
+{
+	struct bio *bio = arg;
+	struct iolat_dev *dev = dev_of_queue(iolat_bio_queue(bio));
+
+	if (!dev || dev->kind == IOLAT_KIND_BIO || !op_is_write(bio_op(bio)) || !bio_sectors(bio))
+		return false;
+	iolat_held_use(dev);
+	if (!iolat_held_add(dev, bio, iolat_stamp_ns(bio, iolat_kprobe_now_ns()),
+			    IOLAT_HELD_MOVING))
+		iolat_account_untimed_wait(dev, op_of(bio));
+	return false;
+}
+
 #define HEADS BIT(IOLAT_KIND_HEAD)
 
 static struct iolat_kprobe wait_kprobes[] = {
 #if IOLAT_PARKED_BIOS_LEAVE_UNSEEN
 	{ .symbol = "throtl_qnode_add_bio", .enter = parked_unseen, .kinds = BIT(IOLAT_KIND_BIO) },
+#endif
+#if IOLAT_ZONE_PLUGS_STAMP_AGAIN
+	{ .symbol = "blk_zone_plug_bio",
+	  .enter = reached_zone_plug,
+	  .kinds = BIT(IOLAT_KIND_REQUEST) | HEADS },
 #endif
 	{
 		.symbol = "__bio_queue_enter",
