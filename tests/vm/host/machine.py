@@ -171,7 +171,7 @@ class Guest:
         if is_vendors(self.kernel):
             # Scenarios count on these, which some vendors build in but switch off.
             append += " psi=1 sysctl.kernel.io_uring_disabled=0 nvme_core.multipath=Y"
-            append += f" randomize_kstack_offset=on LIKE={like(self.kernel)}"
+            append += f" LIKE={like(self.kernel)}"
         if self.exact_clock:
             absent = f",maxcpus={self.possible_cpus}" if self.possible_cpus > 2 else ""
             cpus = ["-smp", f"1{absent}", "-icount", "shift=0,sleep=off"]

@@ -178,7 +178,9 @@ def full_table_counts_as_untimed():
 def lost_completions_give_no_false_latency():
     disk, other = stacks.RigDisk("lose"), linear(NullDisk())
     other["enabled"] = 0
-    reads(disk, 100)
+    reads(disk, 99)
+    # Those bios were on this thread's stack. No later one has the address of an asynchronous read.
+    fio(disk, number_ios=1)
     time.sleep(2)
     refused(errno.ENODATA, disk.__getitem__, "stuck")
     # Later bios get the addresses of the lost ones.
