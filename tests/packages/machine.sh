@@ -71,11 +71,21 @@ kernel_arguments() {
 }
 
 # start_qemu CONSOLE ARGUMENT...: the second serial port has the results of the step.
+#
+# With clock=instructions, a busy guest's nanosecond is one instruction, so a loaded host does not
+# use up the time limits of the checks or of systemd. An idle guest follows real time: skipping
+# idle time would make its disks time out while it waits for them. Such a guest is limited by the
+# CPU time that it gets, and the limit on real time only ends one that hangs idle.
 start_qemu() {
-	local accel=tcg
+	local limit=(timeout --foreground 40m) cpus=(-smp 2 -accel tcg)
 
-	[ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo && accel=kvm
-	timeout --foreground 2400 "$(scripts/qemu)" -machine q35 -accel $accel -m 3072 -smp 2 \
+	if [ "${clock-}" = instructions ]; then
+		limit=(timeout --foreground 4h prlimit --cpu=2400 --core=0)
+		cpus=(-smp 1 -accel tcg -icount "shift=0,sleep=on")
+	elif [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+		cpus=(-smp 2 -accel kvm)
+	fi
+	"${limit[@]}" "$(scripts/qemu)" -machine q35 "${cpus[@]}" -m 3072 \
 		-nodefaults -display none -no-reboot -serial "$1" -serial stdio \
 		-drive "file=$work/root.img,format=raw,if=none,id=root,cache=unsafe" \
 		-device nvme,drive=root,serial=root \
