@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What each device has lately been like, and their order. docs/watch.md has the rules. */
 #include "analysis/waits.h"
-#include "watch/board.h"
+#include "watch/watch.h"
 
 /* A disk changes its place only when its mean has changed by this factor. */
 #define REAL_CHANGE 1.5F
@@ -12,109 +13,95 @@
 #define SLOWED_RATIO 3
 #define SLOWED_MARGIN_NS (100 * NSEC_PER_USEC)
 
-const struct gauge_info gauge_table[NR_ORDERS] = {
-	[GAUGE_IOPS] = { "iops", { STAT_IOPS } },
-	[GAUGE_BANDWIDTH] = { "bw", { STAT_BANDWIDTH } },
-	[GAUGE_UTILIZATION] = { "util", { STAT_UTILIZATION } },
-	[GAUGE_P50] = { "p50", { STAT_PERCENTILE, .percentile = 50 * PERCENT } },
-	[GAUGE_P99] = { "p99", { STAT_PERCENTILE, .percentile = 99 * PERCENT } },
-	[GAUGE_MAX] = { "max", { STAT_MAX } },
-	[GAUGE_WAIT] = { "wait", { STAT_MEAN, IOLAT_PHASE_ADMIT } },
-	[GAUGE_STUCK] = { "stuck", { STAT_STUCK } },
+const struct gauge gauge_table[NR_ORDERS] = {
+	{ "iops", { STAT_IOPS } },
+	{ "bw", { STAT_BANDWIDTH } },
+	{ "util", { STAT_UTILIZATION } },
+	{ "p50", { STAT_PERCENTILE, .percentile = 50 * PERCENT } },
+	{ "p99", { STAT_PERCENTILE, .percentile = 99 * PERCENT } },
+	{ "max", { STAT_MAX } },
+	{ "wait", { STAT_MEAN, IOLAT_PHASE_ADMIT } },
+	{ "stuck", { STAT_STUCK } },
 	[ORDER_WORST] = { "worst" },
 	[ORDER_NAME] = { "name" },
 };
 
-struct value board_gauge(const struct board *board, const struct sample *sample, enum gauge gauge,
-			 const struct lens *lens)
+struct value board_gauge(const struct watch *watch, const struct sample *sample,
+			 struct statistic statistic)
 {
-	struct statistic statistic = gauge_table[gauge].statistic;
-
-	statistic.phase = statistic.phase ?: lens->phase;
-	if ((gauge == GAUGE_UTILIZATION && board->disks.interval->kind == INTERVAL_CUMULATIVE) ||
-	    (statistic.kind < NR_OP_STATISTICS && sample->off && sample_is_idle(sample, lens->ops)))
+	statistic.phase = statistic.phase ?: watch->phase;
+	if ((statistic.kind == STAT_UTILIZATION && watch->frame.kind == INTERVAL_CUMULATIVE) ||
+	    (statistic.kind < NR_OP_STATISTICS && sample->off &&
+	     sample_is_idle(sample, watch->ops)))
 		return NUMERAL(NULL);
-	return statistic_value(statistic, sample, lens->ops);
-}
-
-uint64_t board_peer_factor(const struct entry *entry, unsigned int ops)
-{
-	uint64_t factor = 0;
-
-	for_each_op(op, ops)
-		factor = MAX(factor, entry->slower_than_peers[op]);
-	return factor;
+	return statistic_value(statistic, sample, watch->ops);
 }
 
 /* The total time gives way to the full time, so that a disk with long waits does not look well. */
-static struct statistic felt(enum statistic_kind kind, const struct sample *sample,
-			     const struct lens *lens)
+static double felt(const struct watch *watch, const struct sample *sample, enum statistic_kind kind)
 {
-	bool has_full = sample_phases(sample, __builtin_ctz(lens->ops)) & BIT(IOLAT_PHASE_FULL);
+	struct statistic statistic = { kind, watch->phase };
 
-	return (struct statistic){ kind, lens->phase	  ?:
-						 has_full ? IOLAT_PHASE_FULL :
-							    IOLAT_PHASE_TOTAL };
-}
-
-static bool stands_out(double mean_ns, double usual_ns)
-{
-	return mean_ns >= SLOWED_RATIO * usual_ns && mean_ns >= usual_ns + SLOWED_MARGIN_NS;
+	if (!watch->phase &&
+	    sample_phases(sample, __builtin_ctz(watch->ops)) & BIT(IOLAT_PHASE_FULL))
+		statistic.phase = IOLAT_PHASE_FULL;
+	return statistic_of(statistic, sample, watch->ops);
 }
 
 /* Does the latest mean stand out against most of the earlier ones? */
-static bool has_slowed(const struct track *track)
+static bool has_slowed(const float *mean_ns)
 {
+	double usual_ns = MIN((double)*mean_ns / SLOWED_RATIO, (double)*mean_ns - SLOWED_MARGIN_NS);
 	int votes = 0;
 
 	for (size_t i = 1; i < HISTORY; i++)
-		if (track->mean_ns[i] > 0 && isfinite(track->mean_ns[i]))
-			votes += stands_out(track->mean_ns[0], track->mean_ns[i]) ? 1 : -1;
+		if (mean_ns[i] > 0 && isfinite(mean_ns[i]))
+			votes += mean_ns[i] <= usual_ns ? 1 : -1;
 	return votes > 0;
 }
 
 /* An incident outlasts the history of a disk, in which its slowness soon becomes the norm. */
-static bool is_in_incident(const struct disk *disk, const struct interval *interval,
-			   const struct findings *findings)
+static bool is_in_incident(const struct watch *watch, const struct disk *disk)
 {
-	for (size_t i = 0; i < findings->count; i++) {
-		const struct finding *finding = &findings->list[i];
-
+	for_each_item(finding, watch->findings.list, watch->findings.count)
 		if (finding->times <= 1 && disk_list_has(&finding->touched, disk) &&
-		    findings_cover(findings, finding, interval))
+		    findings_cover(&watch->findings, finding, watch->disks.interval))
 			return true;
-	}
 	return false;
 }
 
-static enum trouble trouble_of(const struct entry *entry, const struct track *track,
-			       const struct lens *lens, bool cumulative)
+static enum trouble trouble_of(const struct watch *watch, const struct track *track)
 {
-	const struct sample *sample = entry->sample;
+	const struct sample *sample = track->entry->sample;
 
 	if (sample->state.kind)
 		return TROUBLE_STOPPED;
 	if (sample->inflight.stuck)
 		return TROUBLE_STUCK;
 	/* What was counted before watch began may have happened months ago. */
-	if (cumulative || sample_is_idle(sample, lens->ops))
+	if (watch->disks.interval->kind == INTERVAL_CUMULATIVE ||
+	    sample_is_idle(sample, watch->ops))
 		return TROUBLE_NONE;
-	if (statistic_of((struct statistic){ STAT_ERRORS }, sample, lens->ops) > 0)
+	if (statistic_of((struct statistic){ STAT_ERRORS }, sample, watch->ops) > 0)
 		return TROUBLE_ERRORS;
-	if (board_peer_factor(entry, lens->ops) ||
-	    (has_slowed(track) &&
-	     statistic_of((struct statistic){ STAT_COUNT }, sample, lens->ops) >= MIN_IOS))
+	if (track->peer_factor ||
+	    (has_slowed(track->mean_ns) &&
+	     statistic_of((struct statistic){ STAT_COUNT }, sample, watch->ops) >= MIN_IOS))
 		return TROUBLE_SLOW;
-	if (statistic_of(felt(STAT_OUTLIERS, sample, lens), sample, lens->ops) > 0)
+	if (felt(watch, sample, STAT_OUTLIERS) > 0)
 		return TROUBLE_OUTLIERS;
-	return ops_that_waited(sample, lens->ops & BLOCK_OPS) ? TROUBLE_WAITS : TROUBLE_NONE;
+	return ops_that_waited(sample, watch->ops & BLOCK_OPS) ? TROUBLE_WAITS : TROUBLE_NONE;
 }
 
-static void follow(struct track *track, const struct entry *entry, const struct lens *lens,
-		   const struct interval *interval, const struct findings *findings)
+static void follow(const struct watch *watch, const struct entry *entry)
 {
-	const struct sample *sample = entry->sample;
-	float mean_ns = (float)statistic_of(felt(STAT_MEAN, sample, lens), sample, lens->ops);
+	struct track *track = &watch->tracks[entry->disk->index];
+	float mean_ns = (float)felt(watch, entry->sample, STAT_MEAN);
+
+	track->entry = entry;
+	track->peer_factor = 0;
+	for_each_op(op, watch->ops)
+		track->peer_factor = MAX(track->peer_factor, entry->slower_than_peers[op]);
 
 	track->mean_ns[0] = isnan(mean_ns) ? 0 : fmaxf(mean_ns, 1);
 	/* A disk that is idle for a moment keeps its place. */
@@ -123,8 +110,8 @@ static void follow(struct track *track, const struct entry *entry, const struct 
 	else if (isnan(mean_ns) && !track->mean_ns[1] && !track->mean_ns[2])
 		track->steady_ns = 0;
 
-	track->trouble = trouble_of(entry, track, lens, interval->kind == INTERVAL_CUMULATIVE);
-	if (!track->trouble && !isnan(mean_ns) && is_in_incident(entry->disk, interval, findings))
+	track->trouble = trouble_of(watch, track);
+	if (!track->trouble && !isnan(mean_ns) && is_in_incident(watch, entry->disk))
 		track->trouble = TROUBLE_SLOW;
 	if (track->trouble >= TROUBLE_STUCK)
 		track->mean_ns[0] = INFINITY;
@@ -134,73 +121,75 @@ static void follow(struct track *track, const struct entry *entry, const struct 
 	}
 }
 
-void board_add(struct board *board, const struct interval *interval, const struct player *player,
-	       const struct lens *lens)
+void board_add(const struct interval *interval, void *data)
 {
-	while (board->nr_tracks < player->source->catalog->count)
-		APPEND(board->tracks, board->nr_tracks)->trouble = TROUBLE_NONE;
-	for (size_t i = 0; i < board->nr_tracks; i++) {
-		float *means = board->tracks[i].mean_ns;
+	struct watch *watch = data;
 
-		memmove(means + 1, means, (HISTORY - 1) * sizeof(*means));
-		means[0] = 0;
+	while (watch->nr_tracks < watch->source->catalog->count)
+		APPEND(watch->tracks, watch->nr_tracks)->trouble = TROUBLE_NONE;
+	for_each_item(track, watch->tracks, watch->nr_tracks) {
+		memmove(track->mean_ns + 1, track->mean_ns, (HISTORY - 1) * sizeof(float));
+		track->mean_ns[0] = 0;
 	}
 
-	board->count = 0;
-	selection_free(&board->disks);
-	board->disks = selection_of(interval, player->source);
-	stack_find_slow_peers(&board->disks);
-	for_each_entry(entry, &board->disks)
-		follow(&board->tracks[entry->disk->index], entry, lens, interval,
-		       &player->findings);
+	selection_free(&watch->disks);
+	watch->disks = selection_of(interval, watch->source);
+	stack_find_slow_peers(&watch->disks);
+	for_each_entry(entry, &watch->disks)
+		follow(watch, entry);
 }
 
-static int compare_lines(const void *left, const void *right, void *data)
+void board_reread(struct watch *watch)
 {
-	const struct board_line *a = left, *b = right;
-	const struct lens *lens = data;
-	int order = lens->order == ORDER_WORST ? COMPARE(b->track->rank, a->track->rank) : 0;
+	watch->nr_tracks = 0;
+	player_history(watch, HISTORY - 1, board_add, watch);
+}
 
-	return order			       ?:
-		       COMPARE(b->key, a->key) ?:
-		       strverscmp(a->entry->disk->label, b->entry->disk->label);
+static int compare_lines(const void *left, const void *right, void *watch)
+{
+	const struct track *a = *(struct track *const *)left, *b = *(struct track *const *)right;
+
+	if (((struct watch *)watch)->order == ORDER_WORST && a->rank != b->rank)
+		return COMPARE(b->rank, a->rank);
+	return COMPARE(b->key, a->key) ?: strverscmp(a->entry->disk->label, b->entry->disk->label);
 }
 
 /* As with --sort, the maximum stands in for a percentile that has too few samples. */
-static double key_of(const struct board *board, const struct board_line *line,
-		     const struct lens *lens)
+static double key_of(const struct watch *watch, const struct track *track)
 {
+	struct statistic statistic = gauge_table[watch->order].statistic;
+	const struct sample *sample = track->entry->sample;
 	double key;
 
-	if (lens->order >= NR_GAUGES)
-		return lens->order == ORDER_WORST ? line->track->steady_ns : 0;
-	key = value_number(board_gauge(board, line->entry->sample, lens->order, lens));
-	if (isnan(key) && (lens->order == GAUGE_P50 || lens->order == GAUGE_P99))
-		key = value_number(board_gauge(board, line->entry->sample, GAUGE_MAX, lens));
+	if (watch->order >= NR_GAUGES)
+		return watch->order == ORDER_WORST ? track->steady_ns : 0;
+	key = value_number(board_gauge(watch, sample, statistic));
+	if (isnan(key) && statistic.kind == STAT_PERCENTILE)
+		key = value_number(board_gauge(watch, sample, (struct statistic){ STAT_MAX }));
 	return isnan(key) ? -1 : key;
 }
 
-void board_arrange(struct board *board, const struct lens *lens)
+void board_arrange(struct watch *watch)
 {
-	free(board->lines);
-	board->lines = must(calloc(board->disks.count ?: 1, sizeof(*board->lines)));
-	board->count = 0;
-	for_each_entry(entry, &board->disks) {
-		struct board_line line = { entry, &board->tracks[entry->disk->index] };
+	watch->nr_lines = 0;
+	for_each_entry(entry, &watch->disks) {
+		struct track *track = &watch->tracks[entry->disk->index];
 
-		if (!entry->selected || !(strcasestr(entry->disk->label, lens->filter) ||
-					  strcasestr(entry->disk->name, lens->filter)))
+		if (!entry->selected || !(strcasestr(entry->disk->label, watch->filter) ||
+					  strcasestr(entry->disk->name, watch->filter)))
 			continue;
-		line.key = key_of(board, &line, lens);
-		board->lines[board->count++] = line;
+		track->key = key_of(watch, track);
+		*APPEND(watch->lines, watch->nr_lines) = track;
 	}
-	qsort_r(board->lines, board->count, sizeof(*board->lines), compare_lines, (void *)lens);
-}
+	if (watch->nr_lines)
+		qsort_r(watch->lines, watch->nr_lines, sizeof(*watch->lines), compare_lines, watch);
 
-void board_clear(struct board *board)
-{
-	selection_free(&board->disks);
-	free(board->tracks);
-	free(board->lines);
-	*board = (struct board){};
+	watch->cursor = 0;
+	for (int i = (int)watch->nr_lines; watch->chosen && i--;)
+		if (!strcmp(watch->lines[i]->entry->disk->name, watch->chosen->name))
+			watch->cursor = i;
+	if (watch->pane != PANE_LIST && watch->chosen)
+		watch->entry = selection_find(&watch->disks, watch->chosen->name);
+	else
+		watch->entry = watch->nr_lines ? watch->lines[watch->cursor]->entry : NULL;
 }

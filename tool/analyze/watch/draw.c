@@ -1,115 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The layout of the screen of iolat watch. */
 #include "analysis/owners.h"
-#include "base/when.h"
 #include "watch/screen.h"
 #include "watch/watch.h"
 
-/* The title and the finding are at the top, and the status and the keys at the bottom. */
-#define TOP_LINES 2
-#define BOTTOM_LINES 2
-/* The titles of the columns, the device's line, and the names of its pages. */
-#define DEVICE_LINES 3
 #define WRAP_INDENT 4
-
-PRINTF(1, 2) static void draw_text(const char *format, ...)
-{
-	__autofree char *text = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = vformat(format, args);
-	va_end(args);
-	screen_text(text, 0);
-}
-
-static int page_top(const struct watch *watch)
-{
-	return TOP_LINES + (pane_is_of_device(watch->pane) ? DEVICE_LINES : 1);
-}
-
-int draw_page_height(const struct watch *watch)
-{
-	return MAX(LINES - page_top(watch) - BOTTOM_LINES, 1);
-}
+/* A screen narrower than this leaves columns out of wide tables, to have room for the names. */
+#define WIDE_SCREEN 120
 
 static void draw_title(const struct watch *watch)
 {
-	const struct player *player = &watch->player;
-	const struct interval *frame = &player->frame;
-	const char *joint = "";
+	const struct interval *frame = &watch->frame;
+	__autofree char *ops = NULL;
 
-	screen_line(0, LOOK_STRONG, false);
-	draw_text("iolat  %s  %s  ", format_moment(frame->end_ns).text,
-		  frame->kind == INTERVAL_CUMULATIVE ? "so far" : format_span(frame->span_ns).text);
-	if (player->paused)
-		draw_text("PAUSED  ");
-	draw_text("op %s", watch->lens.ops == BLOCK_OPS ? "all" : "");
-	for_each_op(op, watch->lens.ops == BLOCK_OPS ? 0 : watch->lens.ops) {
-		draw_text("%s%s", joint, op_table[op].name);
-		joint = ",";
-	}
-	draw_text("  phase %s  sort %s", phase_table[watch->lens.phase].name,
-		  gauge_table[watch->lens.order].name);
+	for_each_op(op, watch->ops)
+		text_append(&ops, "%s%s", ops ? "," : "", op_table[op].name);
+	screen_line(0, A_BOLD, "iolat  %s  %s  %sop %s  phase %s  sort %s",
+		    format_moment(frame->end_ns).text,
+		    frame->kind == INTERVAL_CUMULATIVE ? "so far" :
+							 format_span(frame->span_ns).text,
+		    watch->paused ? "PAUSED  " : "", watch->ops == BLOCK_OPS ? "all" : ops,
+		    phase_table[watch->phase].name, gauge_table[watch->order].name);
 }
 
-static void draw_finding(const struct player *player)
+/* The worst incident at the time of the frame, or else the worst of all, or NULL. */
+static const struct finding *finding_at(const struct findings *findings,
+					const struct interval *frame)
 {
-	const struct finding *finding = player_finding(player);
-	const struct findings *findings = &player->findings;
+	for_each_item(finding, findings->list, findings->nr_incidents)
+		if (findings_cover(findings, finding, frame))
+			return finding;
+	return findings->nr_incidents ? findings->list : NULL;
+}
 
-	screen_line(1, finding || player->frame.uncounted ? LOOK_ALARM : LOOK_PLAIN, false);
-	if (player->frame.uncounted) {
-		draw_text("Nothing is being counted: the module is %s.",
-			  player->source->module_version ? "switched off" : "not loaded");
+static void draw_finding(const struct watch *watch)
+{
+	const struct findings *findings = &watch->findings;
+	const struct finding *finding = finding_at(findings, &watch->frame);
+
+	if (watch->frame.uncounted) {
+		screen_line(1, LOOK_ALARM, "Nothing is being counted: the module is %s.",
+			    watch->source->module_version ? "switched off" : "not loaded");
 	} else if (finding) {
 		__autofree char *culprit = cgroup_short_name(finding->culprit ?: "");
+		struct number place = format_number(", 1 of %zu", findings->nr_incidents);
 
-		draw_text("Why (%s%s%s, %s", cause_table[finding->cause].name, *culprit ? " " : "",
-			  culprit, format_clock("%T", finding->start_ns).text);
-		if (findings->nr_incidents > 1)
-			draw_text(", 1 of %zu", findings->nr_incidents);
-		draw_text("): %s", finding->summary);
+		screen_line(1, LOOK_ALARM, "Why (%s%s%s, %s%s): %s",
+			    cause_table[finding->cause].name, *culprit ? " " : "", culprit,
+			    format_clock("%T", finding->start_ns).text,
+			    findings->nr_incidents > 1 ? place.text : "", finding->summary);
 	} else if (findings->end_ns) {
-		draw_text("Why: no incident from %s to %s%s",
-			  format_clock("%T", findings->start_ns).text,
-			  format_clock("%T", findings->end_ns).text,
-			  findings->remarks.count ? "; w says what was not checked" : "");
+		screen_line(1, A_NORMAL, "Why: no incident from %s to %s%s",
+			    format_clock("%T", findings->start_ns).text,
+			    format_clock("%T", findings->end_ns).text,
+			    findings->remarks.count ? "; w says what was not checked" : "");
 	}
 }
 
-/* Returns the number of lines that the whole has. */
-static size_t draw_devices(struct watch *watch)
+/* The pane has @count lines, and shows those from @first on. */
+static void draw_status(const struct watch *watch, int first, int count)
 {
-	size_t height = draw_page_height(watch), cursor = watch_cursor(watch);
-	size_t count = watch->board.count, first = watch->first_line;
+	const struct disk *disk = watch->entry ? watch->entry->disk : NULL;
+	int end = MIN(first + pane_height(watch), count);
+	__autofree char *text = NULL;
 
-	first = MIN(MIN(first, cursor), count - MIN(count, height));
-	watch->first_line = cursor >= first + height ? cursor - height + 1 : first;
-	draw_list(watch, TOP_LINES, watch->first_line, height);
-	if (!count) {
-		screen_line(page_top(watch), LOOK_PLAIN, false);
-		draw_text(*watch->lens.filter ? "No device matches the filter." : "No devices.");
-	}
-	return count;
+	if (first || end < count)
+		text_append(&text, "%d-%d of %d.  ", first + 1, end, count);
+	if (*watch->filter && !watch->typing)
+		text_append(&text, "Filter: %s  ", watch->filter);
+	if (watch->notice_until_ns)
+		text_append(&text, "%s", watch->notices[0]);
+	else if (disk && watch->tracks[disk->index].peer_factor && watch->pane == PANE_LIST)
+		text_append(&text, "%s takes %" PRIu64 " times as long as its peers.", disk->label,
+			    watch->tracks[disk->index].peer_factor);
+	screen_line(LINES - BOTTOM_LINES, watch->notice_until_ns ? LOOK_WARNING : A_NORMAL, "%s",
+		    text ?: "");
+}
+
+static void draw_devices(struct watch *watch)
+{
+	int height = pane_height(watch), count = (int)watch->nr_lines;
+	int first = MIN(MIN(watch->first_line, watch->cursor), MAX(count - height, 0));
+
+	watch->first_line = MAX(first, watch->cursor - height + 1);
+	draw_list(watch, watch->first_line, height);
+	if (!count)
+		screen_line(pane_top(watch), A_NORMAL,
+			    *watch->filter ? "No device matches the filter." : "No devices.");
+	draw_status(watch, watch->first_line, count);
 }
 
 static void draw_tabs(const struct watch *watch)
 {
-	const struct board *board = &watch->board;
-	size_t cursor = watch_cursor(watch);
+	__autofree char *tabs = NULL;
 
-	if (!pane_is_of_device(watch->pane)) {
-		screen_line(TOP_LINES, LOOK_BAR, false);
-		draw_text(" %s", pane_names[watch->pane]);
-		return;
-	}
-	draw_list(watch, TOP_LINES, cursor,
-		  board->count && board->lines[cursor].entry == watch_entry(watch));
-	screen_line(page_top(watch) - 1, LOOK_BAR, false);
+	if (!pane_is_of_device(watch->pane))
+		return screen_line(TOP_LINES, A_REVERSE, " %s", pane_table[watch->pane].name);
+	draw_list(watch, watch->cursor,
+		  watch->nr_lines && watch->lines[watch->cursor]->entry == watch->entry);
 	for (enum pane pane = PANE_HISTOGRAM; pane_is_of_device(pane); pane++)
-		draw_text(pane == watch->pane ? " [%d %s]" : "  %d %s ", pane, pane_names[pane]);
-	draw_text("  of %s", watch->chosen->label);
+		text_append(&tabs, pane == watch->pane ? " [%d %s]" : "  %d %s ", pane,
+			    pane_table[pane].name);
+	screen_line(pane_top(watch) - 1, A_REVERSE, "%s  of %s", tabs, watch->chosen->label);
+}
+
+static char *pane_text(struct watch *watch)
+{
+	const struct pane_info *pane = &pane_table[watch->pane];
+	char *text = NULL;
+	size_t size;
+	struct view view = { .out = must(open_memstream(&text, &size)),
+			     .omitted = COLS < WIDE_SCREEN ? pane->omitted : NULL };
+
+	if (watch->entry || !pane_is_of_device(watch->pane) || watch->pane == PANE_HEAT)
+		pane->print(watch, &view);
+	else
+		fputs("Nothing is known of the device in this interval.\n", view.out);
+	fclose(view.out);
+	return must(text);
 }
 
 /* Where to break a sentence. Bytes are never fewer than columns, so the part before it fits. */
@@ -121,87 +129,47 @@ static char *break_in(char *line, int width)
 	return space && space > line + strspn(line, " ") ? space : NULL;
 }
 
-struct text_line {
-	const char *text;
-	int indent;
-};
-
-/* Cuts @text into allocated lines. Sentences are wrapped, while tables scroll sideways. */
-static struct text_line *split_lines(char *text, bool wrap, size_t *count)
+/* Sentences are wrapped, while tables scroll sideways. */
+static void draw_page(struct watch *watch)
 {
-	struct text_line *lines = NULL;
+	__autofree char *text = pane_text(watch);
+	int height = pane_height(watch);
+	char **lines = NULL;
+	size_t count = 0;
 
-	for (char *line; (line = strsep(&text, "\n")) && (text || *line);) {
+	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && (rest || *line);) {
 		for (int indent = 0; line; indent = WRAP_INDENT) {
-			char *space = wrap ? break_in(line, COLS - indent) : NULL;
+			char *space = watch->pane == PANE_WHY ? break_in(line, COLS - indent) :
+								NULL;
 
-			*APPEND(lines, *count) = (struct text_line){ line, indent };
 			if (space)
 				*space++ = '\0';
+			*APPEND(lines, count) =
+				xformat("%*s%s", indent, "", skip_columns(line, watch->scroll_x));
 			line = space;
 		}
 	}
-	return lines;
-}
-
-static size_t draw_page(struct watch *watch)
-{
-	int height = draw_page_height(watch);
-	size_t count = 0;
-	__autofree char *text = pane_text(watch, height);
-	__autofree struct text_line *lines = split_lines(text, watch->pane == PANE_WHY, &count);
-
 	watch->scroll_y = MAX(MIN(watch->scroll_y, (int)count - height), 0);
 	draw_tabs(watch);
-	for (int i = 0; i < height && (size_t)watch->scroll_y + i < count; i++) {
-		screen_line(page_top(watch) + i, LOOK_PLAIN, false);
-		screen_field("", lines[watch->scroll_y + i].indent);
-		screen_text(lines[watch->scroll_y + i].text, watch->scroll_x);
-	}
-	return count;
-}
-
-static void draw_status(const struct watch *watch, size_t first, size_t count)
-{
-	const struct entry *entry = watch_entry(watch);
-	size_t end = MIN(first + draw_page_height(watch), count);
-	uint64_t factor = entry ? board_peer_factor(entry, watch->lens.ops) : 0;
-
-	screen_line(LINES - BOTTOM_LINES, watch->notice_until_ns ? LOOK_WARNING : LOOK_PLAIN,
-		    false);
-	if (first || end < count)
-		draw_text("%zu-%zu of %zu.  ", first + 1, end, count);
-	if (*watch->lens.filter && !watch->typing)
-		draw_text("Filter: %s  ", watch->lens.filter);
-	if (watch->notice_until_ns)
-		draw_text("%s", watch->notices[0]);
-	else if (factor && watch->pane == PANE_LIST)
-		draw_text("%s takes %" PRIu64 " times as long as its peers.", entry->disk->label,
-			  factor);
-}
-
-static void draw_keys(const struct watch *watch)
-{
-	screen_line(LINES - 1, LOOK_BAR, false);
-	if (watch->typing)
-		draw_text("Filter: %s_", watch->lens.filter);
-	else
-		draw_text("? help  %s  o op  p phase  Space %s  w why  q quit",
-			  watch->pane == PANE_LIST ? "Enter open  s sort  / filter" :
-						     "Enter next  Esc back",
-			  watch->player.paused ? "play" : "pause");
+	for (int i = 0; i < MIN(height, (int)count - watch->scroll_y); i++)
+		screen_line(pane_top(watch) + i, A_NORMAL, "%s", lines[watch->scroll_y + i]);
+	draw_status(watch, watch->scroll_y, (int)count);
+	free_strings(lines, count);
 }
 
 void draw_watch(struct watch *watch)
 {
-	size_t count;
-
 	erase();
 	draw_title(watch);
-	draw_finding(&watch->player);
-	count = (watch->pane == PANE_LIST ? draw_devices : draw_page)(watch);
-	draw_status(watch, watch->pane == PANE_LIST ? watch->first_line : (size_t)watch->scroll_y,
-		    count);
-	draw_keys(watch);
+	draw_finding(watch);
+	(watch->pane == PANE_LIST ? draw_devices : draw_page)(watch);
+	if (watch->typing)
+		screen_line(LINES - 1, A_REVERSE, "Filter: %s_", watch->filter);
+	else
+		screen_line(LINES - 1, A_REVERSE,
+			    "? help  %s  o op  p phase  Space %s  w why  q quit",
+			    watch->pane == PANE_LIST ? "Enter open  s sort  / filter" :
+						       "Enter next  Esc back",
+			    watch->paused ? "play" : "pause");
 	refresh();
 }

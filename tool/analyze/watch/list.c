@@ -9,28 +9,22 @@
 #define STATE_WIDTH 6
 #define MIN_HISTORY_WIDTH 7
 
-/* With the space before it. */
-static int width_of(enum gauge gauge)
-{
-	return 1 + (int)statistic_table[gauge_table[gauge].statistic.kind].width;
-}
-
 struct widths {
 	int name;
 	int state;
 	int history;
 };
 
-static const char *state_of(const struct board_line *line)
+static const char *state_of(const struct track *track)
 {
 	static const char *const words[NR_TROUBLES] = {
 		[TROUBLE_WAITS] = "waits",   [TROUBLE_OUTLIERS] = "spikes", [TROUBLE_SLOW] = "slow",
 		[TROUBLE_ERRORS] = "errors", [TROUBLE_STUCK] = "stuck",
 	};
-	const struct sample *sample = line->entry->sample;
+	const struct sample *sample = track->entry->sample;
 
-	if (line->track->trouble)
-		return words[line->track->trouble] ?: sample_state(sample);
+	if (track->trouble)
+		return words[track->trouble] ?: sample_state(sample);
 	if (sample->off)
 		return "off";
 	/* A disk that hangs completes nothing, so without its I/O in flight it would seem idle. */
@@ -40,17 +34,17 @@ static const char *state_of(const struct board_line *line)
 }
 
 /* The widths follow all lines, so that they do not change as the list scrolls. */
-static struct widths widths_of(const struct board *board)
+static struct widths widths_of(const struct watch *watch)
 {
 	struct widths widths = { MIN_NAME_WIDTH, STATE_WIDTH };
 	int room = COLS - MARKS_WIDTH - 2;
 
-	for (size_t i = 0; i < board->count; i++) {
-		widths.name = MAX(widths.name, (int)strlen(board->lines[i].entry->disk->label));
-		widths.state = MAX(widths.state, (int)strlen(state_of(&board->lines[i])));
+	for_each_item(line, watch->lines, watch->nr_lines) {
+		widths.name = MAX(widths.name, (int)strlen((*line)->entry->disk->label));
+		widths.state = MAX(widths.state, (int)strlen(state_of(*line)));
 	}
-	for (enum gauge gauge = 0; gauge < NR_GAUGES; gauge++)
-		room -= width_of(gauge);
+	for_each_item(gauge, gauge_table, NR_GAUGES)
+		room -= 1 + (int)statistic_table[gauge->statistic.kind].width;
 	room -= widths.state;
 	widths.name = MAX(MIN(MIN(widths.name, MAX_NAME_WIDTH), room - MIN_HISTORY_WIDTH),
 			  MIN_NAME_WIDTH);
@@ -58,21 +52,14 @@ static struct widths widths_of(const struct board *board)
 	return widths;
 }
 
-static void draw_right(const char *text, int width)
-{
-	screen_field("", MAX(width - (int)strlen(text), 1));
-	screen_text(text, 0);
-}
-
 /* Each glyph stands for twice the mean of the one before it, from the lowest of the history. */
-static void draw_history(const struct track *track, int width)
+static void spell_history(char *text, const struct track *track, int width)
 {
 	static const char glyphs[] = "_.-=+*#@";
-	char text[HISTORY + 1] = {};
 	float lowest_ns = INFINITY;
 
-	for (size_t i = 0; i < HISTORY; i++)
-		lowest_ns = track->mean_ns[i] > 0 ? fminf(lowest_ns, track->mean_ns[i]) : lowest_ns;
+	for_each_item(ns, &track->mean_ns[0], HISTORY)
+		lowest_ns = *ns > 0 ? fminf(lowest_ns, *ns) : lowest_ns;
 	for (int i = 0; i < width; i++) {
 		float ns = track->mean_ns[width - 1 - i];
 
@@ -81,51 +68,47 @@ static void draw_history(const struct track *track, int width)
 		else
 			text[i] = glyphs[MIN(ilogbf(ns / lowest_ns), (int)sizeof(glyphs) - 2)];
 	}
-	screen_text(text, 0);
 }
 
-static void draw_state(const char *state, const struct widths *widths)
+/* The allocated name and numbers of a line, or with no @entry their titles. */
+static char *figures_of(const struct watch *watch, const struct entry *entry, int name_width)
 {
-	screen_text(" ", 0);
-	screen_field(state, widths->state);
-	screen_field("", !!widths->history);
+	__autofree char *name = text_printable(entry ? entry->disk->label : "device");
+	int excess = (int)text_width(name) - name_width;
+	/* If the name is too long, a '~' replaces its start. */
+	char *text = excess > 0 ? xformat("~%s", skip_columns(name, excess + 1)) : xstrdup(name);
+
+	text_append(&text, "%*s", name_width - (int)text_width(text), "");
+	for_each_item(gauge, gauge_table, NR_GAUGES)
+		text_append(
+			&text, " %*s", (int)statistic_table[gauge->statistic.kind].width,
+			entry ? value_format(board_gauge(watch, entry->sample, gauge->statistic),
+					     false)
+					.text :
+				gauge->name);
+	return text;
 }
 
-static void draw_line(const struct watch *watch, int y, const struct board_line *line,
-		      const struct widths *widths)
+void draw_list(const struct watch *watch, int first, int count)
 {
-	enum trouble trouble = line->track->trouble;
-	bool chosen = line->entry == watch_entry(watch);
+	struct widths widths = widths_of(watch);
+	__autofree char *titles = figures_of(watch, NULL, widths.name);
+	int state_width = widths.history ? widths.state + 1 : 0;
 
-	screen_line(y,
-		    trouble >= TROUBLE_SLOW ? LOOK_ALARM :
-		    trouble		    ? LOOK_WARNING :
-					      LOOK_PLAIN,
-		    chosen && watch->pane == PANE_LIST);
-	screen_text(chosen ? ">" : " ", 0);
-	screen_text(board_peer_factor(line->entry, watch->lens.ops) ? "*" : " ", 0);
-	screen_field(line->entry->disk->label, widths->name);
-	for (enum gauge gauge = 0; gauge < NR_GAUGES; gauge++) {
-		struct value value =
-			board_gauge(&watch->board, line->entry->sample, gauge, &watch->lens);
+	screen_line(TOP_LINES, A_REVERSE, "  %s %-*s%s", titles, state_width, "state",
+		    widths.history >= MIN_HISTORY_WIDTH ? "history" : "");
+	for (int i = 0; i < MIN(count, (int)watch->nr_lines - first); i++) {
+		const struct track *track = watch->lines[first + i];
+		__autofree char *figures = figures_of(watch, track->entry, widths.name);
+		attr_t look = track->trouble >= TROUBLE_SLOW ? LOOK_ALARM : LOOK_WARNING;
+		bool chosen = track->entry == watch->entry;
+		char history[HISTORY + 1] = {};
 
-		draw_right(value_format(value, false).text, width_of(gauge));
+		spell_history(history, track, widths.history);
+		screen_line(TOP_LINES + 1 + i,
+			    (track->trouble ? look : 0) |
+				    (chosen && watch->pane == PANE_LIST ? A_REVERSE : 0),
+			    "%c%c%s %-*s%s", chosen ? '>' : ' ', track->peer_factor ? '*' : ' ',
+			    figures, state_width, state_of(track), history);
 	}
-	draw_state(state_of(line), widths);
-	draw_history(line->track, widths->history);
-}
-
-void draw_list(const struct watch *watch, int y, size_t first, size_t count)
-{
-	struct widths widths = widths_of(&watch->board);
-
-	screen_line(y, LOOK_BAR, false);
-	screen_field("", MARKS_WIDTH);
-	screen_field("device", widths.name);
-	for (enum gauge gauge = 0; gauge < NR_GAUGES; gauge++)
-		draw_right(gauge_table[gauge].name, width_of(gauge));
-	draw_state("state", &widths);
-	screen_text(widths.history >= MIN_HISTORY_WIDTH ? "history" : "", 0);
-	for (size_t i = first; i < MIN(first + count, watch->board.count); i++)
-		draw_line(watch, ++y, &watch->board.lines[i], &widths);
 }

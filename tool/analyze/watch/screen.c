@@ -9,9 +9,6 @@
 /* A slow link can split the bytes of an arrow key by this much. */
 #define ESCAPE_DELAY_MS 200
 
-/* Where the next text goes. */
-static int row, column;
-
 static _Noreturn void refuse(const char *what)
 {
 	fail("watch needs %s; use 'iolat 1' for lines that scroll", what);
@@ -79,8 +76,8 @@ void screen_open(void)
 	if (has_colors() && !*(getenv("NO_COLOR") ?: "")) {
 		start_color();
 		use_default_colors();
-		init_pair(LOOK_WARNING, COLOR_YELLOW, -1);
-		init_pair(LOOK_ALARM, COLOR_RED, -1);
+		init_pair(COLOR_YELLOW, COLOR_YELLOW, -1);
+		init_pair(COLOR_RED, COLOR_RED, -1);
 	}
 }
 
@@ -100,64 +97,25 @@ int screen_key(uint64_t due_ns)
 	}
 }
 
-void screen_line(int y, enum look look, bool chosen)
+const char *skip_columns(const char *text, int count)
 {
-	bool coloured = look >= LOOK_WARNING;
-	attr_t attributes = (look == LOOK_STRONG || coloured ? A_BOLD : A_NORMAL) |
-			    (look == LOOK_BAR || chosen ? A_REVERSE : A_NORMAL);
+	wchar_t c;
 
-	attr_set(attributes, coloured && COLORS ? look : 0, NULL);
-	row = y;
-	column = move(y, 0) == OK ? 0 : COLS + 1;
-	if (!column)
-		hline(' ', COLS);
-}
-
-/* An allocated wide copy, in which nothing can act on the terminal. */
-static wchar_t *widen(const char *text)
-{
-	__autofree char *safe = text_printable(text);
-	size_t room = strlen(safe) + 1;
-	wchar_t *wide = must(calloc(room, sizeof(*wide)));
-
-	mbstowcs(wide, safe, room);
-	return wide;
-}
-
-static const wchar_t *skip_columns(const wchar_t *text, int count)
-{
-	while (*text && count > 0)
-		count -= wcwidth(*text++);
+	for (int size; count > 0 && (size = mbtowc(&c, text, MB_CUR_MAX)) > 0; text += size)
+		count -= wcwidth(c);
 	return text;
 }
 
-static void add_wide(const wchar_t *text)
+void screen_line(int y, attr_t look, const char *format, ...)
 {
-	for (; *text && column + wcwidth(*text) <= COLS; text++) {
-		addnwstr(text, 1);
-		column += wcwidth(*text);
-	}
-	if (*text && column <= COLS) {
-		mvaddch(row, COLS - 1, '>');
-		column = COLS + 1;
-	}
-}
+	__autofree char *raw = FORMATTED(format), *text = text_printable(raw);
+	bool fits = (int)text_width(text) <= COLS;
 
-void screen_text(const char *text, int skip)
-{
-	__autofree wchar_t *wide = widen(text);
-
-	add_wide(skip_columns(wide, skip));
-}
-
-void screen_field(const char *text, int width)
-{
-	__autofree wchar_t *wide = widen(text);
-	int excess = wcswidth(wide, SIZE_MAX) - width, end = column + width;
-
-	if (excess > 0)
-		add_wide(L"~");
-	add_wide(skip_columns(wide, excess > 0 ? excess + 1 : 0));
-	while (column < end && column < COLS)
-		add_wide(L" ");
+	if (move(y, 0) == ERR)
+		return;
+	attrset(look);
+	hline(' ', COLS);
+	addnstr(text, fits ? -1 : (int)(skip_columns(text, COLS - 1) - text));
+	if (!fits)
+		mvaddch(y, COLS - 1, '>');
 }

@@ -7,9 +7,13 @@
 
 #include "base/util.h"
 
-#define KEY_ESCAPE 27
+/* The title and the finding are at the top, and the status and the keys at the bottom. */
+#define TOP_LINES 2
+#define BOTTOM_LINES 2
 
-enum look { LOOK_PLAIN, LOOK_STRONG, LOOK_BAR, LOOK_WARNING, LOOK_ALARM };
+/* Each colour is the pair of its own number. Without colours, ncurses ignores the pair. */
+#define LOOK_WARNING (A_BOLD | COLOR_PAIR(COLOR_YELLOW))
+#define LOOK_ALARM (A_BOLD | COLOR_PAIR(COLOR_RED))
 
 /* Exit with advice unless both input and output are a terminal. */
 void screen_check(void);
@@ -18,12 +22,9 @@ void screen_open(void);
 void screen_close(void);
 /* The next key or KEY_RESIZE, or else ERR once the monotonic clock has reached @due_ns. */
 int screen_key(uint64_t due_ns);
-
-/* Begin a line, and fill it with the look of the texts that follow. */
-void screen_line(int y, enum look look, bool chosen);
-/* Add a text, less its first @skip columns. A '>' at the edge of the screen shows that it was cut. */
-void screen_text(const char *text, int skip);
-/* Add a text in exactly @width columns. If it is too long, a '~' replaces its start. */
-void screen_field(const char *text, int width);
+/* Draw a whole line. A '>' at the edge of the screen shows that it was cut. */
+PRINTF(3, 4) void screen_line(int y, attr_t look, const char *format, ...);
+/* What follows the first @count columns of a printable text. */
+const char *skip_columns(const char *text, int count);
 
 #endif
