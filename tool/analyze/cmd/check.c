@@ -26,57 +26,50 @@ static const struct option_def options[] = {
 	{},
 };
 
-/* An error of the source is one more verdict. Returns the module's version, allocated, or NULL. */
-static char *judge_module(struct verdicts *verdicts, const struct module_file *file,
-			  bool *switched_off)
+/* An error of the source is one more verdict. */
+static void judge_host(struct verdicts *verdicts, const struct args *args)
 {
 	struct query query = { .tolerant = true, .sums_only = ALL_PHASES };
+	struct view view = view_for(stdout, args->style);
+	struct module_file file = module_file_read();
 	struct messages messages = {};
 	struct source *source = open_source(&query, &messages);
 	struct interval total = {};
 	bool answers = source && source->ops->total(source, &total) && source->module_version;
-	char *version = answers ? xstrdup(source->module_version) : NULL;
-	struct loaded loaded = { version, messages.error, answers && !total.uncounted };
+	struct loaded loaded = { answers ? source->module_version : NULL, messages.error,
+				 answers && !total.uncounted };
 
-	*switched_off = answers && !loaded.counting;
+	judge_build(verdicts, &file);
+	judge_signature(verdicts, &file);
 	judge_loading(verdicts, &loaded);
-	judge_versions(verdicts, &loaded, file);
+	judge_versions(verdicts, &loaded, &file);
 	if (answers) {
 		struct selection disks = selection_of(&total, source);
 
 		judge_coverage(verdicts, &disks, source->untracked);
 		selection_free(&disks);
 	}
+	judge_units(verdicts, args->max_age_ns ?: DEFAULT_MAX_AGE_NS, answers && !loaded.counting);
+	view_verdicts(&view, verdicts, &file.kernel, loaded.version);
+
 	interval_free(&total);
 	if (source)
 		source->ops->close(source);
 	messages_free(&messages);
-	return version;
+	module_file_free(&file);
 }
 
-static int run(void *data, struct operands operands)
+static int run(void *args, struct operands operands)
 {
-	__autofree char *module_version = NULL;
-	const struct args *args = data;
-	struct view view = view_for(stdout, args->style);
 	struct verdicts verdicts = {};
 	enum verdict_status worst;
-	struct module_file file;
-	bool switched_off;
 
 	if (operands.count)
 		usage_error("check looks at the whole host, and takes no '%s'", operands.words[0]);
 
-	file = module_file_read();
-	judge_build(&verdicts, &file);
-	judge_signature(&verdicts, &file);
-	module_version = judge_module(&verdicts, &file, &switched_off);
-	judge_units(&verdicts, args->max_age_ns ?: DEFAULT_MAX_AGE_NS, switched_off);
-	view_verdicts(&view, &verdicts, &file.kernel, module_version);
-
+	judge_host(&verdicts, args);
 	worst = verdicts_worst(&verdicts)->status;
 	verdicts_free(&verdicts);
-	module_file_free(&file);
 	if (worst == VERDICT_PROBLEM)
 		return EXIT_PROBLEM;
 	return worst == VERDICT_UNKNOWN ? EXIT_UNKNOWN : EXIT_SUCCESS;

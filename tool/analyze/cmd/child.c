@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/tick.h"
-#include "cmd/child.h"
+#include "cmd/analyzer.h"
 
 #define EXIT_NOT_EXECUTABLE 126
 #define EXIT_NOT_FOUND 127

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat diff */
 #include "cmd/analyzer.h"
-#include "cmd/input.h"
 #include "view/results.h"
 
 struct args {
@@ -26,7 +25,6 @@ struct side {
 	struct input_args args;
 	char *range;
 	struct input input;
-	struct report *report;
 };
 
 /* @operand is a file, or FROM..TO in the files of the options. */
@@ -87,6 +85,7 @@ static int run(void *data, struct operands operands)
 	struct report_plan plan = { args->format.ops, .sum = args->sum };
 	unsigned int figures = figures_for(plan.ops, args->format.phase);
 	struct source *before, *after;
+	struct report *reports[2];
 	struct side sides[2];
 
 	if (operands.count < 2)
@@ -106,18 +105,18 @@ static int run(void *data, struct operands operands)
 	    after->start_ns < before->end_ns)
 		fail("the two ranges then overlap; choose ones that are farther apart");
 	select_in_both(before, after, operands.words + 2, operands.count - 2);
-	for (struct side *side = sides; side < sides + 2; side++)
-		side->report = report_arrange(input_total(&side->input), &plan);
+	for (int i = 0; i < 2; i++)
+		reports[i] = report_arrange(input_total(&sides[i].input), &plan);
 
 	input_unlock(&sides[0].input);
 	input_unlock(&sides[1].input);
-	for (struct side *side = sides; side < sides + 2; side++)
-		view_missing(&view, &side->input.total.disks, figures);
-	view_diff(&view, sides[0].report, sides[1].report, &args->format);
-	for (struct side *side = sides; side < sides + 2; side++) {
-		report_free(side->report);
-		input_close(&side->input);
-		free(side->range);
+	for (int i = 0; i < 2; i++)
+		view_missing(&view, &sides[i].input.total.disks, figures);
+	view_diff(&view, reports, &args->format);
+	for (int i = 0; i < 2; i++) {
+		report_free(reports[i]);
+		input_close(&sides[i].input);
+		free(sides[i].range);
 	}
 	return EXIT_SUCCESS;
 }

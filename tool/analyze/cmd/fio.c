@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <json.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -13,6 +14,7 @@
 #include "source/sysfs.h"
 
 #define USUAL_BLOCK_SIZE 4096
+#define FEWEST_READS_FOR_P99 100
 #define EXIT_SIGNAL_BASE 128
 /* A disk that hangs must not keep iolat switched off for ever. */
 #define PATIENCE_NS (2 * NSEC_PER_MINUTE)
@@ -160,6 +162,36 @@ static void spawn(const struct read_load *load, uint64_t span_ns, int out, int e
 	become_fio(load, span_ns);
 }
 
+/* Returns NAN unless there is a positive number at the JSON pointer @path. */
+static double positive_at(json_object *root, const char *path)
+{
+	json_object *value;
+
+	if (!root || json_pointer_get(root, path, &value) || json_object_get_double(value) <= 0)
+		return NAN;
+	return json_object_get_double(value);
+}
+
+const char *fio_report_parse(const char *text, struct round *round)
+{
+	/* fio prints some of its notes before the JSON. */
+	json_object *root = json_tokener_parse(strchrnul(text, '{'));
+	double reads = positive_at(root, "/jobs/0/read/total_ios");
+	double iops = positive_at(root, "/jobs/0/read/iops");
+	double p99_ns = positive_at(root, "/jobs/0/read/lat_ns/percentile/99.000000");
+	bool failed = positive_at(root, "/jobs/0/error") > 0;
+
+	if (!root)
+		return "its report is not JSON";
+	json_object_put(root);
+	if (failed || isnan(reads) || isnan(iops))
+		return failed ? "its report has an error" : "its report has no reads";
+	round->reads = integer_of(reads);
+	round->figure[ROUND_IOPS] = iops;
+	round->figure[ROUND_P99_NS] = reads < FEWEST_READS_FOR_P99 ? NAN : p99_ns;
+	return NULL;
+}
+
 /* Returns what fio wrote to a file, and closes the file. */
 static char *take_text(int fd)
 {
@@ -172,12 +204,22 @@ static char *take_text(int fd)
 	return text;
 }
 
-static struct round result_of(int out, int err)
+struct round fio_run(const struct read_load *load, uint64_t span_ns)
 {
-	__autofree char *report = take_text(out), *errors = take_text(err);
+	int out = memfd_create("out", MFD_CLOEXEC), err = memfd_create("err", MFD_CLOEXEC);
+	__autofree char *report = NULL, *errors = NULL;
+	struct busy_mark before = busy_mark_now();
 	struct round round = {};
 	const char *why;
+	double busy_ns;
 
+	spawn(load, span_ns, out, err);
+	if (sleep_until_tick(monotonic_ns(), span_ns + PATIENCE_NS))
+		fail("fio is two minutes late; the disk may be hanging");
+	busy_ns = busy_ns_between(before, busy_mark_now());
+
+	report = take_text(out);
+	errors = take_text(err);
 	*strchrnul(errors, '\n') = '\0';
 	if (WIFSIGNALED(status))
 		why = strsignal(WTERMSIG(status));
@@ -187,22 +229,6 @@ static struct round result_of(int out, int err)
 		why = fio_report_parse(report, &round);
 	if (why)
 		fail("fio failed: %s", why);
-	return round;
-}
-
-struct round fio_run(const struct read_load *load, uint64_t span_ns)
-{
-	int out = memfd_create("out", MFD_CLOEXEC), err = memfd_create("err", MFD_CLOEXEC);
-	struct busy_mark before = busy_mark_now();
-	struct round round;
-	double busy_ns;
-
-	spawn(load, span_ns, out, err);
-	if (sleep_until_tick(monotonic_ns(), span_ns + PATIENCE_NS))
-		fail("fio is two minutes late; the disk may be hanging");
-	busy_ns = busy_ns_between(before, busy_mark_now());
-
-	round = result_of(out, err);
 	round.figure[ROUND_CPU_NS] = busy_ns / (double)round.reads;
 	return round;
 }

@@ -3,8 +3,6 @@
 #include "analysis/layers.h"
 #include "base/tick.h"
 #include "cmd/analyzer.h"
-#include "cmd/input.h"
-#include "cmd/output.h"
 #include "view/heatmap.h"
 
 #define WATERFALL_LINES 60

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 
 #include "cmd/analyzer.h"
-#include "cmd/input.h"
 #include "cmd/overhead.h"
 #include "source/sysfs.h"
 #include "view/results.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of iolat overhead, which have a file each. */
+/* The parts of iolat overhead. */
 #ifndef IOLAT_TOOL_CMD_OVERHEAD_H
 #define IOLAT_TOOL_CMD_OVERHEAD_H
 

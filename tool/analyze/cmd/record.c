@@ -2,7 +2,6 @@
 /* iolat record */
 #include "base/tick.h"
 #include "cmd/analyzer.h"
-#include "cmd/recorder.h"
 
 struct args {
 	const char *output;
@@ -33,18 +32,16 @@ static int run(void *data, struct operands operands)
 	struct schedule schedule = take_schedule(&operands);
 	struct query query = { .fsync = args->fsync ? FSYNC_ASKED_FOR : FSYNC_IF_POSSIBLE,
 			       .no_files = args->no_files };
-	struct recorder recorder;
 	struct input input;
 
 	if (!args->output || !strcmp(args->output, "-"))
 		usage_error("name the file to record to, as in 'iolat record -o io.db'");
 
 	catch_stop_signals();
-	input_open(&input, recorder_query(query), NULL, operands);
-	recorder_start(&recorder, &input, args->output, args->keep_ns);
+	recorder_open(&input, query, operands, args->output, args->keep_ns);
 	input_start(&input, (struct pace){ schedule.interval_ns }, schedule.count);
-	take_intervals(&input, schedule.count, &recorder, NULL);
-	recorder_finish(&recorder);
+	take_intervals(&input, schedule.count, NULL);
+	recorder_finish();
 	return input_close(&input);
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat report: choosing what goes on the page, within its size limit. */
 #include "cmd/analyzer.h"
-#include "cmd/input.h"
-#include "cmd/output.h"
 #include "view/heatmap.h"
 #include "view/page.h"
 
@@ -31,6 +29,7 @@ static const struct option_def options[] = {
 
 struct job {
 	struct page page;
+	struct findings findings;
 	uint64_t *moments; /* the times around which the page keeps the recorded intervals */
 	size_t nr_moments;
 	uint64_t reach_ns;
@@ -48,7 +47,7 @@ static void spend(struct job *job, size_t bytes)
 static void weigh_column(const struct interval *interval, void *data)
 {
 	struct job *job = data;
-	size_t bytes = page_pack(&job->page.packer, interval, NULL, NULL) + PAGE_WHO_BYTES;
+	size_t bytes = page_pack(&job->page, interval, NULL, NULL) + PAGE_WHO_BYTES;
 
 	job->widest_bytes = MAX(job->widest_bytes, bytes);
 	spend(job, bytes);
@@ -57,16 +56,17 @@ static void weigh_column(const struct interval *interval, void *data)
 static void add_baseline(const struct interval *interval, void *data)
 {
 	struct job *job = data;
+	json_object *finding = json_object_array_get_idx(job->page.findings, job->finding);
 
-	spend(job, page_add_baseline(&job->page, job->finding, interval));
+	spend(job, page_pack(&job->page, interval, finding, "baselineColumn"));
 }
 
 /* They get at most half of the spare bytes. */
 static void add_baselines(struct job *job, struct source *source)
 {
 	for (size_t kept = job->spare_bytes / 2;
-	     job->finding < job->page.findings->count && job->spare_bytes > kept; job->finding++) {
-		const struct finding *finding = &job->page.findings->list[job->finding];
+	     job->finding < job->findings.count && job->spare_bytes > kept; job->finding++) {
+		const struct finding *finding = &job->findings.list[job->finding];
 		struct visit visit = { finding->baseline_start_ns, finding->baseline_end_ns,
 				       .who = true, .on_interval = add_baseline, .data = job };
 
@@ -90,7 +90,7 @@ static void choose_moments(struct job *job, const struct source *source)
 {
 	size_t columns = job->spare_bytes / MAX(job->widest_bytes, 1), each;
 
-	for_each_item(finding, job->page.findings->list, job->page.findings->count) {
+	for_each_item(finding, job->findings.list, job->findings.count) {
 		const uint64_t times[] = { finding->worst_at_ns, finding->figures_start_ns,
 					   finding->figures_end_ns, finding->start_ns,
 					   finding->end_ns };
@@ -120,7 +120,7 @@ static bool wants_detail(const struct interval *interval, void *data)
 static void add_column(const struct interval *interval, void *data)
 {
 	struct job *job = data;
-	size_t bytes = page_add_column(&job->page, interval);
+	size_t bytes = page_pack(&job->page, interval, job->page.columns, NULL);
 
 	if (interval->end_ns <= job->detail_until_ns)
 		spend(job, bytes);
@@ -131,13 +131,13 @@ static void add_columns(struct job *job, struct input *input)
 	struct source *source = input->source;
 	struct page *page = &job->page;
 	/* No column has more latencies than the whole range in one, and most have far fewer. */
-	size_t column_bytes =
-		page_pack(&page->packer, input->total.disks.interval, NULL, NULL) + PAGE_WHO_BYTES;
+	size_t column_bytes = page_pack(page, page->disks->interval, NULL, NULL) + PAGE_WHO_BYTES;
 	struct pace pace = { 0, MIN(MAX(COLUMNS_BYTES / column_bytes, MIN_COLUMNS), SVG_COLUMNS) };
 	struct visit visit = { .own_range = true, .on_interval = weigh_column, .data = job };
 
-	visit.step_ns = page->step_ns = input_start(input, pace, 0);
-	if (page->findings->count) {
+	visit.step_ns = input_start(input, pace, 0);
+	json_add_number(page->data, "step", PAGE_TIME(visit.step_ns));
+	if (job->findings.count) {
 		job->spare_bytes = DATA_BYTES;
 		source->ops->revisit(source, &visit);
 		add_baselines(job, source);
@@ -154,7 +154,6 @@ static int run(void *data, struct operands operands)
 {
 	struct query query = { .who = true, .host = true };
 	struct args *args = data;
-	struct findings findings;
 	struct source *source;
 	struct job job = {};
 	struct input input;
@@ -166,20 +165,17 @@ static int run(void *data, struct operands operands)
 	input_default_to_recording(&args->input);
 	source = input_open(&input, query, &args->input, operands);
 	input_total(&input);
-	findings = diagnose(source);
+	job.findings = diagnose(source);
 
-	page_start(&job.page, &input.total.disks, source, &findings);
+	job.page = page_of(&input.total.disks, source, &job.findings);
 	add_columns(&job, &input);
-	source->ops->revisit(source, &(struct visit){ .own_range = true,
-						      .on_ios = page_add_outliers,
-						      .on_loss = page_add_loss,
-						      .data = &job.page });
+	page_add_outliers(&job.page, source);
 	input_unlock(&input);
 
 	out = output_open(args->output, output_usual_mode(), &source->query);
 	page_finish(&job.page, out);
 	output_close(out);
-	findings_free(&findings);
+	findings_free(&job.findings);
 	return input_close(&input);
 }
 

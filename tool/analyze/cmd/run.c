@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat run */
 #include "cmd/analyzer.h"
-#include "cmd/child.h"
-#include "cmd/output.h"
-#include "cmd/recorder.h"
 #include "cmd/reporting.h"
 
 struct args {
@@ -73,7 +70,6 @@ static int run(void *data, struct operands operands)
 {
 	struct args *args = data;
 	struct query query = reporting_complete(&args->reporting, args->style);
-	struct recorder recorder;
 	struct interval total = {};
 	struct input input;
 	bool passed;
@@ -81,33 +77,27 @@ static int run(void *data, struct operands operands)
 	FILE *out;
 
 	check_files(args);
-	query.warnings = WARN_DISKS;
-	query.patient = true;
 	query.no_files = args->no_files;
 	child_prepare(operands.command);
 	out = args->output ? output_open(args->output, output_usual_mode(), &query) : stderr;
-	input_open(&input, args->recording ? recorder_query(query) : query, NULL, operands);
-	if (args->recording)
-		recorder_start(&recorder, &input, args->recording, 0);
+	recorder_open(&input, query, operands, args->recording, 0);
 
 	status = start(&input, operands.command[0]);
 	if (status) {
+		recorder_finish();
 		/* The recording is new and empty, and would be in the way of the next attempt. */
-		if (args->recording) {
-			recorder_finish(&recorder);
+		if (args->recording)
 			unlink(args->recording);
-		}
 		input_close(&input);
 		return status;
 	}
 
 	/* A reading each second keeps the counts of a disk that is reset or removed meanwhile. */
-	take_intervals(&input, UINT64_MAX, args->recording ? &recorder : NULL, &total);
+	take_intervals(&input, UINT64_MAX, &total);
 	status = child_wait();
 	/* The command's own failure comes before any of iolat's from here on. */
 	failure_status = status ?: EXIT_FAILURE;
-	if (args->recording)
-		recorder_finish(&recorder);
+	recorder_finish();
 	input_unlock(&input);
 
 	passed = print_total(args, input.source, &total, out);

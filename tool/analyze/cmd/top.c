@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat top */
 #include "cmd/analyzer.h"
-#include "cmd/input.h"
 #include "model/containers.h"
 #include "source/blocked.h"
 #include "view/blocked.h"

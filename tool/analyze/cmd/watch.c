@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat watch */
 #include "cmd/analyzer.h"
-#include "cmd/input.h"
 #include "watch/screen.h"
 #include "watch/watch.h"
 

@@ -4,7 +4,7 @@
 
 const report = JSON.parse(document.getElementById("data").textContent);
 const findings = report.why.findings;
-const OPS = report.ops;
+const OPS = Object.keys(report.ops);
 const PHASES = report.phases;
 // fsync is no block I/O, so it is in no sum of ops.
 const BLOCK_OPS = [...OPS.keys()].filter((op) => report.blockOps >> op & 1);
@@ -17,8 +17,11 @@ const deviceOf = (id) => report.devices.find((device) => device.id === id);
 // The time that made an I/O an outlier of that ring.
 const timeOf = (io, ring) => io.total_ns + (ring === "full" ? io.admit_ns : 0);
 
+// Returns nothing for a histogram that repeats that of the total time.
 function unpackHist(number) {
-	const size = number();
+	const size = number() - 1;
+	if (size < 0)
+		return null;
 	const hist = { sum: number(), count: 0, max: 0, indexes: new Uint16Array(size), counts: new Float64Array(size) };
 	for (let i = 0, index = -1, count = 0; i < size; i++) {
 		const change = number();
@@ -42,7 +45,7 @@ function unpackColumn(text) {
 	const unpackOp = () => {
 		const stats = record("op"), first = unpackHist(number);
 		first.max = Math.max(first.max, stats.max);
-		return { ...stats, time: PHASES.map((_, phase) => !phase || number() ? first : unpackHist(number)) };
+		return { ...stats, time: PHASES.map((_, phase) => phase && unpackHist(number) || first) };
 	};
 	const column = { ...record("column"), hosts: report.hosts.map(() => record("host")), samples: {} };
 

@@ -111,7 +111,7 @@ function hostLanes(moments) {
 
 // The lanes follow the menus, so the heading says what they leave out.
 function scopeOf({ op, phase }) {
-	const parts = [op !== "all" && `${report.opPlurals[OPS.indexOf(op)]} only`, phase !== PHASES[0] && `${phase} time`].filter(Boolean);
+	const parts = [op !== "all" && `${report.ops[op]} only`, phase !== PHASES[0] && `${phase} time`].filter(Boolean);
 	return parts.length ? `: ${parts.join(", ")}` : "";
 }
 

@@ -4,8 +4,10 @@
 #include "view/json.h"
 #include "view/results.h"
 
+static const char *const side_names[] = { "before", "after" };
+
+/* One disk on both sides, either of which may be NULL. */
 struct pair {
-	const struct sample *first; /* the first of the sides that is not NULL */
 	const struct sample *side[2];
 };
 
@@ -20,80 +22,64 @@ static bool are_alike(const struct disk *a, const struct disk *b, enum likeness 
 	return (wwid || likeness == SAME_NAME) && (name || likeness == SAME_WWID);
 }
 
+/* The disks of @before, each with its like in @after, and then the others of @after. */
 static struct pair *match(const struct report *before, const struct report *after, size_t *count)
 {
 	__autofree bool *taken = must(calloc(after->count + 1, sizeof(*taken)));
-	struct pair *pairs = must(calloc(before->count + after->count + 1, sizeof(*pairs)));
+	struct pair *pairs = NULL;
 
-	for (*count = 0; *count < before->count; ++*count)
-		pairs[*count] = (struct pair){ before->entries[*count].sample,
-					       { before->entries[*count].sample } };
+	for_each_entry(entry, before)
+		APPEND(pairs, *count)->side[0] = entry->sample;
 	for (int likeness = 0; likeness < NR_LIKENESSES; likeness++) {
-		for (size_t i = 0; i < before->count; i++) {
-			for (size_t n = 0; n < after->count && !pairs[i].side[1]; n++) {
-				if (taken[n] || !are_alike(before->entries[i].disk,
+		for_each_item(pair, pairs, *count) {
+			for (size_t n = 0; n < after->count && !pair->side[1]; n++) {
+				if (taken[n] || !are_alike(pair->side[0]->disk,
 							   after->entries[n].disk, likeness))
 					continue;
-				pairs[i].side[1] = after->entries[n].sample;
+				pair->side[1] = after->entries[n].sample;
 				taken[n] = true;
 			}
 		}
 	}
 	for (size_t n = 0; n < after->count; n++)
 		if (!taken[n])
-			pairs[(*count)++] = (struct pair){ after->entries[n].sample,
-							   { NULL, after->entries[n].sample } };
+			APPEND(pairs, *count)->side[1] = after->entries[n].sample;
 	return pairs;
 }
 
+/* One statistic of one op of a pair. */
 struct figure {
+	const char *device, *op;
 	struct statistic statistic;
 	struct value value[2];
+	double change; /* in percent, or NAN */
 };
 
-#define MAX_FIGURES (MAX_PERCENTILES + NR_OP_STATISTICS)
-
-/* A side that lacks the disk had no I/O on it. Returns the number of figures. */
-static size_t set_figures(struct figure *figures, const struct pair *pair, enum iolat_op op,
-			  const struct diff_format *format)
+/* A side that lacks the disk had no I/O on it. A count has no change, as sides differ in length. */
+static void measure(struct figure *figure, const struct pair *pair, enum iolat_op op)
 {
 	static const struct disk any = { .phases = ALL_PHASES };
 	static const struct sample none = { &any, 1, .figures = ALL_FIGURES, .fsync_span_ns = 1 };
-	struct figure *next = figures;
+	struct value *value = figure->value;
 
-	for (enum statistic_kind kind = 0; kind < NR_OP_STATISTICS; kind++) {
-		for (size_t i = 0; i < (kind == STAT_PERCENTILE ? format->percentiles.count : 1);
-		     i++, next++) {
-			next->statistic = (struct statistic){ kind, format->phase,
-							      format->percentiles.value[i] };
-			for (int side = 0; side < 2; side++)
-				next->value[side] = statistic_value(
-					next->statistic, pair->side[side] ?: &none, BIT(op));
-		}
-	}
-	return next - figures;
+	for (int side = 0; side < 2; side++)
+		value[side] =
+			statistic_value(figure->statistic, pair->side[side] ?: &none, BIT(op));
+	figure->change = value->kind == AS_COUNT || !value->amount ?
+				 NAN :
+				 100 * (value_number(value[1]) / value_number(value[0]) - 1);
 }
 
-/* In percent. A count has none, as the two sides may differ in length. */
-static double change_of(const struct figure *figure)
-{
-	if (figure->value->kind == AS_COUNT || !figure->value->amount)
-		return NAN;
-	return 100 * (value_number(figure->value[1]) / value_number(figure->value[0]) - 1);
-}
-
-static const char *const side_names[] = { "before", "after" };
-
-static void put_figure(struct table *table, const char *name, const char *op,
-		       const struct figure *figure)
+static void put_cells(struct table *table, const struct figure *figure)
 {
 	bool scripted = table->view->style.scripted;
-	double percent = change_of(figure);
-	__autofree char *change = isnan(percent) ? NULL :
-						   xformat("%+.1f%s", percent, scripted ? "" : "%");
+	bool named = scripted || figure->statistic.kind == STAT_COUNT;
+	__autofree char *change = isnan(figure->change) ?
+					  NULL :
+					  xformat("%+.1f%s", figure->change, scripted ? "" : "%");
 
-	TABLE_PUT(table, "device", 0, TEXT(name));
-	TABLE_PUT(table, "op", 0, TEXT(op));
+	TABLE_PUT(table, "device", 0, TEXT(named ? figure->device : ""));
+	TABLE_PUT(table, "op", 0, TEXT(named ? figure->op : ""));
 	TABLE_PUT(table, "", 0, TEXT(statistic_name(figure->statistic).text));
 	for (int side = 0; side < 2; side++)
 		TABLE_PUT(table, side_names[side], 0, figure->value[side]);
@@ -101,71 +87,68 @@ static void put_figure(struct table *table, const char *name, const char *op,
 		  NUMERAL(figure->value->kind != AS_COUNT || scripted ? change : ""));
 }
 
-static void add_rows(struct table *table, const char *name, enum iolat_op op,
-		     const struct figure *figures, size_t count, const struct view *view)
+static void add_row(struct table *table, const struct figure *figure)
 {
-	for (const struct figure *figure = figures; figure < figures + count; figure++) {
-		bool first = figure == figures || view->style.scripted;
-		bool is_rate = figure->value->kind >= AS_RATE;
+	const struct value *value = figure->value;
+	bool is_rate = value->kind >= AS_RATE;
+	bool tells = figure->statistic.kind == STAT_COUNT || value->kind == AS_TIME ||
+		     value_number(value[0]) > 0 || value_number(value[1]) > 0;
 
-		/* A script may judge every line's change as one of latency, so it gets no rates. */
-		if (is_rate && view->style.scripted)
-			continue;
-		if (!first && figure->value->kind != AS_TIME &&
-		    !(value_number(figure->value[0]) > 0) && !(value_number(figure->value[1]) > 0))
-			continue;
-		/* A smaller change can be just the width of one bucket, so it is not marked. */
-		table_row(table, (is_rate ? -1 : 1) * change_of(figure) > 10);
-		put_figure(table, first ? name : "", first ? op_table[op].name : "", figure);
-	}
+	/* A script may judge every line's change as one of latency, so it gets no rates. */
+	if (table->view->style.scripted ? is_rate : !tells)
+		return;
+	/* A smaller change can be just the width of one bucket, so it is not marked. */
+	table_row(table, (is_rate ? -1 : 1) * figure->change > 10);
+	put_cells(table, figure);
 }
 
-static void add_json(json_object *parent, enum iolat_op op, const struct figure *figures,
-		     size_t count)
+static void add_json(json_object *of_op, const struct figure *figure)
 {
-	json_object *of_op = json_add(parent, op_table[op].name, json_object_new_object());
+	json_object *object =
+		json_add(of_op, statistic_name(figure->statistic).text, json_object_new_object());
 
-	for (const struct figure *figure = figures; figure < figures + count; figure++) {
-		json_object *object = json_add(of_op, statistic_name(figure->statistic).text,
-					       json_object_new_object());
+	for (int side = 0; side < 2; side++) {
+		struct value value = figure->value[side];
+		double number = value_number(value);
 
-		for (int side = 0; side < 2; side++) {
-			struct value value = figure->value[side];
-			double number = value_number(value);
-
-			if (value.kind >= AS_RATE && !isnan(number))
-				json_add(object, side_names[side], json_object_new_double(number));
-			else
-				json_add_if_known(object, side_names[side], !isnan(number),
-						  value.amount);
-		}
-		if (!isnan(change_of(figure)))
-			json_add(object, "change_percent",
-				 json_object_new_double(change_of(figure)));
+		if (value.kind >= AS_RATE && !isnan(number))
+			json_add(object, side_names[side], json_object_new_double(number));
+		else
+			json_add_if_known(object, side_names[side], !isnan(number), value.amount);
 	}
+	if (!isnan(figure->change))
+		json_add(object, "change_percent", json_object_new_double(figure->change));
 }
 
 static void add_pair(struct table *table, json_object *devices, const struct pair *pair,
-		     const struct view *view, const struct diff_format *format)
+		     const struct diff_format *format)
 {
-	const struct sample *first = pair->first, *last = pair->side[1] ?: first;
-	__autofree char *name = strcmp(first->disk->label, last->disk->label) &&
-						!view->style.scripted ?
-					xformat("%s > %s", first->disk->label, last->disk->label) :
-					xstrdup(last->disk->label);
+	const struct sample *first = pair->side[0] ?: pair->side[1], *last = pair->side[1] ?: first;
+	bool renamed = strcmp(first->disk->label, last->disk->label) &&
+		       !table->view->style.scripted;
+	__autofree char *both = xformat("%s > %s", first->disk->label, last->disk->label);
 	json_object *object = json_add(devices, NULL, json_object_new_object());
-	struct figure figures[MAX_FIGURES];
 
 	json_add_text(object, "name", last->disk->label);
 	json_add_text(object, "name_before", pair->side[0] ? first->disk->label : NULL);
 	json_add_text(object, "wwid", last->disk->wwid);
 	for_each_op(op, format->ops & (sample_ops(first) | sample_ops(last))) {
-		size_t count = set_figures(figures, pair, op, format);
+		struct figure figure = { renamed ? both : last->disk->label, op_table[op].name };
+		json_object *of_op = json_add(object, figure.op, json_object_new_object());
+		bool idle = sample_is_idle(first, BIT(op)) && sample_is_idle(last, BIT(op));
 
-		add_json(object, op, figures, count);
-		if (!view->style.json &&
-		    (!sample_is_idle(first, BIT(op)) || !sample_is_idle(last, BIT(op))))
-			add_rows(table, name, op, figures, count, view);
+		for (enum statistic_kind kind = 0; kind < NR_OP_STATISTICS; kind++) {
+			for_each_item(percentile, &format->percentiles.value[0],
+				      kind == STAT_PERCENTILE ? format->percentiles.count : 1) {
+				figure.statistic =
+					(struct statistic){ kind, format->phase, *percentile };
+				measure(&figure, pair, op);
+				if (table->view->style.json)
+					add_json(of_op, &figure);
+				else if (!idle)
+					add_row(table, &figure);
+			}
+		}
 	}
 }
 
@@ -186,16 +169,15 @@ static void remark_on_side(const struct view *view, const struct report *report,
 	}
 }
 
-void view_diff(struct view *view, const struct report *before, const struct report *after,
-	       const struct diff_format *format)
+void view_diff(struct view *view, struct report *const sides[2], const struct diff_format *format)
 {
 	json_object *root = must(json_object_new_object()), *devices;
 	struct table table = { view };
-	size_t count;
-	__autofree struct pair *pairs = match(before, after, &count);
+	size_t count = 0;
+	__autofree struct pair *pairs = match(sides[0], sides[1], &count);
 
 	for (int side = 0; side < 2; side++) {
-		const struct interval *interval = (side ? after : before)->interval;
+		const struct interval *interval = sides[side]->interval;
 
 		json_add_range(json_add(root, side_names[side], json_object_new_object()), interval,
 			       interval->span_ns);
@@ -203,19 +185,17 @@ void view_diff(struct view *view, const struct report *before, const struct repo
 			view_range(view, side ? "After: " : "Before:", interval);
 	}
 	devices = json_add(root, "devices", json_object_new_array());
-	if (!view->style.json) {
-		table_unprinted_row(&table);
-		put_figure(&table, "", "",
-			   &(struct figure){ .value = { NUMERAL(NULL), NUMERAL(NULL) } });
-	}
-	for (size_t i = 0; i < count; i++)
-		add_pair(&table, devices, &pairs[i], view, format);
+	for_each_item(pair, pairs, count)
+		add_pair(&table, devices, pair, format);
 
-	if (view->style.json)
-		json_print(json_object_get(root), view->out);
-	else
+	if (view->style.json) {
+		json_print(root, view->out);
+	} else {
+		table_unprinted_row(&table);
+		put_cells(&table, &(struct figure){ .value = { NUMERAL(NULL), NUMERAL(NULL) } });
 		table_print(&table);
-	json_object_put(root);
+		json_object_put(root);
+	}
 	for (int side = 0; side < 2; side++)
-		remark_on_side(view, side ? after : before, side, format->ops);
+		remark_on_side(view, sides[side], side, format->ops);
 }

@@ -3,26 +3,36 @@
 #ifndef IOLAT_TOOL_VIEW_PAGE_H
 #define IOLAT_TOOL_VIEW_PAGE_H
 
-#include "diagnosis/findings.h"
-#include "view/page_column.h"
+#include "view/findings.h"
+
+/* A column names fewer cgroups and processes where they would take more bytes than this. */
+#define PAGE_WHO_BYTES 2048
+/* The page's times are in ms, as JavaScript's numbers are exact only below 2^53. */
+#define PAGE_TIME(ns) ((ns) / NSEC_PER_MSEC)
 
 struct page {
-	struct page_packer packer;
-	const struct findings *findings;
-	uint64_t step_ns; /* the caller sets this */
-	struct json_object *data, *columns, *finding_list, *losses;
+	const struct selection *disks; /* of the whole range */
+	bool *has_lane; /* by the index of the disk */
+	const struct disk **hosts; /* a selected disk of each host */
+	size_t nr_hosts;
+	json_object *data, *columns, *findings; /* the first holds the others, and the next two */
+	json_object *records; /* the names of the numbers in each kind of record */
+	json_object *owners; /* the cgroups and processes that the columns refer to */
+	json_object *owner_numbers; /* from the JSON of each of those to its place */
+	FILE *out; /* the column that is being packed */
 	struct io_list outliers[IOLAT_NR_RINGS]; /* the slowest of each ring */
 };
 
-/* @disks are those of the whole range of @source. They and @findings must outlive the page. */
-void page_start(struct page *page, const struct selection *disks, const struct source *source,
-		const struct findings *findings);
-/* These return the bytes that they add. Columns come in order, while a baseline can be at any time. */
-size_t page_add_column(struct page *page, const struct interval *interval);
-size_t page_add_baseline(struct page *page, size_t finding, const struct interval *interval);
-/* These are callbacks for a visit. The page's readers do not see stderr, so it names damage itself. */
-void page_add_outliers(struct io_list *list, void *page);
-void page_add_loss(uint64_t from_ns, uint64_t to_ns, void *page);
+/* @disks are those of the whole range of @source, and must outlive the page. */
+struct page page_of(const struct selection *disks, const struct source *source,
+		    const struct findings *findings);
+/* The host's place in the page's list, or the length of that list if the host is not in it. */
+size_t page_host_number(const struct page *page, const char *host);
+/* Add a column to @parent, unless that is NULL. Returns its bytes, with those of any new names. */
+size_t page_pack(struct page *page, const struct interval *interval, json_object *parent,
+		 const char *key);
+/* Call this last. The page's readers do not see stderr, so it also names the damage seen so far. */
+void page_add_outliers(struct page *page, struct source *source);
 /* Write the page, and free it. */
 void page_finish(struct page *page, FILE *out);
 

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Packing intervals into the columns of the report's page. A column is a string of numbers, which
+ * form records. The page is told the names of each record's numbers, so a new one is added only here.
+ */
 #include "analysis/layers.h"
 #include "analysis/waits.h"
 #include "model/blocked.h"
 #include "model/busiest.h"
 #include "model/merge.h"
-#include "view/json.h"
-#include "view/page_column.h"
+#include "view/page.h"
 
 /* The most processes that a column names, and about how many digits an entry's figures take. */
 #define MAX_PROCESSES 32
@@ -36,14 +39,14 @@ struct named {
 };
 
 /* The first record of a kind also gives the page its names. Adding 1 turns UNKNOWN into 0. */
-static void put_record(const struct page_packer *packer, const char *kind, const struct named *list)
+static void put_record(const struct page *page, const char *kind, const struct named *list)
 {
 	json_object *names = NULL;
 
-	if (!json_object_object_get(packer->records, kind))
-		names = json_add(packer->records, kind, json_object_new_array());
+	if (!json_object_object_get(page->records, kind))
+		names = json_add(page->records, kind, json_object_new_array());
 	for (; list->name; list++) {
-		put_number(packer->out, list->value + 1);
+		put_number(page->out, list->value + 1);
 		if (names)
 			json_add_text(names, NULL, list->name);
 	}
@@ -57,10 +60,9 @@ static void put_hist(FILE *out, const struct hist *hist)
 {
 	uint64_t next = 0, previous = 0;
 
-	put_number(out, hist->nr_buckets);
 	put_number(out, hist->sum_ns);
-	for (size_t i = 0; i < hist->nr_buckets; i++) {
-		uint64_t count = hist->buckets[i].count, gap = hist->buckets[i].index - next;
+	for_each_item(bucket, hist->buckets, hist->nr_buckets) {
+		uint64_t count = bucket->count, gap = bucket->index - next;
 		uint64_t change = count < previous ? 4 * (previous - count) + 2 :
 						     4 * (count - previous);
 
@@ -72,30 +74,17 @@ static void put_hist(FILE *out, const struct hist *hist)
 	}
 }
 
-static bool hists_are_equal(const struct hist *a, const struct hist *b)
-{
-	return a->sum_ns == b->sum_ns && a->nr_buckets == b->nr_buckets &&
-	       (!a->nr_buckets ||
-		!memcmp(a->buckets, b->buckets, a->nr_buckets * sizeof(*a->buckets)));
-}
-
-/* Room for every word of struct op_stats, which is more than its counters take. */
-#define MAX_OP_FIGURES (sizeof(struct op_stats) / sizeof(uint64_t))
-
-static void put_op(const struct page_packer *packer, const struct sample *sample, enum iolat_op op)
+static void put_op(const struct page *page, const struct sample *sample, enum iolat_op op)
 {
 	const struct op_stats *stats = &sample->op[op];
-	struct named record[MAX_OP_FIGURES] = {
-		{ "phases", sample_phases(sample, op) },
-		{ "max", op_longest_ns(stats, IOLAT_PHASE_TOTAL) },
-		{ "waited", judge_waits(sample, op) != WAIT_NONE },
-		{ "limited", stats->waits.limited_count > 0 },
-	};
-	struct named *next = record;
-	FILE *out = packer->out;
+	const struct hist *total = &stats->time[IOLAT_PHASE_TOTAL];
+	/* It has room for every word of the stats, which is more than their counters take. */
+	struct named record[sizeof(*stats) / sizeof(uint64_t)] = {}, *next = record;
 
-	while (next->name)
-		next++;
+	*next++ = (struct named){ "phases", sample_phases(sample, op) };
+	*next++ = (struct named){ "max", op_longest_ns(stats, IOLAT_PHASE_TOTAL) };
+	*next++ = (struct named){ "waited", judge_waits(sample, op) != WAIT_NONE };
+	*next++ = (struct named){ "limited", stats->waits.limited_count > 0 };
 	for_each_counter(counter) {
 		/* The page learns from "phases" whether the waits are known. */
 		bool known = !(counter->figures & ~(sample->figures | WAIT_FIGURES));
@@ -104,15 +93,17 @@ static void put_op(const struct page_packer *packer, const struct sample *sample
 			*next++ = (struct named){ counter->page_key,
 						  known ? counter_get(counter, stats) : UNKNOWN };
 	}
-	put_record(packer, "op", record);
-	put_hist(out, &stats->time[IOLAT_PHASE_TOTAL]);
-	/* Where nothing waited, the full time need not repeat the total. */
-	for_each_phase(phase, ~TOTAL_PHASE) {
-		bool same = hists_are_equal(&stats->time[phase], &stats->time[IOLAT_PHASE_TOTAL]);
+	put_record(page, "op", record);
+	/* Each phase begins with 1 more than its buckets, or is just 0 if it repeats the total. */
+	for_each_item(time, &stats->time[0], IOLAT_NR_ALL_PHASES) {
+		size_t size = time->nr_buckets * sizeof(*time->buckets);
+		bool repeats = time != total && time->sum_ns == total->sum_ns &&
+			       time->nr_buckets == total->nr_buckets &&
+			       (!size || !memcmp(time->buckets, total->buckets, size));
 
-		put_number(out, same);
-		if (!same)
-			put_hist(out, &stats->time[phase]);
+		put_number(page->out, repeats ? 0 : time->nr_buckets + 1);
+		if (!repeats)
+			put_hist(page->out, time);
 	}
 }
 
@@ -121,7 +112,7 @@ static bool may_hide_stuck_io(const struct sample *sample)
 	return !inflight_is_sure(&sample->inflight) || sample->inflight.has_gaps;
 }
 
-static void put_sample(const struct page_packer *packer, const struct sample *sample)
+static void put_sample(const struct page *page, const struct sample *sample)
 {
 	const struct named record[] = {
 		{ "id", sample->disk->index },
@@ -135,36 +126,36 @@ static void put_sample(const struct page_packer *packer, const struct sample *sa
 		{},
 	};
 
-	put_record(packer, "sample", record);
+	put_record(page, "sample", record);
 	for_each_op(op, sample->placeholder ? 0 : ALL_OPS)
-		put_op(packer, sample, op);
+		put_op(page, sample, op);
 }
 
 /*
  * The number of selected disks that have no lane and may hide stuck I/O. A disk with no sample did
  * not exist then, except in format 1, which has no samples of idle disks and no optional figures.
  */
-static size_t count_unsure(const struct page_packer *packer, const struct interval *interval)
+static size_t count_unsure(const struct page *page, const struct interval *interval)
 {
 	bool lists_idle = false;
 	size_t count = 0;
 
 	for (size_t i = 0; i < interval->nr_samples; i++)
 		lists_idle |= interval->samples[i].figures;
-	for_each_entry(entry, packer->disks) {
+	for_each_entry(entry, page->disks) {
 		const struct sample *sample = interval_find(interval, entry->disk);
 
-		if (entry->selected && !packer->has_lane[entry->disk->index])
+		if (entry->selected && !page->has_lane[entry->disk->index])
 			count += sample ? may_hide_stuck_io(sample) : !lists_idle;
 	}
 	return count;
 }
 
-size_t page_host_number(const struct page_packer *packer, const char *host)
+size_t page_host_number(const struct page *page, const char *host)
 {
 	size_t i = 0;
 
-	while (host && i < packer->nr_hosts && strcmp(packer->hosts[i]->host, host) != 0)
+	while (host && i < page->nr_hosts && strcmp(page->hosts[i]->host, host) != 0)
 		i++;
 	return i;
 }
@@ -179,9 +170,9 @@ static struct series pressure_of(const struct interval *interval, const char *ho
 }
 
 /* Times are in CPU ticks or in microseconds. What was not measured has a span of 0. */
-static void put_host(const struct page_packer *packer, const struct interval *interval, size_t host)
+static void put_host(const struct page *page, const struct interval *interval, size_t host)
 {
-	const char *name = host_prefix(packer->hosts[host]);
+	const char *name = host_prefix(page->hosts[host]);
 	struct series io = pressure_of(interval, name, "io"),
 		      cpu = pressure_of(interval, name, "cpu");
 	struct series memory = pressure_of(interval, name, "memory");
@@ -189,10 +180,10 @@ static void put_host(const struct page_packer *packer, const struct interval *in
 	struct who_cover cover = {};
 
 	for (size_t i = 0; i < interval->cpus.count; i++)
-		if (page_host_number(packer, interval->cpus.hosts[i].host) == host)
+		if (page_host_number(page, interval->cpus.hosts[i].host) == host)
 			cpus = interval->cpus.hosts[i];
 	for (size_t i = 0; i < interval->who.nr_covers; i++)
-		if (page_host_number(packer, interval->who.covers[i].host) == host)
+		if (page_host_number(page, interval->who.covers[i].host) == host)
 			cover = interval->who.covers[i];
 
 	const struct named record[] = {
@@ -218,65 +209,67 @@ static void put_host(const struct page_packer *packer, const struct interval *in
 		{},
 	};
 
-	put_record(packer, "host", record);
+	put_record(page, "host", record);
 }
 
-static void add_name(json_object *owner, const char *key, const char *name)
-{
-	if (name)
-		json_add_text(owner, key, name);
-}
-
-/* A remainder has no name. */
-static json_object *owner_of(const struct page_packer *packer, const struct who *who)
+/* It has only the names that are known, so a remainder has none. */
+static json_object *owner_of(const struct page *page, const struct who *who)
 {
 	json_object *owner = must(json_object_new_object());
 
 	json_add_text(owner, "kind", who_kinds[who->kind]);
-	json_add_number(owner, "host", page_host_number(packer, who->host));
-	if (who->disk)
-		json_add_number(owner, "disk", who->disk->index);
-	if (who->pid)
-		json_add_number(owner, "pid", who->pid);
-	if (who->ppid)
-		json_add_number(owner, "ppid", who->ppid);
-	add_name(owner, "parent", who->parent);
-	add_name(owner, "comm", who->comm);
-	add_name(owner, "role", who->role);
-	add_name(owner, "cgroup", who->cgroup);
-	if (*container_of_cgroup(who->cgroup).title)
-		json_add_container(owner, who->cgroup);
-	add_name(owner, "wait", who->kind == WHO_BLOCKED ? wait_table[who->wait].name : NULL);
-	add_name(owner, "place", who->kind == WHO_FILE ? who->file : who->function);
+	json_add_number(owner, "host", page_host_number(page, who->host));
+	json_add_if_known(owner, "disk", who->disk, who->disk ? who->disk->index : 0);
+	json_add_if_known(owner, "pid", who->pid, who->pid);
+	json_add_if_known(owner, "ppid", who->ppid, who->ppid);
+	json_add_text(owner, "parent", who->parent);
+	json_add_text(owner, "comm", who->comm);
+	json_add_text(owner, "role", who->role);
+	json_add_text(owner, "cgroup", who->cgroup);
+	json_add_container(owner, who->cgroup);
+	json_add_text(owner, "wait", who->kind == WHO_BLOCKED ? wait_table[who->wait].name : NULL);
+	json_add_text(owner, "place", who->kind == WHO_FILE ? who->file : who->function);
+	json_object_object_foreach(owner, key, value)
+		if (!value)
+			json_object_object_del(owner, key);
 	return json_printable(owner);
 }
 
-/* Returns 0 if the page has the name already. It spends six bytes on each <, and one on a comma. */
-static size_t new_name_bytes(const struct page_packer *packer, const struct who *who)
+/*
+ * The bytes that naming the entry adds to the page, which spends six on each <, and one on a comma.
+ * With @number, the name is indeed added, and that gets its place in the list.
+ */
+static size_t name_owner(const struct page *page, const struct who *who, uint64_t *number)
 {
-	json_object *owner = owner_of(packer, who);
+	json_object *owner = owner_of(page, who);
 	const char *text = json_text(owner);
-	size_t bytes = !json_object_object_get(packer->owner_numbers, text);
+	size_t bytes = !json_object_object_get(page->owner_numbers, text);
 
-	for (; bytes && *text; text++)
-		bytes += *text == '<' ? 6 : 1;
+	for (const char *c = text; bytes && *c; c++)
+		bytes += *c == '<' ? 6 : 1;
+	if (number && bytes) {
+		json_add_number(page->owner_numbers, text, json_object_array_length(page->owners));
+		json_add(page->owners, NULL, json_object_get(owner));
+	}
+	if (number)
+		*number = json_object_get_int(json_object_object_get(page->owner_numbers, text));
 	json_object_put(owner);
 	return bytes;
 }
 
 /* The remainders are not counted, since naming fewer would not make them fewer. */
-static bool fits_column(const struct page_packer *packer, const struct who_set *set)
+static bool fits_column(const struct page *page, const struct who_set *set)
 {
 	size_t bytes = 0;
 
-	for (size_t i = 0; i < set->count; i++)
-		if (!who_is_rest(&set->list[i]))
-			bytes += WHO_DIGITS + new_name_bytes(packer, &set->list[i]);
+	for_each_item(who, set->list, set->count)
+		if (!who_is_rest(who))
+			bytes += WHO_DIGITS + name_owner(page, who, NULL);
 	return bytes <= PAGE_WHO_BYTES;
 }
 
 /* As many of the busiest as fit a column. The others are added to the remainders. */
-static struct who_set choose_who(const struct page_packer *packer, const struct who_set *all)
+static struct who_set choose_who(const struct page *page, const struct who_set *all)
 {
 	struct who_set shown = {}, chosen;
 
@@ -292,45 +285,30 @@ static struct who_set choose_who(const struct page_packer *packer, const struct 
 			who.call = NULL;
 		}
 		/* A name that would take half of the room joins the remainder, and evicts no other. */
-		if (new_name_bytes(packer, &who) > PAGE_WHO_BYTES / 2)
+		if (name_owner(page, &who, NULL) > PAGE_WHO_BYTES / 2)
 			who = who_as_rest(&who);
-		if (page_host_number(packer, who.host) < packer->nr_hosts &&
-		    (!who.disk || packer->has_lane[who.disk->index]))
+		if (page_host_number(page, who.host) < page->nr_hosts &&
+		    (!who.disk || page->has_lane[who.disk->index]))
 			who_add(&shown, &who);
 	}
-	chosen = busiest_of(&shown, MAX_PROCESSES);
-	for (size_t processes = MAX_PROCESSES; !fits_column(packer, &chosen);) {
-		processes /= 2;
-		who_set_free(&chosen);
+	for (size_t processes = MAX_PROCESSES;; processes /= 2) {
 		chosen = busiest_of(&shown, processes);
+		if (fits_column(page, &chosen))
+			break;
+		who_set_free(&chosen);
 	}
 	who_set_free(&shown);
 	return chosen;
-}
-
-/* Returns the place of the entry's owner in the page's list, after adding it if it is new. */
-static size_t number_owner(struct page_packer *packer, const struct who *who)
-{
-	json_object *owner = owner_of(packer, who);
-	json_object *number = json_object_object_get(packer->owner_numbers, json_text(owner));
-
-	if (!number) {
-		number = json_object_new_uint64(json_object_array_length(packer->owners));
-		json_add(packer->owner_numbers, json_text(owner), number);
-		json_add(packer->owners, NULL, json_object_get(owner));
-	}
-	json_object_put(owner);
-	return json_object_get_int(number);
 }
 
 /*
  * The thousandths of an entry's dirtied bytes that were not deleted before their writeback. They
  * may be deleted in a later column, so this goes by the whole range if that has the entry.
  */
-static uint64_t kept_share(const struct page_packer *packer, const struct who_set *set,
+static uint64_t kept_share(const struct page *page, const struct who_set *set,
 			   const struct who *who)
 {
-	const struct who_set *whole = &packer->disks->interval->who;
+	const struct who_set *whole = &page->disks->interval->who;
 	const struct who *sum = who_find(whole, who);
 	double net = (double)(sum ? who_net_dirtied(whole, sum) : who_net_dirtied(set, who));
 
@@ -342,10 +320,13 @@ static uint64_t figure_of(const struct who *who, enum who_figure figure)
 	return who->known & BIT(figure) ? who->value[figure] : UNKNOWN;
 }
 
-static void put_who(struct page_packer *packer, const struct who_set *set, const struct who *who)
+/* Returns the bytes of its name, if that is new. */
+static size_t put_who(struct page *page, const struct who_set *set, const struct who *who)
 {
+	uint64_t owner;
+	size_t bytes = name_owner(page, who, &owner);
 	const struct named record[] = {
-		{ "owner", number_owner(packer, who) },
+		{ "owner", owner },
 		{ "nrNew", who->nr_new },
 		{ "nrAtOnce", who->nr_at_once },
 		{ "readBytes", figure_of(who, WHO_READ_BYTES) },
@@ -353,7 +334,7 @@ static void put_who(struct page_packer *packer, const struct who_set *set, const
 		{ "discardBytes", figure_of(who, WHO_DISCARD_BYTES) },
 		{ "dirtiedBytes", figure_of(who, WHO_DIRTIED_BYTES) },
 		{ "cancelledBytes", figure_of(who, WHO_CANCELLED_BYTES) },
-		{ "keptThousandths", kept_share(packer, set, who) },
+		{ "keptThousandths", kept_share(page, set, who) },
 		{ "reads", figure_of(who, WHO_READS) },
 		{ "writes", figure_of(who, WHO_WRITES) },
 		{ "discards", figure_of(who, WHO_DISCARDS) },
@@ -363,73 +344,38 @@ static void put_who(struct page_packer *packer, const struct who_set *set, const
 		{},
 	};
 
-	put_record(packer, "who", record);
+	put_record(page, "who", record);
+	return bytes;
 }
 
 /* A column is its own record, those of the hosts, those of its owners, and then its samples. */
-size_t page_pack(struct page_packer *packer, const struct interval *interval, json_object *parent,
+size_t page_pack(struct page *page, const struct interval *interval, json_object *parent,
 		 const char *key)
 {
-	struct who_set set = choose_who(packer, &interval->who);
+	struct who_set set = choose_who(page, &interval->who);
 	const struct named record[] = {
 		{ "start", PAGE_TIME(interval->start_ns) },
 		{ "end", PAGE_TIME(interval->end_ns) },
 		{ "span", PAGE_TIME(interval->span_ns) },
-		{ "unsure", count_unsure(packer, interval) },
+		{ "unsure", count_unsure(page, interval) },
 		{ "nrWho", set.count },
 		{},
 	};
 	size_t size, other_bytes = strlen("\"\",");
 	__autofree char *text = NULL;
 
-	packer->out = must(open_memstream(&text, &size));
-	put_record(packer, "column", record);
-	for (size_t host = 0; host < packer->nr_hosts; host++)
-		put_host(packer, interval, host);
-	for (size_t i = 0; i < set.count; i++) {
-		other_bytes += new_name_bytes(packer, &set.list[i]);
-		put_who(packer, &set, &set.list[i]);
-	}
-	for (size_t i = 0; i < interval->nr_samples; i++)
-		if (packer->has_lane[interval->samples[i].disk->index])
-			put_sample(packer, &interval->samples[i]);
-	must(fclose(packer->out) ? NULL : text);
+	page->out = must(open_memstream(&text, &size));
+	put_record(page, "column", record);
+	for (size_t host = 0; host < page->nr_hosts; host++)
+		put_host(page, interval, host);
+	for_each_item(who, set.list, set.count)
+		other_bytes += put_who(page, &set, who);
+	for_each_item(sample, interval->samples, interval->nr_samples)
+		if (page->has_lane[sample->disk->index])
+			put_sample(page, sample);
+	must(fclose(page->out) ? NULL : text);
 	if (parent)
 		json_add(parent, key, json_object_new_string(text));
 	who_set_free(&set);
 	return size + other_bytes;
-}
-
-void page_packer_start(struct page_packer *packer, const struct selection *disks, json_object *data)
-{
-	json_object *hosts = json_add(data, "hosts", json_object_new_array());
-
-	*packer = (struct page_packer){
-		.disks = disks,
-		.has_lane = must(calloc(disks->topology.nr_nodes + 1, sizeof(bool))),
-		.records = json_add(data, "records", json_object_new_object()),
-		.owners = json_add(data, "owners", json_object_new_array()),
-		.owner_numbers = must(json_object_new_object()),
-	};
-	for (size_t i = 0; i < disks->interval->nr_samples; i++) {
-		const struct entry *entry =
-			selection_find(disks, disks->interval->samples[i].disk->name);
-
-		if (!entry->selected)
-			continue;
-		packer->has_lane[entry->disk->index] =
-			entry->named ||
-			!sample_is_idle(entry->sample, ALL_OPS | STUCK_BIT | STATE_BIT);
-		if (page_host_number(packer, entry->disk->host) == packer->nr_hosts) {
-			*APPEND(packer->hosts, packer->nr_hosts) = entry->disk;
-			json_add_text(hosts, NULL, entry->disk->host);
-		}
-	}
-}
-
-void page_packer_free(struct page_packer *packer)
-{
-	json_object_put(packer->owner_numbers);
-	free(packer->has_lane);
-	free(packer->hosts);
 }

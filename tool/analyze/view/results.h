@@ -13,8 +13,7 @@ struct diff_format {
 	struct percentiles percentiles;
 };
 
-void view_diff(struct view *view, const struct report *before, const struct report *after,
-	       const struct diff_format *format);
+void view_diff(struct view *view, struct report *const sides[2], const struct diff_format *format);
 
 /* A line for a round that has just ended. JSON has the rounds in the result instead. */
 void view_round(const struct view *view, const struct experiment *experiment, size_t index);
