@@ -44,10 +44,12 @@ build/obj/%.o: %.c VERSION tool/tool.mk | check-core-libraries
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The report's page, with its style and its scripts in place of the lines that name them.
+# Every script is strict.
 build/page.html: $(wildcard tool/analyze/page/*.html tool/analyze/page/*.css tool/analyze/page/*.js)
 	@mkdir -p $(@D)
 	awk -F'"' '/^<(link rel="stylesheet" href|script src)=/ { \
 		tag = /^<link/ ? "style" : "script"; file = "tool/analyze/page/" $$(NF - 1); print "<" tag ">"; \
+		if (tag == "script") print "\"use strict\";"; \
 		while ((getline line <file) > 0) print line; print "</" tag ">"; next } 1' \
 		tool/analyze/page/page.html >$@
 

@@ -24,7 +24,7 @@ export default [
 	js.configs.recommended,
 	...scripts.map(configOf),
 	{
-		languageOptions: { sourceType: "script", globals: globals.browser },
+		languageOptions: { sourceType: "script", globals: globals.browser, parserOptions: { ecmaFeatures: { impliedStrict: true } } },
 		rules: {
 			eqeqeq: "error",
 			"prefer-const": "error",

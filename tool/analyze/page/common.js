@@ -1,33 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 // Formatting text and building elements. Names enter the page only as text nodes, never as markup.
-"use strict";
 
 const byId = (id) => document.getElementById(id);
 const sumOf = (list, valueOf) => list.reduce((sum, item) => sum + valueOf(item), 0);
 const clamp = (value, least, most) => Math.max(Math.min(value, most), least);
 
-function fill(node, attributes, children) {
+// Children may be in lists, and those that are false, empty or 0 are left out.
+function fill(node, attributes, ...children) {
 	for (const [name, value] of Object.entries(attributes))
 		node.setAttribute(name, value);
-	node.append(...children);
+	node.replaceChildren(...children.flat(Infinity).filter(Boolean));
 	return node;
 }
 
-function element(name, attributes, ...children) {
-	return fill(document.createElement(name), attributes, children);
+const element = (name, ...rest) => fill(document.createElement(name), ...rest);
+const shape = (name, ...rest) => fill(document.createElementNS("http://www.w3.org/2000/svg", name), ...rest);
+const show = (id, ...children) => fill(byId(id), {}, children);
+
+// An element of the page that has nothing to say is hidden.
+function showIfAny(id, ...children) {
+	byId(id).hidden = !show(id, children).hasChildNodes();
 }
 
-function shape(name, attributes, ...children) {
-	return fill(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
-}
-
-const tag = (name) => element("b", { class: `tag ${name}` }, name.toUpperCase());
-const swatch = (name) => element("b", { class: `key ${name}` });
+// The attributes of a mark, which page.css paints in the colour of that name.
+const marked = (name, style = "") => ({ class: name, style: `--own: var(--${name}); ${style}` });
+const rect = (name, place) => shape("rect", { ...marked(name), ...place });
+const tag = (name) => element("b", { ...marked(name), class: "tag" }, name.toUpperCase());
+const swatch = (name) => element("b", { ...marked(name), class: "key" });
 // A table's cell that has a figure, with its baseline beneath.
-const against = (texts) => element("div", { class: "against" }, ...texts.map((text) => element("span", {}, text)));
+const against = (texts) => element("div", { class: "against" }, texts.map((text) => element("div", {}, text)));
+const joined = (parts, joint) => parts.filter(Boolean).join(joint);
 
-function tableRow(cell, values, textColumns = []) {
-	return element("tr", {}, ...values.map((value, i) => element(cell, textColumns.includes(i) ? { class: "text" } : {}, value)));
+// The first row has the titles. A cell that is false is left out, as its column is.
+function tableRows(rows, textColumns = []) {
+	return rows.map((row, n) => element("tr", {}, row.filter((value) => value !== false).map((value, i) =>
+		element(n ? "td" : "th", textColumns.includes(i) ? { class: "text" } : {}, value))));
 }
 
 function formatLatency(ns) {
@@ -59,7 +66,7 @@ function formatChange(before, after) {
 
 // What people call a cgroup, given an object that has its "namespace", "pod" and "container".
 const formatCgroup = (path, { namespace, pod, container }) =>
-	path?.startsWith("/") && [namespace, pod, container].filter(Boolean).join("/") || path;
+	path?.startsWith("/") && joined([namespace, pod, container], "/") || path;
 const formatMessage = ({ text, count }) => count > 1 ? `${text} (and ${formatCount(count - 1)} more like it)` : text;
 
 function formatNames(names, most = 4) {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // Reading the heat map's cells and choosing ranges on it, with a pointer or with the keyboard.
-"use strict";
 
 // A pointer that moves by fewer pixels than this has clicked, and not dragged.
 const LEAST_DRAG = 6;

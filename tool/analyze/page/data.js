@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // Unpacking the columns that view/page_column.c packed.
-"use strict";
 
 const report = JSON.parse(document.getElementById("data").textContent);
 const findings = report.why.findings;

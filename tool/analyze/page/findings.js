@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // The findings of "iolat why", in the tool's own words, with their shares and victims, and buttons that lead to each.
-"use strict";
 
 const LEAST_MARGIN = 5000;
 const MOST_VICTIMS = 10;
@@ -36,13 +35,13 @@ function buttonFor(finding, device, { text = device.name, op = finding.op } = {}
 function sharesOf({ shares }) {
 	const colourOf = ({ part }, i) => part === "unexplained" ? "unexplained" : `part${i % NR_COLOURS}`;
 	const nameOfShare = ({ share, part, subject, device, ...names }) =>
-		[share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`, part, subject && `(${formatCgroup(subject, names)})`, device && device !== subject && `on ${device}`].filter(Boolean).join(" ");
+		joined([share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`, part, subject && `(${formatCgroup(subject, names)})`, device && device !== subject && `on ${device}`], " ");
 
-	return shares.length ? [element("div", { class: "shares" },
-		element("div", { class: "stack" }, ...shares.map((each, i) =>
-			element("i", { class: colourOf(each, i), style: `width: ${100 * each.share}%`, title: nameOfShare(each) }))),
+	return shares.length && element("div", { class: "shares" },
+		element("div", { class: "stack" }, shares.map((each, i) =>
+			element("i", { ...marked(colourOf(each, i), `width: ${100 * each.share}%`), title: nameOfShare(each) }))),
 		element("p", { class: "legend" }, element("span", { class: "faint" }, "Added time"),
-			...shares.map((each, i) => element("span", {}, swatch(colourOf(each, i)), ` ${nameOfShare(each)}`))))] : [];
+			shares.map((each, i) => element("span", {}, swatch(colourOf(each, i)), ` ${nameOfShare(each)}`))));
 }
 
 function latencyCells({ op, figure, own, time_ns: ns, baseline_ns: usual }) {
@@ -52,7 +51,7 @@ function latencyCells({ op, figure, own, time_ns: ns, baseline_ns: usual }) {
 }
 
 function blockedCells({ comm, role, wait, file, samples, blocked_ns: ns, blocked_baseline_ns: usual }) {
-	return [`${titleOfProcess(comm ?? "tasks", role)} blocked (${[wait, file, plural(samples, "sample")].filter(Boolean).join(", ")})`,
+	return [`${titleOfProcess(comm ?? "tasks", role)} blocked (${joined([wait, file, plural(samples, "sample")], ", ")})`,
 		...[ns, usual].map((each) => each === null ? "–" : `${formatLatency(each)}/s`), formatChange(usual, ns)];
 }
 
@@ -60,24 +59,19 @@ function blockedCells({ comm, role, wait, file, samples, blocked_ns: ns, blocked
 function victimRows(finding, victim) {
 	const { workload, device, op, figure, samples } = victim, lane = report.devices.find(({ name }) => name === device);
 	return [figure !== "blocked" && latencyCells(victim), samples && blockedCells(victim)].filter(Boolean).map((cells) =>
-		tableRow("td", [formatCgroup(workload, victim) ?? "unknown", lane ? buttonFor(finding, lane, { op }) : device ?? "–", ...cells], [0, 1, 2]));
+		[formatCgroup(workload, victim) ?? "unknown", lane ? buttonFor(finding, lane, { op }) : device ?? "–", ...cells]);
 }
+
+const moreOf = (noun, count) => count > 0 && element("p", { class: "faint" }, `"iolat why -j" has ${plural(count, `more ${noun}`)}.`);
 
 function victimsOf(finding) {
-	const { victims } = finding, nrMore = victims.length - MOST_VICTIMS;
-	return victims.length ? [element("div", { class: "scroll" }, element("table", { class: "victims" },
-		tableRow("th", ["victim", "device", "figure", "time", "baseline", "change"], [0, 1, 2]),
-		...victims.slice(0, MOST_VICTIMS).flatMap((victim) => victimRows(finding, victim)))),
-	...nrMore > 0 ? [element("p", { class: "faint" }, `"iolat why -j" has ${plural(nrMore, "more victim")}.`)] : []] : [];
+	const rows = finding.victims.slice(0, MOST_VICTIMS).flatMap((victim) => victimRows(finding, victim));
+	return finding.victims.length && element("div", { class: "scroll" }, element("table", { class: "victims" },
+		tableRows([["victim", "device", "figure", "time", "baseline", "change"], ...rows], [0, 1, 2])));
 }
 
-function messagesOf({ kernel_messages: messages }) {
-	const nrMore = messages?.length - report.nrQuoted;
-	return [...(messages ?? []).slice(0, report.nrQuoted).map((message) => element("p", { class: "kernel" },
-		`Kernel, ${formatTime(secondOf(Date.parse(message.from)))}: `, element("code", {}, formatMessage(message)))),
-	...nrMore > 0 ? [element("p", { class: "faint" }, `"iolat why -j" has ${plural(nrMore, "more message")}.`)] : []];
-}
-
+const quoteOf = (message) => element("p", { class: "kernel" },
+	`Kernel, ${formatTime(secondOf(Date.parse(message.from)))}: `, element("code", {}, formatMessage(message)));
 const findingTitle = (finding) => `${findings.indexOf(finding) + 1}. ${finding.severity === "notice" ? "notice: " : ""}${finding.cause}`;
 
 function findingItem(finding) {
@@ -86,20 +80,20 @@ function findingItem(finding) {
 		element("p", { class: "when" }, element("b", { class: "cause" }, findingTitle(finding)), element("span", {}, times),
 			buttonFor(finding, finding.device && devices[0], { text: "Show" })),
 		element("p", { class: "summary" }, finding.summary),
-		...finding.details.map((sentence) => element("p", {}, sentence)),
-		...sharesOf(finding),
-		...victimsOf(finding),
-		...messagesOf(finding),
-		...finding.advice ? [element("p", {}, `Advice: ${finding.advice}`)] : [],
-		...devices.length ? [element("p", { class: "touched" }, element("span", { class: "faint" }, "Devices"),
-			...devices.map((device) => buttonFor(finding, device)))] : [],
+		finding.details.map((sentence) => element("p", {}, sentence)),
+		sharesOf(finding),
+		victimsOf(finding), moreOf("victim", finding.victims.length - MOST_VICTIMS),
+		finding.kernel_messages?.slice(0, report.nrQuoted).map(quoteOf), moreOf("message", finding.kernel_messages?.length - report.nrQuoted),
+		finding.advice && element("p", {}, `Advice: ${finding.advice}`),
+		devices.length && element("p", { class: "touched" }, element("span", { class: "faint" }, "Devices"),
+			devices.map((device) => buttonFor(finding, device))),
 		element("p", { class: "faint" }, element("code", {}, finding.command)));
 }
 
 function drawFindings() {
-	byId("findings").append(...findings.map(findingItem));
+	show("findings", findings.map(findingItem));
 	byId("no-findings").hidden = findings.some((finding) => finding.severity === "incident");
-	byId("remarks").append(...report.why.remarks.map((sentence) => element("p", {}, sentence)));
+	show("remarks", report.why.remarks.map((sentence) => element("p", {}, sentence)));
 }
 
 function markChosenFinding() {

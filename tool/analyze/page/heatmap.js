@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // Drawing the heat map. A cell covers whole buckets and columns, and is shaded by its count divided by its area.
-"use strict";
 
 const MARGIN = { left: 56, right: 8, top: 16, bottom: spansDates ? 40 : 26 };
 const TICK_SECONDS = [0.001, 0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
 const TICK_WIDTH = 90;
 const MAX_ROWS = 100;
+const LAST_RAMP_STOP = 4;
 // The most by which a bucket's end exceeds a time in it, as a share of that time.
 const BUCKET_WIDTH = 1 / 16;
 
@@ -50,11 +50,17 @@ function groupColumns(choice) {
 	return groups.map((group) => ({ ...group, sum: total(group.columns, choice) }));
 }
 
+// A canvas knows no variables, so the browser works the colour out as that of the canvas's own text.
+function resolve(colour) {
+	plot.canvas.style.color = colour;
+	return getComputedStyle(plot.canvas).color;
+}
+
+const colourNamed = (name) => resolve(`var(--${name})`);
+
 function rampColour(shade) {
-	const stops = plot.colour("ramp").split(" "), at = Math.min(shade, 0.9999) * (stops.length - 1);
-	const channel = (stop, i) => parseInt(stops[stop].slice(1 + 2 * i, 3 + 2 * i), 16);
-	const mix = (i) => Math.round(channel(Math.floor(at), i) * (1 - at % 1) + channel(Math.floor(at) + 1, i) * (at % 1));
-	return `rgb(${mix(0)} ${mix(1)} ${mix(2)})`;
+	const at = Math.min(shade, 0.9999) * LAST_RAMP_STOP, stop = Math.floor(at);
+	return resolve(`color-mix(in srgb, var(--ramp${stop}), var(--ramp${stop + 1}) ${100 * (at - stop)}%)`);
 }
 
 function box(pen, colour, start, end, top, bottom) {
@@ -66,7 +72,7 @@ function box(pen, colour, start, end, top, bottom) {
 
 function hatch(pen) {
 	const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 }).getContext("2d");
-	tile.strokeStyle = plot.colour("edge");
+	tile.strokeStyle = colourNamed("edge");
 	tile.stroke(new Path2D("M0 6L6 0"));
 	return pen.createPattern(tile.canvas, "repeat");
 }
@@ -83,7 +89,7 @@ function drawMarks(pen) {
 		if (sum.off || unrecorded(group, group.columns))
 			box(pen, gap, start, end, MARGIN.top, MARGIN.top + plot.height);
 		if (markOf(sum))
-			box(pen, plot.colour(markOf(sum)), start, end, MARGIN.top - 10, MARGIN.top - 4);
+			box(pen, colourNamed(markOf(sum)), start, end, MARGIN.top - 10, MARGIN.top - 4);
 	}
 }
 
@@ -105,7 +111,7 @@ function drawCells(pen) {
 }
 
 function label(pen, text, x, y, align, colour = "faint") {
-	Object.assign(pen, { textAlign: align, fillStyle: plot.colour(colour), strokeStyle: plot.colour("paper"), lineWidth: 3 });
+	Object.assign(pen, { textAlign: align, fillStyle: colourNamed(colour), strokeStyle: colourNamed("paper"), lineWidth: 3 });
 	pen.strokeText(text, x, y);
 	pen.fillText(text, x, y);
 }
@@ -119,7 +125,7 @@ function drawTimes(pen) {
 
 	for (let ms = Math.ceil((start + shift) / step) * step - shift; ms <= end; ms += step) {
 		const x = Math.min(xOf(ms), MARGIN.left + plot.width - 30);
-		box(pen, plot.colour("edge"), ms, ms, bottom, bottom + 5);
+		box(pen, colourNamed("edge"), ms, ms, bottom, bottom + 5);
 		label(pen, formatTime(ms, { date: false, unit: step < 1000 ? 1 : 1000 }).slice(0, step < 6e4 ? 12 : 5), x, bottom + 19, "center");
 		if (spansDates && formatDate(ms) !== date)
 			label(pen, date = formatDate(ms), x, bottom + 34, "center");
@@ -128,11 +134,11 @@ function drawTimes(pen) {
 
 function drawAxes(pen) {
 	for (const ns of latencyTicks(plot.rows[0].low, plot.rows.at(-1).high, plot.height / 36)) {
-		box(pen, plot.colour("grid"), state.view.start, state.view.end, yOf(ns), yOf(ns) + 1);
+		box(pen, colourNamed("grid"), state.view.start, state.view.end, yOf(ns), yOf(ns) + 1);
 		label(pen, formatLatency(ns), MARGIN.left - 8, yOf(ns) + 4, "right");
 	}
 	drawTimes(pen);
-	Object.assign(pen, { strokeStyle: plot.colour("edge"), lineWidth: 1 });
+	Object.assign(pen, { strokeStyle: colourNamed("edge"), lineWidth: 1 });
 	pen.strokeRect(MARGIN.left - 0.5, MARGIN.top - 0.5, plot.width + 1, plot.height + 1);
 }
 
@@ -141,7 +147,7 @@ function drawThreshold(pen, { devices, ops }) {
 	const ns = Math.min(...thresholds);
 	if (ns < plot.rows[0].low || ns > plot.rows.at(-1).high)
 		return;
-	Object.assign(pen, { strokeStyle: plot.colour("alarm"), lineWidth: 1 });
+	Object.assign(pen, { strokeStyle: colourNamed("alarm"), lineWidth: 1 });
 	pen.setLineDash([6, 4]);
 	pen.stroke(new Path2D(`M${MARGIN.left} ${yOf(ns)}h${plot.width}`));
 	pen.setLineDash([]);
@@ -156,7 +162,7 @@ function ringSlowest(pen) {
 
 	if (ms < state.view.start || ms > state.view.end)
 		return;
-	Object.assign(pen, { strokeStyle: plot.colour("ink"), lineWidth: 1.5 });
+	Object.assign(pen, { strokeStyle: colourNamed("ink"), lineWidth: 1.5 });
 	pen.beginPath();
 	pen.arc(xOf(ms), y, 9, 0, 2 * Math.PI);
 	if (io) {
@@ -177,9 +183,8 @@ function placeBand(id, range, row = { low: plot.rows[0].low, high: plot.rows.at(
 
 // The sharpness is the number of the canvas's pixels along one of the page's.
 function drawHeatmap(sharpness) {
-	const { canvas } = plot, style = getComputedStyle(canvas), pen = canvas.getContext("2d"), choice = chosen();
+	const { canvas } = plot, pen = canvas.getContext("2d"), choice = chosen();
 
-	plot.colour = (name) => style.getPropertyValue(`--${name}`).trim();
 	plot.width = canvas.clientWidth - MARGIN.left - MARGIN.right;
 	plot.height = canvas.clientHeight - MARGIN.top - MARGIN.bottom;
 	plot.rows = latencyRows(total(report.columns, choice).counts, MAX_ROWS);
@@ -190,7 +195,7 @@ function drawHeatmap(sharpness) {
 	pen.scale(sharpness, sharpness);
 	pen.font = "12px system-ui, sans-serif";
 	// Firefox prints a transparent canvas with dark fringes.
-	pen.fillStyle = plot.colour("paper");
+	pen.fillStyle = colourNamed("paper");
 	pen.fillRect(0, 0, canvas.clientWidth, canvas.clientHeight);
 
 	drawAxes(pen);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // Reading the timeline's lanes and zooming to them, with a mouse, a finger or the keyboard.
-"use strict";
 
 const MOST_IN_TOOLTIP = 8;
 
@@ -12,9 +11,9 @@ const momentAt = (ms) => timeline.moments.find(({ end }) => ms < end) ?? timelin
 const axisLeft = () => byId("headings").getBoundingClientRect().left;
 
 function describeDevice({ device, sum }) {
-	return `${device.name}: ` + ([sum.count && `p50 ${formatLatency(sum.p50)}, slowest ${formatLatency(sum.max)}`,
+	return `${device.name}: ` + (joined([sum.count && `p50 ${formatLatency(sum.p50)}, slowest ${formatLatency(sum.max)}`,
 		sum.errors && plural(sum.errors, "error"), sum.stuck && `${sum.stuck} stuck for up to ${formatLatency(sum.oldest)}`,
-		sum.stopped && report.states[sum.stopped], sum.waited && "waited for admission"].filter(Boolean).join(", ") || "no I/O completed");
+		sum.stopped && report.states[sum.stopped], sum.waited && "waited for admission"], ", ") || "no I/O completed");
 }
 
 // The lane's own device comes first, and then the slowest of the others.

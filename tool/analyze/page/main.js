@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // The page's heading and controls, and the redrawing that follows a change of the address or of the medium.
-"use strict";
 
 const MENUS = ["device", "op", "phase"];
 const PRINT_SHARPNESS = 3;
@@ -19,15 +18,14 @@ function redraw() {
 	hideTooltip();
 	for (const name of MENUS)
 		byId(name).value = state[name];
-	byId("unfit").hidden = !unfit.length;
-	byId("unfit").textContent = `This report has nothing that fits ${formatNames(unfit)} in the address, so that is ignored.`;
+	showIfAny("unfit", unfit.length && `This report has nothing that fits ${formatNames(unfit)} in the address, so that is ignored.`);
 	markChosenFinding();
 	offerRange(selection.subject.range);
 	drawHeatmap(rootClasses.contains("print") ? PRINT_SHARPNESS : devicePixelRatio);
 	placeBand("band-a", (state.a ?? state.finding) && a.range);
 	placeBand("band-b", b?.range);
-	byId("baseline").textContent = selection.baseline ? `Range ${selection.subject.name.toUpperCase()} against ${selection.baseline.title}.` :
-		"Select a part of the heat map to hold it against the rest.";
+	show("baseline", selection.baseline ? `Range ${selection.subject.name.toUpperCase()} against ${selection.baseline.title}.` :
+		"Select a part of the heat map to hold it against the rest.");
 	for (const draw of [drawRange, drawOutliers, drawPhases, drawHosts, drawWho])
 		draw(selection);
 	if (key !== timelineKey)
@@ -100,13 +98,12 @@ function followWidth() {
 function drawHeading() {
 	const missing = unrecorded(whole, report.columns);
 	document.title = byId("title").textContent = `I/O latency on ${formatNames(report.hosts)}`;
-	byId("subtitle").textContent = [`${formatDated(whole)} ${formatZone()}`, plural(report.devices.length, "active device"),
-		missing && `${formatSpan(missing)} not recorded`].filter(Boolean).join(" · ");
-	byId("damaged").hidden = !report.damaged.length;
-	byId("damaged").textContent = "The recording is damaged, and what cannot be read of these times is left out: " +
-		`${report.damaged.map(formatDated).join("; ")}.`;
-	byId("footer").textContent = `Made by iolat ${report.version}. A percentile is within 3.2%, and absent with too few samples. ` +
-		"A maximum is the end of its bucket, unless an outlier gives it exactly. For more detail, make a report of a shorter range.";
+	show("subtitle", joined([`${formatDated(whole)} ${formatZone()}`, plural(report.devices.length, "active device"),
+		missing && `${formatSpan(missing)} not recorded`], " · "));
+	showIfAny("damaged", report.damaged.length && "The recording is damaged, and what cannot be read of these times is left out: " +
+		`${report.damaged.map(formatDated).join("; ")}.`);
+	show("footer", `Made by iolat ${report.version}. A percentile is within 3.2%, and absent with too few samples. ` +
+		"A maximum is the end of its bucket, unless an outlier gives it exactly. For more detail, make a report of a shorter range.");
 }
 
 setUpMedia();

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // The slowest single I/Os of the chosen ranges.
-"use strict";
 
 const MOST_OUTLIERS = 12;
 
@@ -34,10 +33,8 @@ function drawOutliers({ sides }) {
 	const columns = state.op === "fsync" ? FSYNC_COLUMNS : BLOCK_COLUMNS;
 	const text = [1, 2, ...columns.flatMap(([, , isText], i) => isText ? [i + 3] : [])];
 
-	byId("outliers-note").textContent = outliersNote(total(all, chosen()), shown.length);
-	byId("outliers").hidden = !shown.length;
-	byId("outliers").replaceChildren(
-		tableRow("th", ["", "began", "device", ...columns.map(([title]) => title)], text),
-		...shown.map((io) => tableRow("td", [tag(sides.find((side) => endsIn(io, side.columns)).name), formatTime(io.start, { unit: 1 }),
-			io.name, ...columns.map(([, valueOf]) => valueOf(io) ?? "–")], text)));
+	show("outliers-note", outliersNote(total(all, chosen()), shown.length));
+	showIfAny("outliers", shown.length && tableRows([["", "began", "device", ...columns.map(([title]) => title)],
+		...shown.map((io) => [tag(sides.find((side) => endsIn(io, side.columns)).name), formatTime(io.start, { unit: 1 }),
+			io.name, ...columns.map(([, valueOf]) => String(valueOf(io) ?? "–"))])], text));
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// Where the time of the mean I/O went on each device, in the selection and in its baseline.
+// Where the time of the mean I/O went on each device, and that of each host, in the selection and in its baseline.
 // Devices are never pooled, since a shift of the load among them would pass for a change of speed.
-"use strict";
 
 // The total time is the queue time plus the disk time. In a bar, it stands in for both where they are unknown.
 const PARTS = ["admit", "queue", "disk", "total"];
@@ -30,31 +29,31 @@ function partCell(periods, i) {
 }
 
 function partBars(periods, longest) {
-	return element("div", { class: "bars" }, ...periods.map(({ means }) => element("div", { class: "stack" },
-		...means.slice(0, means[PARTS.indexOf("disk")] === null ? undefined : -1).map((ns, i) =>
-			element("i", { class: `part${i}`, style: `width: ${100 * ns / longest}%` })))));
+	return element("div", { class: "bars" }, periods.map(({ means }) => element("div", { class: "stack" },
+		means.slice(0, means[PARTS.indexOf("disk")] === null ? undefined : -1).map((ns, i) =>
+			element("i", marked(`part${i}`, `width: ${100 * ns / longest}%`))))));
 }
 
 function phaseRows(rows) {
 	const longest = Math.max(...rows.flatMap(({ periods }) => periods.map(({ means }) => means[0] + means.at(-1))), 1);
-	const ifStops = (cell) => rows.some(({ periods }) => periods.some(({ stopped }) => stopped)) ? [cell] : [];
+	const stops = rows.some(({ periods }) => periods.some(({ stopped }) => stopped));
 	const formatStop = ({ stopped, stoppedFor }) => stopped ? `${formatLatency(stoppedFor || null)} ${report.states[stopped]}` : "–";
 
-	return [tableRow("th", ["mean on", "I/Os", ...PARTS.map((part, i) => element("span", {}, swatch(`part${i}`), ` ${part}`)), ...ifStops("longest stop"), ""], [0]),
-		...rows.map(({ device, isBeneath, periods }) => tableRow("td", [element("div", isBeneath ? { class: "beneath" } : {}, device.name),
+	return tableRows([["mean on", "I/Os", ...PARTS.map((part, i) => [swatch(`part${i}`), ` ${part}`]), stops && "longest stop", ""],
+		...rows.map(({ device, isBeneath, periods }) => [element("div", isBeneath ? { class: "beneath" } : {}, device.name),
 			against(periods.map(({ count, span }) => `${formatRate(1000 * count / Math.max(span, 1))}/s`)),
-			...PARTS.map((_, i) => partCell(periods, i)), ...ifStops(against(periods.map(formatStop))), partBars(periods, longest)], [0]))];
+			...PARTS.map((_, i) => partCell(periods, i)), stops && against(periods.map(formatStop)), partBars(periods, longest)])], [0]);
 }
 
 function phasesNote(rows, nrLeftOut) {
 	const lacks = (part) => rows.some(({ periods: [{ count, means }] }) => count && means[PARTS.indexOf(part)] === null);
 	if (!rows.length)
 		return "No I/O completed in this range.";
-	return [rows[0].periods.length > 1 && "The baseline is beneath each figure.",
+	return joined([rows[0].periods.length > 1 && "The baseline is beneath each figure.",
 		nrLeftOut && `This leaves out the ${plural(nrLeftOut, "device")} on which the least time was lost.`,
 		...state.op === "fsync" ? ["An fsync has only a total time."] : [
 			lacks("admit") && "Waits for admission were not timed for all of this I/O. A recording of format 1 has none.",
-			lacks("disk") && "A volume has no queue or disk time of its own."]].filter(Boolean).join(" ");
+			lacks("disk") && "A volume has no queue or disk time of its own."]], " ");
 }
 
 // Each of the chosen devices is followed by those beneath it.
@@ -65,6 +64,16 @@ function drawPhases({ periods }) {
 		.filter(({ periods: [now] }) => now.count || now.stopped);
 	const worst = [...rows].sort((x, y) => lossOf(y) - lossOf(x)).slice(0, MOST_DEVICES), shown = rows.filter((row) => worst.includes(row));
 
-	byId("phases").replaceChildren(...shown.length ? phaseRows(shown) : []);
-	byId("phases-note").textContent = phasesNote(shown, rows.length - shown.length);
+	show("phases", shown.length && phaseRows(shown));
+	show("phases-note", phasesNote(shown, rows.length - shown.length));
+}
+
+function drawHosts({ subject, baseline, periods }) {
+	const tables = report.hosts.map((name, host) => {
+		const shares = periods.map(({ columns }) => hostShares(columns, host));
+		return shares[0].some((share) => share !== null) && element("table", {}, element("caption", {}, name),
+			tableRows([["share of time", tag(subject.name), Boolean(baseline) && "baseline"],
+				...HOST_FIGURES.map(({ title }, i) => [title, ...shares.map((each) => formatShare(each[i]))])]));
+	});
+	byId("no-hosts").hidden = show("hosts", tables).hasChildNodes();
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // The histogram and percentiles of range A beside those of range B, and what they leave out.
-"use strict";
 
 // A bar's height is the square root of its share of the I/O, so that the tail is visible.
 function drawHistogram(sides) {
@@ -9,17 +8,15 @@ function drawHistogram(sides) {
 	const xOf = (ns) => 20 + (width - 40) * Math.log(ns / rows[0].low) / Math.log(rows.at(-1).high / rows[0].low);
 	const share = (side, row) => Math.sqrt(row.countIn(side.sum) / Math.max(side.sum.count, 1) / Math.log(row.high / row.low));
 	const peak = Math.max(...sides.flatMap((side) => rows.map((row) => share(side, row))));
+	const barOf = (side, row) => {
+		const rise = Math.max((base - 20) * share(side, row) / peak, 2);
+		return rect(side.name, { x: xOf(row.low), y: base - rise, width: Math.max(xOf(row.high) - xOf(row.low) - 1, 1), height: rise });
+	};
 
-	svg.replaceChildren(shape("rect", { class: "rule", x: 20, y: base, width: width - 40, height: 1 }),
-		shape("text", { x: width - 20, y: 12, "text-anchor": "end" }, "Share of I/Os, on a square-root scale"));
-	for (const ns of latencyTicks(rows[0].low, rows.at(-1).high, width / 70))
-		svg.append(shape("text", { x: xOf(ns), y: base + 17, "text-anchor": "middle" }, formatLatency(ns)));
-	for (const side of sides) {
-		for (const row of rows.filter((each) => each.countIn(side.sum))) {
-			const rise = Math.max((base - 20) * share(side, row) / peak, 2);
-			svg.append(shape("rect", { class: side.name, x: xOf(row.low), y: base - rise, width: Math.max(xOf(row.high) - xOf(row.low) - 1, 1), height: rise }));
-		}
-	}
+	show("histogram", rect("grid", { x: 20, y: base, width: width - 40, height: 1 }),
+		shape("text", { x: width - 20, y: 12, "text-anchor": "end" }, "Share of I/Os, on a square-root scale"),
+		latencyTicks(rows[0].low, rows.at(-1).high, width / 70).map((ns) => shape("text", { x: xOf(ns), y: base + 17, "text-anchor": "middle" }, formatLatency(ns))),
+		sides.map((side) => rows.map((row) => row.countIn(side.sum) && barOf(side, row))));
 	followPointer(svg, ({ clientX }) => {
 		const row = rows.find(({ high }) => xOf(high) > clientX - svg.getBoundingClientRect().left);
 		return row && [`${formatLatency(row.first && row.low)} to ${formatLatency(row.high)}`,
@@ -38,13 +35,13 @@ function drawFigures(sides) {
 			.map((name) => [name, formatKnown, (sum) => sum.lacking && !sum.count ? null : sum[name]]),
 		["stuck", formatKnown, (sum) => sum.stuck || (sum.unsure ? null : 0)],
 	];
-	const change = (text) => sides.length > 1 ? [text] : [];
+	const compares = sides.length > 1;
 
-	byId("figures").replaceChildren(tableRow("th", ["", ...sides.map((side) => tag(side.name)), ...change("change")]),
+	show("figures", tableRows([["", ...sides.map((side) => tag(side.name)), compares && "change"],
 		...figures.map(([title, format, valueOf]) => {
 			const values = sides.map((side) => side.columns.length ? valueOf(side.sum) : null);
-			return tableRow("td", [title, ...values.map(format), ...change(format === formatLatency ? formatChange(values[0], values.at(-1)) : "")]);
-		}));
+			return [title, ...values.map(format), compares && (format === formatLatency ? formatChange(...values) : "")];
+		})]));
 }
 
 // The sentences about what the figures of a side cannot show, since they count only completed I/O.
@@ -76,13 +73,13 @@ function mismatchOf({ asked, range, finding }) {
 function notesOf(side) {
 	if (!side.columns.length)
 		return [side.without ? "Both ranges are the same time, so there is nothing to compare." : "This time was not recorded."];
-	return [...warningsOf(side), side.missing && `${formatSpan(side.missing)} of this time was not recorded.`, mismatchOf(side)].filter(Boolean);
+	return [...warningsOf(side), side.missing && `${formatSpan(side.missing)} of this time was not recorded.`, mismatchOf(side)];
 }
 
 function headingOf(side) {
 	const { name, range, without, sum } = side;
 	return element("div", {}, element("p", {}, tag(name), ` ${formatRange(range)}${without ? `, without ${without.toUpperCase()}` : ""}`,
-		sum.span ? ` (${formatSpan(sum.span)})` : ""), ...notesOf(side).map((note) => element("p", { class: "note" }, note)));
+		sum.span && ` (${formatSpan(sum.span)})`), notesOf(side).map((note) => note && element("p", { class: "note" }, note)));
 }
 
 // No percentile exceeds an exact maximum, which the tool does not have. Where that would lower
@@ -97,7 +94,7 @@ function sumOfSide({ columns, finding }) {
 function drawRange(selection) {
 	const sides = selection.sides.map((side) => ({ ...side, sum: sumOfSide(side) }));
 
-	byId("ranges").replaceChildren(...sides.map(headingOf));
+	show("ranges", sides.map(headingOf));
 	byId("range-hint").hidden = Boolean(state.a ?? state.b ?? state.finding);
 	drawFigures(sides);
 	drawHistogram(sides);

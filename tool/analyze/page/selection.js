@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // Which columns the chosen ranges stand for, and what they are compared with.
-"use strict";
 
 // The part of the page that a finding's figures are of. They can be of a time that the page lacks.
 const rangeOf = (finding) => clip(finding.figures) ?? clip(finding) ?? whole;

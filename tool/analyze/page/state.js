@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // What the reader has chosen. It lives in the page's address, so reloading, Back and a link all keep it.
-"use strict";
 
 // A range is { start, end } in ms. Returns the part of it that lies within the bounds, or null.
 function clip(range, bounds = whole) {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // The timeline's axis, which stretches the time around findings and compresses the rest. It always fits its room.
-"use strict";
 
 // The columns on each side of a finding's moment that are stretched with it.
 const CONTEXT = 3;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // Adding up columns.
-"use strict";
 
 // Each figure of a host is the share of a part in a whole. The whole is 0 where it was not measured.
 const HOST_FIGURES = [

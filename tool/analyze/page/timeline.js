@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // Drawing the timeline: its times, the spans of the findings, a lane for each device, and lanes for each host.
-"use strict";
 
 const DEVICE_LANE = 40;
 const HOST_LANE = 22;
@@ -25,18 +24,20 @@ function headingLines({ kind, start, end, landmark }) {
 		landmark ? "" : `${formatSpan(end - start)}${kind === "gap" ? " gap" : ""}`];
 }
 
+// Of the labels that would be closer than that, only the first stays.
+function spacedOut(labels, distance) {
+	return labels.reduce((kept, each) => kept.some(({ x }) => Math.abs(x - each.x) < distance) ? kept : [...kept, each], []);
+}
+
 // Where headings would collide, those of landmarks stay, and then those of the widest stretches.
 function headingsOf(stretches, room) {
-	const urgency = ({ rank, width }) => rank < 0 ? width : 1e6 - rank, taken = [];
-	return [...stretches].sort((x, y) => urgency(y) - urgency(x)).flatMap((stretch) => {
+	const urgency = ({ rank, width }) => rank < 0 ? width : 1e6 - rank;
+	const headings = stretches.toSorted((x, y) => urgency(y) - urgency(x)).map((stretch) => {
 		const over = stretch.moments.find(({ end }) => stretch.landmark < end) ?? stretch;
-		const x = clamp(over.x + over.width / 2, HEADING_WIDTH / 2, room - HEADING_WIDTH / 2);
-		if (taken.some((other) => Math.abs(other - x) < HEADING_WIDTH))
-			return [];
-		taken.push(x);
-		return shape("text", stretch.landmark ? { class: "landmark" } : {},
-			...headingLines(stretch).map((line, i) => shape("tspan", { x, y: HEADING_LINE * (i + 0.8) }, line)));
+		return { stretch, x: clamp(over.x + over.width / 2, HEADING_WIDTH / 2, room - HEADING_WIDTH / 2) };
 	});
+	return spacedOut(headings, HEADING_WIDTH).map(({ stretch, x }) => shape("text", stretch.landmark ? { class: "landmark" } : {},
+		headingLines(stretch).map((line, i) => shape("tspan", { x, y: HEADING_LINE * (i + 0.8) }, line))));
 }
 
 // The place of a finding or a message, which is wide enough to be seen.
@@ -48,36 +49,28 @@ function placeOf(finding) {
 	return { x: left, width: Math.max(right - left, 4) };
 }
 
+const spanOf = (name, event, height = SPAN_LANE) => rect(name, { ...placeOf(event), height });
+const bar = ({ x, width }, name, y, height) => rect(name, { x, width: Math.max(width > 4 ? width - 1 : width, 1), y, height });
+
 // Each span has the number of its finding, unless that of a worse one is in the way.
 function findingSpans() {
-	const places = findings.map(placeOf), taken = [];
-	const numbers = places.flatMap(({ x }, i) => {
-		if (taken.some((other) => Math.abs(other - x) < SPAN_LANE))
-			return [];
-		taken.push(x);
-		return shape("text", { x: x + 2, y: SPAN_LANE - 4 }, String(i + 1));
-	});
-	return [...places.map((place) => shape("rect", { class: "span", ...place, height: SPAN_LANE })), ...numbers];
-}
-
-function bar({ x, width }, name, y, height) {
-	return shape("rect", { class: name, x, width: Math.max(width > 4 ? width - 1 : width, 1), y, height });
+	const numbers = spacedOut(findings.map((finding, i) => ({ ...placeOf(finding), text: String(i + 1) })), SPAN_LANE);
+	return [findings.map((finding) => spanOf("span", finding)), numbers.map(({ x, text }) => shape("text", { x: x + 2, y: SPAN_LANE - 4 }, text))];
 }
 
 function deviceBars(moment, sum, riseOf) {
-	const mark = markOf(sum);
-	return [...["max", "p99", "p50"].filter((name) => sum[name]).map((name) => bar(moment, name, DEVICE_LANE - riseOf(sum[name]), riseOf(sum[name]))),
-		...sum.outliers && sum.max ? [bar(moment, "outlier", DEVICE_LANE - riseOf(sum.max), 5)] : [],
-		...mark ? [bar(moment, mark, 0, 4)] : []];
+	return [["max", "p99", "p50"].map((name) => sum[name] && bar(moment, name, DEVICE_LANE - riseOf(sum[name]), riseOf(sum[name]))),
+		sum.outliers && sum.max && bar(moment, "outlier", DEVICE_LANE - riseOf(sum.max), 5),
+		markOf(sum) && bar(moment, markOf(sum), 0, 4)];
 }
 
 // A lane has a backdrop wherever its figure was measured, and a tint during the findings that touched it.
 function laneElement({ name, title = name, height, touching = [] }, moments, barsOf) {
-	const wrappingAfterHost = name.split(/(?<=:)/).flatMap((part) => [part, element("wbr", {})]);
-	return element("div", { class: "lane" }, element("span", { title }, ...wrappingAfterHost),
+	const wrappingAfterHost = name.split(/(?<=:)/).map((part) => [part, element("wbr", {})]);
+	return element("div", { class: "lane" }, element("span", { title }, wrappingAfterHost),
 		shape("svg", { height, role: "img", "aria-label": `Timeline of ${name}` },
-			...moments.map(({ x, width }) => shape("rect", { class: "backdrop", x, width, height })),
-			...touching.map((finding) => shape("rect", { class: "span", ...placeOf(finding), height })), ...moments.flatMap(barsOf)));
+			moments.map(({ x, width }) => rect("panel", { x, width, height })),
+			touching.map((finding) => spanOf("span", finding, height)), moments.map(barsOf)));
 }
 
 function deviceLanes(moments) {
@@ -88,7 +81,7 @@ function deviceLanes(moments) {
 
 	return report.devices.map((device, i) => {
 		const { id, name, mounts, volume, model, serial } = device;
-		const title = [name, ...volume ? [`volume ${volume}`] : mounts ?? [], model, serial].filter(Boolean).join(", ");
+		const title = joined([name, ...volume ? [`volume ${volume}`] : mounts ?? [], model, serial], ", ");
 		const touching = findings.filter(({ touched }) => touched.includes(id));
 		return { device, node: laneElement({ name, title, height: DEVICE_LANE, touching }, moments.filter(({ columns }) => columns.length),
 			(moment) => deviceBars(moment, moment.sums[i], riseOf)) };
@@ -105,14 +98,8 @@ function hostLanes(moments) {
 	return report.hosts.flatMap((_, host) => hostFigures(host).flatMap(({ name, shareIn }) => {
 		const measured = moments.filter((moment) => shareIn(moment) !== null);
 		return measured.length ? { host, node: laneElement({ name, height: HOST_LANE }, measured, (moment) =>
-			[bar(moment, "share", HOST_LANE * (1 - shareIn(moment)), HOST_LANE * shareIn(moment))]) } : [];
+			bar(moment, "share", HOST_LANE * (1 - shareIn(moment)), HOST_LANE * shareIn(moment))) } : [];
 	}));
-}
-
-// The lanes follow the menus, so the heading says what they leave out.
-function scopeOf({ op, phase }) {
-	const parts = [op !== "all" && `${report.ops[op]} only`, phase !== PHASES[0] && `${phase} time`].filter(Boolean);
-	return parts.length ? `: ${parts.join(", ")}` : "";
 }
 
 function drawTimeline() {
@@ -123,15 +110,14 @@ function drawTimeline() {
 	for (const moment of moments)
 		measure(moment, choice);
 	const devices = deviceLanes(moments), hosts = hostLanes(moments);
+	// The lanes follow the menus, so the heading says what they leave out.
+	const scope = joined([state.op !== "all" && `${report.ops[state.op]} only`, choice.phase && `${state.phase} time`], ", ");
 	timeline.lanes = [...devices, ...hosts];
 
-	byId("scope").textContent = scopeOf(state);
-	byId("headings").setAttribute("height", HEADING_LINE * (spansDates ? 3 : 2));
-	byId("headings").replaceChildren(...headingsOf(stretches, room));
-	byId("spans").replaceChildren(...findingSpans());
-	byId("kernel").hidden = !report.messages.length;
-	byId("marks").replaceChildren(...report.messages.map((message) => shape("rect", { class: "failed", ...placeOf(message), height: SPAN_LANE })));
-	byId("device-lanes").replaceChildren(...devices.map(({ node }) => node));
-	byId("host-lanes").replaceChildren(...hosts.map(({ node }) => node));
-	byId("no-host-lanes").hidden = hosts.length > 0;
+	show("scope", scope && `: ${scope}`);
+	fill(byId("headings"), { height: HEADING_LINE * (spansDates ? 3 : 2) }, headingsOf(stretches, room));
+	show("spans", findingSpans());
+	byId("kernel").hidden = !show("marks", report.messages.map((message) => spanOf("failed", message))).hasChildNodes();
+	show("device-lanes", devices.map(({ node }) => node));
+	byId("no-host-lanes").hidden = show("host-lanes", hosts.map(({ node }) => node)).hasChildNodes();
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // Times on the wall clock. They are in the zone where the report was made, so that every reader sees the same ones.
-"use strict";
 
 const DAY = 864e5;
 // The length of a time's text for each unit, in ms, to which it can be rounded.

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // The one tooltip, which a mouse, a finger and the keyboard all bring up.
-"use strict";
 
 // The element whose pointer brought up the tooltip, or null if a key did.
 let pointedAt = null;
@@ -44,8 +43,8 @@ function stepKeys(move) {
 	return Object.fromEntries(Object.entries(steps).map(([name, count]) => [name, (event) => move(count, event)]));
 }
 
-// "show" brings up the tooltip of the keyboard's place, unless the key has taken the focus elsewhere.
-function followKeys(node, actions, show, prepare) {
+// "reveal" brings up the tooltip of the keyboard's place, unless the key has taken the focus elsewhere.
+function followKeys(node, actions, reveal, prepare) {
 	node.onkeydown = (event) => {
 		const action = actions[event.key] ?? actions[event.key.toLowerCase()];
 		if (!action || event.ctrlKey || event.altKey || event.metaKey)
@@ -54,9 +53,9 @@ function followKeys(node, actions, show, prepare) {
 		prepare?.();
 		action(event);
 		if (document.activeElement === node)
-			show();
+			reveal();
 	};
-	node.onfocus = () => node.matches(":focus-visible") && show();
+	node.onfocus = () => node.matches(":focus-visible") && reveal();
 	node.onblur = () => pointedAt || hideTooltip();
 }
 

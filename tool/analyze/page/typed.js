@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // The form in which a range is typed.
-"use strict";
 
 // How far a time lies outside the report, beyond what rounding explains.
 const distanceOf = (ms) => Math.max(whole.start - ms - 500, ms - whole.end - 500, 0);
@@ -32,14 +31,14 @@ function offerRange(range) {
 	const unit = unitOf(range);
 	byId("from").value = formatTime(range.start, { unit });
 	byId("to").value = formatTime(range.end, { unit });
-	byId("typed-fault").textContent = "";
+	show("typed-fault");
 }
 
 function setUpTyping() {
 	byId("typed").onsubmit = (event) => {
 		const range = typedRange();
 		event.preventDefault();
-		byId("typed-fault").textContent = faultOf(range);
+		show("typed-fault", faultOf(range));
 		if (!faultOf(range))
 			update({ [event.submitter.value]: clip(range) });
 	};

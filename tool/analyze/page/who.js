@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // Who did the I/O and who was blocked, in the selection and in its baseline. model/who.h describes the counts.
-"use strict";
 
 const MOST_OWNERS = 8;
 
@@ -9,19 +8,16 @@ const LACKS = { lacksProcesses: "The I/O of other users' processes is missing.",
 	lacksIoStat: "The I/O of cgroups on each disk is missing, as it needs the io controller of cgroup v2.",
 	lacksWaits: "The waits of cgroups are missing." };
 
-// A figure is unknown for an owner without an entry
-// if the recorder had the lack that hides it. A rare figure is shown only if someone has it.
-const bytesFigure = (title, name, hiddenBy, rare = false) =>
-	({ title, hiddenBy, rare, valueOf: (entry) => entry[name], format: (rate) => `${formatBytes(rate)}/s` });
+// A figure is unknown for an owner without an entry if the recorder had the lack that hides it.
+// A rare figure is shown only if someone has it. A whole figure is a count, and not a rate.
+const bytesFigure = (title, name, hiddenBy, rare = false) => ({ title, hiddenBy, rare, valueOf: (entry) => entry[name], format: formatBytes });
+const timeFigure = (title, name, hiddenBy) => ({ title, hiddenBy, valueOf: (entry) => entry[name], format: (ns) => formatLatency(Math.round(ns)) });
 const DISK_FIGURES = [bytesFigure("read", "readBytes", "lacksIoStat"), bytesFigure("written", "writeBytes", "lacksIoStat"),
-	{ title: "I/Os", hiddenBy: "lacksIoStat", valueOf: (entry) => entry.reads + entry.writes + (entry.discards || 0), format: (rate) => `${formatRate(rate)}/s` },
-	{ title: "waited", hiddenBy: "lacksWaits", valueOf: (entry) => entry.admit, format: (rate) => `${formatLatency(Math.round(rate))}/s` },
-	bytesFigure("discarded", "discardBytes", "lacksIoStat", true)];
+	{ title: "I/Os", hiddenBy: "lacksIoStat", valueOf: (entry) => entry.reads + entry.writes + (entry.discards || 0), format: formatRate },
+	timeFigure("waited", "admit", "lacksWaits"), bytesFigure("discarded", "discardBytes", "lacksIoStat", true)];
 const TASK_FIGURES = [bytesFigure("read", "readBytes", "lacksProcesses"), bytesFigure("dirtied", "dirtiedBytes", "lacksProcesses"),
 	bytesFigure("cancelled", "cancelledBytes", "lacksProcesses", true)];
-// A whole figure is a count, and not a rate.
-const BLOCKED_FIGURES = [{ title: "blocked", valueOf: (entry) => entry.blocked, format: (rate) => `${formatLatency(Math.round(rate))}/s` },
-	{ title: "samples", whole: true, valueOf: (entry) => entry.samples, format: (count) => formatCount(count) }];
+const BLOCKED_FIGURES = [timeFigure("blocked", "blocked"), { title: "samples", whole: true, valueOf: (entry) => entry.samples, format: formatCount }];
 
 // The views of the same I/O, and those of blocked time.
 const ON_DISKS = { kind: "onDisks", title: "cgroup", figures: DISK_FIGURES };
@@ -52,25 +48,21 @@ function nameOf(owner) {
 	const { kind, host, comm, role, pid, count, parent, ppid, wait, place } = owner, cgroup = formatCgroup(owner.cgroup, owner);
 	const isBlocked = kind === BY_WAIT.kind || kind === BY_FILE.kind;
 	const details = isBlocked ? [] : pid ? [`pid ${pid}`] : [`${count ? Math.max(count, 2) : "several"} processes`,
-		(parent || ppid) && ["parent", parent, ppid].filter(Boolean).join(" ")];
-	const workload = comm === undefined ? cgroup : `${titleOfProcess(comm, role)} (${[...details, cgroup].filter(Boolean).join(", ") || "unknown"})`;
-	const name = isBlocked ? `${[wait, place].filter(Boolean).join(", ") || "unknown"}: ${workload}` : workload;
+		(parent || ppid) && joined(["parent", parent, ppid], " ")];
+	const workload = comm === undefined ? cgroup : `${titleOfProcess(comm, role)} (${joined([...details, cgroup], ", ") || "unknown"})`;
+	const name = isBlocked ? `${joined([wait, place], ", ") || "unknown"}: ${workload}` : workload;
 	return report.hosts.length > 1 ? `${report.hosts[host]}: ${name}` : name;
 }
 
 // Returns each owner's figures for a second, and those of an owner that has no entry.
 function ratesOf(columns, { kind, figures }) {
 	const seconds = report.hosts.map((_, host) => sumOf(columns, (column) => column.hosts[host][kind]) / 1e6);
-	const ids = new Set(chosen().devices.map(({ id }) => id)), owners = new Map(), entries = new Map();
+	const ids = new Set(chosen().devices.map(({ id }) => id));
+	const counts = ({ owner }) => owner.kind === kind && seconds[owner.host] && (kind !== ON_DISKS.kind || ids.has(owner.disk));
+	const entries = Map.groupBy(columns.flatMap((column) => column.who).filter(counts), ({ owner }) => keyOf(owner));
+	const owners = new Map([...entries].map(([name, own]) =>
+		[name, figures.map(({ valueOf, whole }) => sumOf(own, (entry) => valueOf(entry) / (whole ? 1 : seconds[entry.owner.host])))]));
 
-	for (const entry of columns.flatMap((column) => column.who)) {
-		const { owner } = entry;
-		if (owner.kind !== kind || !seconds[owner.host] || (kind === ON_DISKS.kind && !ids.has(owner.disk)))
-			continue;
-		const name = keyOf(owner), rates = owners.get(name);
-		(entries.get(name) ?? entries.set(name, []).get(name)).push(entry);
-		owners.set(name, figures.map(({ valueOf, whole }, i) => (rates?.[i] ?? 0) + valueOf(entry) / (whole ? 1 : seconds[owner.host])));
-	}
 	return { owners, entries, seconds, absent: figures.map(({ hiddenBy }) => seconds.some(Boolean) && !anyHostHas(columns, hiddenBy) ? 0 : NaN) };
 }
 
@@ -99,31 +91,30 @@ function whoTable(view, caption, selection) {
 	const shown = [...view.figures.keys()].filter((i) => !view.figures[i].rare ||
 		periods.some(({ owners }) => [...owners.values()].some((rates) => rates[i])));
 	const cellOf = (names, i) => against(periods.map(({ owners, absent }) => {
-		const rate = sumOf(names, (name) => (owners.get(name) ?? absent)[i]);
-		return Number.isNaN(rate) ? "unknown" : rate ? view.figures[i].format(rate) : "0";
+		const rate = sumOf(names, (name) => (owners.get(name) ?? absent)[i]), { format, whole } = view.figures[i];
+		return Number.isNaN(rate) ? "unknown" : rate ? format(rate) + (whole ? "" : "/s") : "0";
 	}));
 
-	return periods[0].owners.size && rows.length ? [element("div", { class: "scroll" }, element("table", {}, element("caption", {}, caption),
-		tableRow("th", [view.title, ...shown.map((i) => view.figures[i].title)]),
-		...rows.map(([title, names]) => tableRow("td", [title, ...shown.map((i) => cellOf(names, i))], [0]))))] : [];
+	return periods[0].owners.size && rows.length && element("div", { class: "scroll" }, element("table", {}, element("caption", {}, caption),
+		tableRows([[view.title, ...shown.map((i) => view.figures[i].title)],
+			...rows.map(([title, names]) => [title, ...shown.map((i) => cellOf(names, i))])], [0])));
 }
 
-function whoNote({ subject: { columns }, baseline }, nrTables) {
+function whoNote({ subject: { columns }, baseline }, hasTables) {
 	if (![ON_DISKS, BY_PROCESSES, PROCESSES].some(({ kind }) => anyHostHas(columns, kind)))
 		return "The kernel's counts of cgroups and processes were not recorded in this range. A recording of format 1 has none.";
-	return [nrTables ? baseline && "The baseline is beneath each figure." : "No cgroup or process did I/O in this range.",
-		...Object.entries(LACKS).map(([name, sentence]) => anyHostHas(columns, name) && sentence)].filter(Boolean).join(" ");
+	return joined([hasTables ? baseline && "The baseline is beneath each figure." : "No cgroup or process did I/O in this range.",
+		...Object.entries(LACKS).map(([name, sentence]) => anyHostHas(columns, name) && sentence)], " ");
 }
 
 // Without the io controller all I/O is the root's, and cgroups are told apart only by what their processes did.
 function drawWho(selection) {
 	const toldApart = selection.subject.columns.some((column) => column.who.some(({ owner, readBytes }) =>
 		owner.kind === ON_DISKS.kind && (owner.cgroup ?? "/") !== "/" && !Number.isNaN(readBytes)));
-	const tables = [...whoTable(ON_DISKS, `Cgroups on ${formatNames(chosen().devices.map(({ name }) => name))}`, selection),
-		...toldApart ? [] : whoTable(BY_PROCESSES, "Cgroups by their processes, on all disks", selection),
-		...whoTable(PROCESSES, "Processes, on all disks", selection),
-		...whoTable(BY_WAIT, "Blocked time, by wait", selection), ...whoTable(BY_FILE, "Blocked time, by file", selection)];
 
-	byId("who").replaceChildren(...tables);
-	byId("who-note").textContent = whoNote(selection, tables.length);
+	show("who", whoTable(ON_DISKS, `Cgroups on ${formatNames(chosen().devices.map(({ name }) => name))}`, selection),
+		!toldApart && whoTable(BY_PROCESSES, "Cgroups by their processes, on all disks", selection),
+		whoTable(PROCESSES, "Processes, on all disks", selection),
+		whoTable(BY_WAIT, "Blocked time, by wait", selection), whoTable(BY_FILE, "Blocked time, by file", selection));
+	show("who-note", whoNote(selection, byId("who").hasChildNodes()));
 }
