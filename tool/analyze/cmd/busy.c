@@ -11,23 +11,15 @@
 /* Both idle columns are rounded down to ticks, so a shorter time may be nothing but rounding. */
 #define SHORTEST_NS (2 * CPU_TICK_NS)
 
-enum { USER, NICE, SYSTEM, IDLE, IOWAIT };
-
 struct busy_mark busy_mark_of(const char *stat, uint64_t time_ns)
 {
 	struct busy_mark mark = { time_ns };
-	char *next;
+	uint64_t idle, iowait;
 
-	if (!stat || !starts_with(stat, "cpu "))
+	if (!stat || sscanf(stat, "cpu %*u %*u %*u %" SCNu64 " %" SCNu64, &idle, &iowait) != 2)
 		return mark;
-	next = strchr(stat, ' ');
-	for (int column = USER; column <= IOWAIT; column++) {
-		uint64_t ticks = strtoull(next, &next, 10);
-
-		if (column >= IDLE)
-			mark.idle_ns += ticks * CPU_TICK_NS;
-	}
-	for (; (next = strstr(next, "\ncpu")); next++)
+	mark.idle_ns = (idle + iowait) * CPU_TICK_NS;
+	for (; (stat = strstr(stat, "\ncpu")); stat++)
 		mark.cpus++;
 	return mark;
 }

@@ -20,14 +20,10 @@ struct top {
 
 static char *user_of(const struct top *top, const struct rank *rank)
 {
-	const struct disk *disk = rank->disk			?:
-					  top->selection->count ? top->selection->entries->disk :
-								  NULL;
+	const struct disk *disk = top->selection->count ? top->selection->entries->disk : NULL;
+	const char *host = rank->disk ? rank->disk->host : disk ? disk->host : NULL;
 
-	return rank->uid == IO_UNKNOWN ? NULL :
-					 user_name(rank->uid, rank->host   ?:
-								      disk ? disk->host :
-									     NULL);
+	return rank->uid == IO_UNKNOWN ? NULL : user_name(rank->uid, rank->host ?: host);
 }
 
 static size_t rows_wanted(const struct top *top, const struct ranking *ranking)
@@ -47,55 +43,20 @@ static const char *path_of(const struct ranking *ranking, size_t i)
 	return ranking->by == IOLAT_BY_CGROUP ? ranking->ranks[i].title : ranking->ranks[i].cgroup;
 }
 
-/* The names for the cgroups of the first @count ranks. Two that would look alike keep their paths. */
-static char **name_cgroups(const struct top *top, const struct ranking *ranking, size_t count)
+/* Of the short @names of the first @count ranks, two that would look alike give way to paths. */
+static const char *cgroup_of(const struct ranking *ranking, size_t i, char **names, size_t count)
 {
-	__autofree bool *alike = must(calloc(count ?: 1, sizeof(bool)));
-	bool whole = top->format->verbose || top->view->style.scripted;
-	char **names = must(calloc(count ?: 1, sizeof(*names)));
+	const char *path = path_of(ranking, i);
 
-	for (size_t i = 0; i < count; i++) {
-		if (!path_of(ranking, i))
-			continue;
-		names[i] = (whole ? xstrdup : cgroup_short_name)(path_of(ranking, i));
-		for (size_t n = 0; !whole && n < i; n++)
-			if (names[n] && !strcmp(names[n], names[i]) &&
-			    strcmp(path_of(ranking, n), path_of(ranking, i)))
-				alike[n] = alike[i] = true;
-	}
-	for (size_t i = 0; i < count; i++) {
-		if (alike[i]) {
-			free(names[i]);
-			names[i] = xstrdup(path_of(ranking, i));
-		}
-	}
-	return names;
+	for (size_t n = 0; names[i] && n < count; n++)
+		if (names[n] && !strcmp(names[n], names[i]) && strcmp(path_of(ranking, n), path))
+			return path;
+	return names[i] ?: path;
 }
 
 static struct value mean_of(const struct hist *time)
 {
 	return VALUE_IF(time->count, AS_TIME, hist_mean(time));
-}
-
-/* Only the module's rows have these columns. */
-static void put_latency(struct table *table, const struct breakdown_row *row,
-			const struct sort *sort)
-{
-	const struct op_stats *stats = row ? &row->stats : &(struct op_stats){};
-	bool known = row && (sort->phase == IOLAT_PHASE_TOTAL || row->figures & HAS_WAITS);
-	uint64_t p99_ns = IO_UNKNOWN;
-
-	row_percentile_bound(&stats->time[sort->phase], 99 * PERCENT, &p99_ns);
-	TABLE_PUT(table, "mean", 6, mean_of(&stats->time[sort->phase]), .hidden = !row);
-	TABLE_PUT(table, "p99<=", 6, VALUE(AS_TIME, p99_ns), .hidden = !row);
-	TABLE_PUT(table, "outliers", 0, VALUE_IF(known, AS_COUNT, op_outliers(stats, sort->phase)),
-		  .hidden = !row);
-	for_each_phase(phase, WAIT_PHASES)
-		TABLE_PUT(table, phase_table[phase].name, 6, mean_of(&stats->time[phase]),
-			  .hidden = !row);
-	TABLE_PUT(table, "wait", 6,
-		  VALUE_IF(known, AS_TIME, sort_waited_ns(stats->time, sort->phase)),
-		  .hidden = !row || sort->key != SORT_WAIT);
 }
 
 static bool is_none(uint64_t value)
@@ -118,7 +79,11 @@ static void put_rank(const struct top *top, const struct rank *rank, enum iolat_
 	bool process = by == IOLAT_BY_PROCESS;
 	bool single = rank->pid != IO_UNKNOWN || rank->processes == IO_UNKNOWN;
 	bool unheld = row || rank->admit_ns == IO_UNKNOWN;
-	uint64_t span_ns = rank->span_ns;
+	const struct op_stats *stats = row ? &row->stats : &(struct op_stats){};
+	enum iolat_phase phase = top->format->sort.phase;
+	bool timed = row && (phase == IOLAT_PHASE_TOTAL || row->figures & HAS_WAITS);
+	uint64_t span_ns = rank->span_ns, p99_ns = 0;
+	bool has_p99 = row_percentile_bound(&stats->time[phase], 99 * PERCENT, &p99_ns);
 	/* clang-format off */
 	const struct table_cell cells[] = {
 		{ NULL, 0, TEXT(disk ? disk->name : NULL), "device" },
@@ -143,7 +108,7 @@ static void put_rank(const struct top *top, const struct rank *rank, enum iolat_
 		  row && breakdown_table[by].has_sectors ? "sectors" : NULL },
 		{ NULL, 0, VALUE(AS_TIME, span_ns), "span_ns" },
 		/* As in every JSON report, the count leaves out the I/Os that were not timed. */
-		{ NULL, 0, VALUE(AS_COUNT, rank->count - (row ? row->stats.untimed : 0)), "count" },
+		{ NULL, 0, VALUE(AS_COUNT, rank->count - stats->untimed), "count" },
 		{ "count", 5, VALUE(AS_COUNT, rank->count), .hidden = rank->count == IO_UNKNOWN },
 		{ "iops", 5, VALUE(AS_RATE, rank->count, span_ns),
 		  .hidden = rank->count == IO_UNKNOWN },
@@ -161,13 +126,20 @@ static void put_rank(const struct top *top, const struct rank *rank, enum iolat_
 		{ "held", 6, VALUE(AS_TIME, rank->admit_ns), row ? NULL : "admit_ns", unheld },
 		{ "limited", 0, VALUE(AS_TIME, rank->limited_ns), row ? NULL : "limited_ns", unheld },
 		{ NULL, 0, TEXT(rank->host), rank->host ? "host" : NULL },
+		/* Only the module's rows have the rest. */
+		{ "mean", 6, mean_of(&stats->time[phase]), .hidden = !row },
+		{ "p99<=", 6, VALUE_IF(has_p99, AS_TIME, p99_ns), .hidden = !row },
+		{ "outliers", 0, VALUE_IF(timed, AS_COUNT, op_outliers(stats, phase)),
+		  .hidden = !row },
+		{ "admit", 6, mean_of(&stats->time[IOLAT_PHASE_ADMIT]), .hidden = !row },
+		{ "full", 6, mean_of(&stats->time[IOLAT_PHASE_FULL]), .hidden = !row },
+		{ "wait", 6, VALUE_IF(timed, AS_TIME, sort_waited_ns(stats->time, phase)),
+		  .hidden = !row || top->format->sort.key != SORT_WAIT },
 	};
 	/* clang-format on */
 
 	for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
 		table ? table_put(table, &cells[i]) : json_add_cell(object, &cells[i]);
-	if (table)
-		put_latency(table, row, &top->format->sort);
 }
 
 static void add_json_times(struct json_object *object, const struct hist *time)
@@ -234,8 +206,10 @@ static void print_table(const struct top *top, struct view *view, const struct r
 	const struct rank blank = { &(struct breakdown_row){}, .dirtied = IO_UNKNOWN };
 	struct table table = { view, .repeats = true,
 			       view->style.scripted ? scripted_layout : layout };
-	char **cgroups = name_cgroups(top, ranking, count);
+	char **names = must(calloc(count + 1, sizeof(*names)));
 
+	for (size_t i = 0; !top->format->verbose && !view->style.scripted && i < count; i++)
+		names[i] = path_of(ranking, i) ? cgroup_short_name(path_of(ranking, i)) : NULL;
 	for (size_t i = 0; i < MAX(ranking->count, 1); i++) {
 		const struct rank *rank = ranking->count ? &ranking->ranks[i] : &blank;
 
@@ -244,10 +218,11 @@ static void print_table(const struct top *top, struct view *view, const struct r
 							rank->row->stats.waits.full_outliers));
 		else
 			table_unprinted_row(&table);
-		put_rank(top, rank, ranking->by, i < count ? cgroups[i] : NULL, &table, NULL);
+		put_rank(top, rank, ranking->by,
+			 i < count ? cgroup_of(ranking, i, names, count) : NULL, &table, NULL);
 	}
 	table_print(&table);
-	free_strings(cgroups, count);
+	free_strings(names, count);
 }
 
 /* @around is the number of lines that are needed for other things. */

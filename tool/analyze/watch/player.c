@@ -34,9 +34,14 @@ static void copy_interval(const struct interval *interval, void *data)
 		copy->samples[i].watched_ns = copy->samples[i].span_ns;
 }
 
-static void copy_ends(const struct interval *interval, void *data)
+/* A range as one interval, whose ends are those of its data. It is zeroed if there is none. */
+static struct interval merged(struct watch *watch, uint64_t from_ns, uint64_t to_ns, bool who)
 {
-	*(struct interval *)data = (struct interval){ interval->start_ns, interval->end_ns };
+	struct interval all = {};
+
+	player_visit(watch, (struct visit){ from_ns, to_ns, .who = who,
+					    .on_interval = copy_interval, .data = &all });
+	return all;
 }
 
 static uint64_t earlier(uint64_t ns, uint64_t by_ns)
@@ -47,39 +52,30 @@ static uint64_t earlier(uint64_t ns, uint64_t by_ns)
 /* The frame stays if nothing is known of that time. */
 static void show(struct watch *watch, uint64_t from_ns)
 {
-	struct interval frame = {};
+	struct interval frame = merged(watch, from_ns, from_ns + watch->step_ns, true);
 
-	player_visit(watch, (struct visit){ from_ns, from_ns + watch->step_ns, .who = true,
-					    .on_interval = copy_interval, .data = &frame });
 	if (!frame.end_ns)
 		return;
 	interval_free(&watch->frame);
 	watch->frame = frame;
 }
 
-/* The first and the last time with data in a range. They are 0 if there is none. */
-static struct interval ends_of(struct watch *watch, uint64_t from_ns, uint64_t to_ns)
-{
-	struct interval ends = {};
-
-	player_visit(watch,
-		     (struct visit){ from_ns, to_ns, .on_interval = copy_ends, .data = &ends });
-	return ends;
-}
-
 void player_move(struct watch *watch, int steps)
 {
 	const struct source *past = watch->past;
-	uint64_t skipped_ns = (uint64_t)(abs(steps) - 1) * watch->step_ns, ns;
+	uint64_t skipped_ns = (uint64_t)(abs(steps) - 1) * watch->step_ns;
+	struct interval beyond;
 
 	if (steps > 0) {
-		ns = ends_of(watch, watch->frame.end_ns + skipped_ns, past->end_ns).start_ns;
-		if (ns || watch->frame.end_ns < past->end_ns)
-			show(watch, ns ?: earlier(past->end_ns, watch->step_ns));
+		beyond = merged(watch, watch->frame.end_ns + skipped_ns, past->end_ns, false);
+		if (beyond.start_ns || watch->frame.end_ns < past->end_ns)
+			show(watch, beyond.start_ns ?: earlier(past->end_ns, watch->step_ns));
 	} else {
-		ns = ends_of(watch, 0, earlier(watch->frame.start_ns, skipped_ns)).end_ns;
-		show(watch, ns ? earlier(ns, watch->step_ns) : past->start_ns);
+		beyond = merged(watch, 0, earlier(watch->frame.start_ns, skipped_ns), false);
+		show(watch,
+		     beyond.end_ns ? earlier(beyond.end_ns, watch->step_ns) : past->start_ns);
 	}
+	interval_free(&beyond);
 }
 
 static void find_incidents(struct watch *watch)
