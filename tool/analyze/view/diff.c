@@ -6,8 +6,8 @@
 
 static const char *const side_names[] = { "before", "after" };
 
-/* One disk on both sides, either of which may be NULL. */
 struct pair {
+	const struct sample *first; /* the first of the sides that is not NULL */
 	const struct sample *side[2];
 };
 
@@ -29,7 +29,7 @@ static struct pair *match(const struct report *before, const struct report *afte
 	struct pair *pairs = NULL;
 
 	for_each_entry(entry, before)
-		APPEND(pairs, *count)->side[0] = entry->sample;
+		*APPEND(pairs, *count) = (struct pair){ entry->sample, { entry->sample } };
 	for (int likeness = 0; likeness < NR_LIKENESSES; likeness++) {
 		for_each_item(pair, pairs, *count) {
 			for (size_t n = 0; n < after->count && !pair->side[1]; n++) {
@@ -41,9 +41,10 @@ static struct pair *match(const struct report *before, const struct report *afte
 			}
 		}
 	}
-	for (size_t n = 0; n < after->count; n++)
-		if (!taken[n])
-			APPEND(pairs, *count)->side[1] = after->entries[n].sample;
+	for_each_entry(entry, after)
+		if (!taken[entry - after->entries])
+			*APPEND(pairs, *count) =
+				(struct pair){ entry->sample, { NULL, entry->sample } };
 	return pairs;
 }
 
@@ -123,7 +124,7 @@ static void add_json(json_object *of_op, const struct figure *figure)
 static void add_pair(struct table *table, json_object *devices, const struct pair *pair,
 		     const struct diff_format *format)
 {
-	const struct sample *first = pair->side[0] ?: pair->side[1], *last = pair->side[1] ?: first;
+	const struct sample *first = pair->first, *last = pair->side[1] ?: first;
 	bool renamed = strcmp(first->disk->label, last->disk->label) &&
 		       !table->view->style.scripted;
 	__autofree char *both = xformat("%s > %s", first->disk->label, last->disk->label);

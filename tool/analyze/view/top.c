@@ -71,15 +71,15 @@ static bool is_none(uint64_t value)
 static void put_rank(const struct top *top, const struct rank *rank, enum iolat_by by,
 		     const char *cgroup, struct table *table, json_object *object)
 {
+	__autofree char *user = !table || table->row ? user_of(top, rank) : NULL;
 	const struct breakdown_row *row = rank->row;
 	const struct disk *disk = rank->disk;
 	const char *what = breakdown_table[by].name;
-	__autofree char *user = !table || table->row ? user_of(top, rank) : NULL;
 	const char *title = by == IOLAT_BY_CGROUP ? cgroup : rank->title;
 	bool process = by == IOLAT_BY_PROCESS;
 	bool single = rank->pid != IO_UNKNOWN || rank->processes == IO_UNKNOWN;
 	bool unheld = row || rank->admit_ns == IO_UNKNOWN;
-	const struct op_stats *stats = row ? &row->stats : &(struct op_stats){};
+	const struct op_stats none = {}, *stats = row ? &row->stats : &none;
 	enum iolat_phase phase = top->format->sort.phase;
 	bool timed = row && (phase == IOLAT_PHASE_TOTAL || row->figures & HAS_WAITS);
 	uint64_t span_ns = rank->span_ns, p99_ns = 0;
@@ -206,7 +206,7 @@ static void print_table(const struct top *top, struct view *view, const struct r
 	const struct rank blank = { &(struct breakdown_row){}, .dirtied = IO_UNKNOWN };
 	struct table table = { view, .repeats = true,
 			       view->style.scripted ? scripted_layout : layout };
-	char **names = must(calloc(count + 1, sizeof(*names)));
+	char **names = must(calloc(count ?: 1, sizeof(*names)));
 
 	for (size_t i = 0; !top->format->verbose && !view->style.scripted && i < count; i++)
 		names[i] = path_of(ranking, i) ? cgroup_short_name(path_of(ranking, i)) : NULL;

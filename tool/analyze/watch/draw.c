@@ -10,8 +10,8 @@
 
 static void draw_title(const struct watch *watch)
 {
-	const struct interval *frame = &watch->frame;
 	__autofree char *ops = NULL;
+	const struct interval *frame = &watch->frame;
 
 	for_each_op(op, watch->ops)
 		text_append(&ops, "%s%s", ops ? "," : "", op_table[op].name);
@@ -110,7 +110,7 @@ static char *pane_text(struct watch *watch)
 	char *text = NULL;
 	size_t size;
 	struct view view = { .out = must(open_memstream(&text, &size)),
-			     .omitted = COLS < WIDE_SCREEN ? pane->omitted : NULL };
+			     .omitted = getmaxx(stdscr) < WIDE_SCREEN ? pane->omitted : NULL };
 
 	if (watch->entry || !pane_is_of_device(watch->pane) || watch->pane == PANE_HEAT)
 		pane->print(watch, &view);
@@ -151,7 +151,7 @@ static void draw_page(struct watch *watch)
 	}
 	watch->scroll_y = MAX(MIN(watch->scroll_y, (int)count - height), 0);
 	draw_tabs(watch);
-	for (int i = 0; i < MIN(height, (int)count - watch->scroll_y); i++)
+	for (int i = 0; i < height && (size_t)watch->scroll_y + i < count; i++)
 		screen_line(pane_top(watch) + i, A_NORMAL, "%s", lines[watch->scroll_y + i]);
 	draw_status(watch, watch->scroll_y, (int)count);
 	free_strings(lines, count);
