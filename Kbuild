@@ -3,7 +3,7 @@
 obj-m := iolat.o
 
 stats := block budget callers cell counters kick outliers read rows shared tables tally
-device := account breakdown chain device features file generation inflight lease promote \
+device := account breakdown chain device features file inflight lease promote \
 	reuse settings snapshot submitters tracking
 probe := bio evict hook multipath pass_down pending probes request scan scan_requests submit
 # "make IOLAT_PLAIN=1" leaves out all that plain mode does not run.

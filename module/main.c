@@ -11,16 +11,9 @@
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 
-#include "device/inflight.h"
-#include "device/promote.h"
-#include "device/reuse.h"
-#include "device/tracking.h"
-#include "iface/debugfs.h"
+#include "iface/iface.h"
 #include "iface/netlink.h"
-#include "iface/sysfs.h"
-#include "iface/sysfs_folder.h"
 #include "probe/held.h"
-#include "probe/probes.h"
 #include "stats/budget.h"
 
 static const struct device_type *disk_device_type;

@@ -3,9 +3,6 @@
 #include <linux/ktime.h>
 
 #include "device/account.h"
-#include "device/breakdown.h"
-#include "device/file.h"
-#include "device/submitters.h"
 #include "stats/callers.h"
 
 /*

@@ -2,10 +2,9 @@
 /* A device's breakdowns: the key that an I/O has in each, and switching them on and off. */
 #include <linux/ktime.h>
 
-#include "device/breakdown.h"
-#include "device/submitters.h"
+#include "device/account.h"
+#include "device/control.h"
 #include "stats/callers.h"
-#include "stats/tables.h"
 
 static u64 class_of(const struct iolat_origin *origin)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "device/chain.h"
+#include "device/account.h"
 
 static bio_end_io_t *chain_end_io __ro_after_init;
 

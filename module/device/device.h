@@ -5,7 +5,7 @@
  * Locks, outermost first:
  *
  *   the block class mutex	held by the driver core around the callbacks in main.c
- *   iolat_features_lock		the global switch and the kprobes; see features.h. It is never
+ *   iolat_features_lock		the global switch and the kprobes; see control.h. It is never
  *				taken under the class mutex, so disks do not wait for it
  *   iolat_lock			the table, the tracepoints and every other setting
  *   or states_lock		one update of the states at a time; see state.c
@@ -168,7 +168,7 @@ struct iolat_attribute {
  * @dm: for a device-mapper device, the sysfs attribute that tells whether it is suspended
  * @breakdown: the table of each breakdown that is on; written under iolat_lock
  * @tables: a bit for each of those; written under iolat_lock
- * @uses_submitters: it is a user of the table in submitters.h; under iolat_lock
+ * @uses_submitters: it is a user of the table in submitters.c; under iolat_lock
  * @head: for an NVMe path, its namespace while that is being counted
  * @head_name: for an NVMe path, the name of its namespace; else empty
  * @name: the disk's name
@@ -179,8 +179,8 @@ struct iolat_attribute {
  * @own_thresholds: a bit for each threshold that a user has set; under iolat_lock
  * @breakdowns: a bit for each breakdown that is persistently on; written under iolat_lock
  * @breakdown_users: for each breakdown, that bit plus its @leases; under iolat_lock
- * @leases: see lease.h
- * @next_counters: the counters of a generation that has been prepared; see generation.h
+ * @leases: see control.h
+ * @next_counters: the counters of a generation that has been prepared; see tracking.c
  * @next_breakdown: the breakdowns of that generation
  * @scan: the scan under way, which only that work item touches
  * @mutex: is held to change @disk, and to start counting
@@ -254,7 +254,7 @@ struct iolat_dev_table {
 	struct iolat_dev __rcu *slot[];
 };
 
-/* What is measured for all devices at once; see features.h. */
+/* What is measured for all devices at once; see control.h. */
 enum iolat_feature {
 	IOLAT_FEATURE_WAITS, /* states, frozen queues and NVMe failover */
 	IOLAT_FEATURE_LIMITS,

@@ -4,8 +4,7 @@
 
 #include <linux/ktime.h>
 
-#include "device/features.h"
-#include "device/generation.h"
+#include "device/control.h"
 
 struct feature {
 	const char *subject;

@@ -4,14 +4,13 @@
  * may be the thing that is sick. So it takes no lock and no reference, never retries, calls nothing
  * of the filesystem, and writes nothing of the kernel's. Whenever in doubt, it gives no file.
  *
- * Buffered I/O is known by its pages, and direct I/O by a note from its submission; see direct.h.
+ * Buffered I/O is known by its pages, and direct I/O by a note from its submission; see account.h.
  * Either gives only a supposed inode, which is read without faulting until it has proved to be one.
  */
 #include <linux/fs.h>
 
 #include "compat/files.h"
-#include "device/file.h"
-#include "device/submitters.h"
+#include "device/account.h"
 
 /* The components that %pd4 prints. */
 #define DEPTH 4

@@ -9,7 +9,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "device/inflight.h"
+#include "device/control.h"
 #include "stats/tally.h"
 
 #define FRESH_NS (100 * NSEC_PER_MSEC)

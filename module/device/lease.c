@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
-#include "device/breakdown.h"
-#include "device/lease.h"
+#include "device/account.h"
+#include "device/control.h"
 
 struct lease {
 	struct list_head node; /* in iolat_dev.leases */

@@ -10,11 +10,9 @@
  *
  * Allocating can wait for I/O, so a run holds no lock that a disk or a reader could wait for.
  */
-#include "device/breakdown.h"
-#include "device/generation.h"
-#include "device/promote.h"
+#include "device/account.h"
+#include "device/control.h"
 #include "stats/budget.h"
-#include "stats/tables.h"
 
 #define PERIOD (5 * HZ)
 /* The delay bounds the cost of ops that keep asking for a block and are refused. */

@@ -6,11 +6,8 @@
  * The work runs every second while there is such a table, and at once when one becomes crowded.
  * Once a second, it has promote.c review the cells too.
  */
-#include "device/breakdown.h"
-#include "device/promote.h"
-#include "device/reuse.h"
-#include "device/submitters.h"
-#include "stats/tables.h"
+#include "device/account.h"
+#include "device/control.h"
 
 #define PERIOD HZ
 #define KICK_DELAY_MS 10

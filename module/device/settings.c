@@ -2,9 +2,8 @@
 /* The settings of a device: its thresholds, and the breakdowns that are persistently on. */
 #include <linux/time64.h>
 
-#include "device/breakdown.h"
-#include "device/generation.h"
-#include "device/settings.h"
+#include "device/account.h"
+#include "device/control.h"
 
 #define DEFAULT_STUCK_NS NSEC_PER_SEC
 

@@ -5,9 +5,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include "device/features.h"
-#include "device/inflight.h"
-#include "device/snapshot.h"
+#include "device/control.h"
 
 #define KNOWN_OF_FSYNC (IOLAT_NEEDS_TIMING | IOLAT_NEEDS_FSYNC)
 

@@ -5,8 +5,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/vmalloc.h>
 
-#include "device/chain.h"
-#include "device/submitters.h"
+#include "device/account.h"
 #include "stats/budget.h"
 
 #define WAYS 8

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adding and removing devices, and starting, stopping and resetting their counting. */
 #include <linux/ktime.h>
+#include <linux/vmalloc.h>
 
-#include "device/features.h"
-#include "device/generation.h"
-#include "device/lease.h"
-#include "device/settings.h"
-#include "device/submitters.h"
-#include "device/tracking.h"
+#include "device/account.h"
+#include "device/control.h"
 
 atomic_t iolat_untracked_disks;
 
@@ -18,6 +15,67 @@ static bool module_running;
 static bool is_live(struct iolat_dev *dev)
 {
 	return rcu_access_pointer(dev->live);
+}
+
+static void cancel_generation(struct iolat_dev *dev)
+{
+	unsigned int by;
+
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		vfree(dev->next_breakdown[by]);
+		dev->next_breakdown[by] = NULL;
+	}
+	iolat_counters_put(dev->next_counters);
+	dev->next_counters = NULL;
+}
+
+/*
+ * Counters are replaced rather than cleared: another CPU in the middle of an increment would write
+ * the old value back. All that can fail comes first, so a failure loses no count. Hold iolat_lock
+ * until the generation has begun or has been cancelled.
+ */
+static int prepare_generation(struct iolat_dev *dev)
+{
+	unsigned int by;
+
+	dev->next_counters = iolat_dev_alloc_counters();
+	if (!dev->next_counters)
+		return -ENOMEM;
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		if (!dev->breakdown_users[by])
+			continue;
+		dev->next_breakdown[by] = iolat_breakdown_alloc(dev, by, dev->next_counters);
+		if (!dev->next_breakdown[by]) {
+			cancel_generation(dev);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+static void begin_generation(struct iolat_dev *dev)
+{
+	struct iolat_counters *old = dev->counters;
+	unsigned int by;
+
+	for (by = 0; by < IOLAT_NR_BY; by++) {
+		iolat_breakdown_replace(dev, by, dev->next_breakdown[by]);
+		dev->next_breakdown[by] = NULL;
+	}
+	if (iolat_counters_any_timed(old))
+		WRITE_ONCE(dev->was_timed, true);
+
+	raw_spin_lock(&dev->lock);
+	dev->counters = dev->next_counters;
+	if (rcu_access_pointer(dev->live))
+		rcu_assign_pointer(dev->live, dev->counters);
+	dev->since_ns = ktime_get_ns();
+	dev->until_ns = dev->since_ns;
+	iolat_update_fsync_span(dev, dev->since_ns);
+	raw_spin_unlock(&dev->lock);
+
+	dev->next_counters = NULL;
+	iolat_counters_put(old);
 }
 
 /* The device's probes must be attached. */
@@ -66,13 +124,13 @@ static void stop_all(void)
 
 static int prepare_restart(struct iolat_dev *dev)
 {
-	int err = iolat_generation_prepare(dev);
+	int err = prepare_generation(dev);
 
 	if (err)
 		return err;
 	err = iolat_probes->attach(dev);
 	if (err)
-		iolat_generation_cancel(dev);
+		cancel_generation(dev);
 	return err;
 }
 
@@ -81,9 +139,9 @@ static int finish_restart(struct iolat_dev *dev, int err)
 {
 	if (err) {
 		iolat_probes->detach(dev);
-		iolat_generation_cancel(dev);
+		cancel_generation(dev);
 	} else {
-		iolat_generation_begin(dev);
+		begin_generation(dev);
 		start(dev);
 	}
 	return err;
@@ -101,7 +159,7 @@ static int restart_all(void)
 		cond_resched();
 	}
 	iolat_for_each_dev(dev, id) {
-		if (iolat_generation_is_prepared(dev))
+		if (dev->next_counters)
 			finish_restart(dev, err);
 		cond_resched();
 	}
@@ -201,9 +259,9 @@ int iolat_reset(struct iolat_dev *dev)
 	int err;
 
 	mutex_lock(&iolat_lock);
-	err = dev->disk ? iolat_generation_prepare(dev) : -ENODEV;
+	err = dev->disk ? prepare_generation(dev) : -ENODEV;
 	if (!err)
-		iolat_generation_begin(dev);
+		begin_generation(dev);
 	mutex_unlock(&iolat_lock);
 	return err;
 }

@@ -6,8 +6,7 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "device/snapshot.h"
-#include "iface/debugfs.h"
+#include "iface/iface.h"
 #include "probe/pending.h"
 #include "stats/budget.h"
 #include "stats/callers.h"

@@ -3,8 +3,6 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "device/settings.h"
-#include "device/tracking.h"
 #include "iface/netlink.h"
 #include "stats/budget.h"
 

@@ -4,7 +4,7 @@
 
 #include <net/genetlink.h>
 
-#include "device/snapshot.h"
+#include "device/control.h"
 
 #define IOLAT_NAME_POLICY                                        \
 	{                                                        \

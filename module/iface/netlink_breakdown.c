@@ -2,9 +2,8 @@
 /* The commands for breakdowns. */
 #include <linux/slab.h>
 
-#include "device/breakdown.h"
+#include "device/account.h"
 #include "iface/netlink.h"
-#include "stats/tables.h"
 
 #define ALL_OPS (BIT(IOLAT_NR_OPS) - 1)
 /* A dump that has had to start again gets this long to finish before more rows are folded. */

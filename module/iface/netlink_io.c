@@ -3,7 +3,6 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "device/inflight.h"
 #include "iface/netlink.h"
 #include "stats/kick.h"
 

@@ -5,8 +5,6 @@
 #include <linux/notifier.h>
 #include <linux/slab.h>
 
-#include "device/features.h"
-#include "device/lease.h"
 #include "iface/netlink.h"
 
 /* This bounds the search that closing any generic netlink socket makes with preemption off. */

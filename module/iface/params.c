@@ -6,9 +6,7 @@
 #include <linux/sizes.h>
 #include <linux/string.h>
 
-#include "device/features.h"
-#include "device/tracking.h"
-#include "iface/params.h"
+#include "iface/iface.h"
 
 static int max_bios_set(const char *text, const struct kernel_param *param)
 {

@@ -5,12 +5,7 @@
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
-#include "device/settings.h"
-#include "device/snapshot.h"
-#include "device/tracking.h"
-#include "iface/params.h"
-#include "iface/sysfs.h"
-#include "iface/sysfs_folder.h"
+#include "iface/iface.h"
 
 /**
  * struct iolat_file - one sysfs file

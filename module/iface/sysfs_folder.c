@@ -13,7 +13,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
-#include "iface/sysfs_folder.h"
+#include "iface/iface.h"
 
 struct iolat_folder {
 	struct kobject kobj;

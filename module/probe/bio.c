@@ -9,11 +9,7 @@
 #include <linux/ktime.h>
 #include <trace/events/block.h>
 
-#include "device/account.h"
-#include "device/chain.h"
-#include "probe/bio.h"
 #include "probe/held.h"
-#include "probe/pass_down.h"
 #include "probe/pending.h"
 
 static void note_lack(struct iolat_dev *dev)

@@ -4,8 +4,7 @@
  * its bios those of the cgroup that has most. So one disk or cgroup may use a whole table, but
  * only for as long as no other needs room.
  */
-#include "compat/compat.h"
-#include "probe/evict.h"
+#include "probe/probe.h"
 
 unsigned int iolat_choose_victim(const struct iolat_occupant all[IOLAT_WAYS + 1])
 {

@@ -12,10 +12,7 @@
 #include <linux/hash.h>
 #include <linux/ktime.h>
 
-#include "device/account.h"
-#include "device/file.h"
-#include "device/submitters.h"
-#include "probe/fsync.h"
+#include "probe/kprobe.h"
 
 #define HINT_BITS 6
 

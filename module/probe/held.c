@@ -4,11 +4,7 @@
 #include <linux/ktime.h>
 #include <linux/vmalloc.h>
 
-#include "device/chain.h"
-#include "device/inflight.h"
-#include "probe/evict.h"
 #include "probe/held.h"
-#include "probe/stamp.h"
 #include "stats/budget.h"
 
 #define WAYS IOLAT_WAYS

@@ -15,8 +15,7 @@
 #ifndef _IOLAT_HELD_H
 #define _IOLAT_HELD_H
 
-#include "device/account.h"
-#include "stats/kick.h"
+#include "probe/probe.h"
 
 enum iolat_held_state {
 	IOLAT_HELD_PARKED, /* io.max has it */

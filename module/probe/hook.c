@@ -4,7 +4,7 @@
 #include <linux/string.h>
 #include <linux/tracepoint.h>
 
-#include "probe/hook.h"
+#include "probe/probe.h"
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 {

@@ -14,8 +14,7 @@
 #include <linux/sizes.h>
 #include <trace/events/block.h>
 
-#include "compat/stamps.h"
-#include "probe/issue_time.h"
+#include "probe/probe.h"
 
 #if IOLAT_PLUG_CACHES_CLOCK
 

@@ -5,7 +5,6 @@
 #include <linux/cred.h>
 #include <linux/module.h>
 
-#include "device/features.h"
 #include "probe/kprobe.h"
 
 /* Every set, whether it is attached or not. The list is fixed while the notifier is registered. */

@@ -4,7 +4,7 @@
 
 #include <linux/kprobes.h>
 
-#include "device/device.h"
+#include "probe/probe.h"
 
 /* Where the block layer has no tracepoint, iolat probes a function. Only rare paths are probed. */
 
@@ -69,6 +69,9 @@ struct iolat_kprobe_set {
 #define IOLAT_DEFINE_KPROBE_SET(var, array)                    \
 	static_assert(ARRAY_SIZE(array) <= IOLAT_MAX_KPROBES); \
 	struct iolat_kprobe_set var = { .probes = array, .count = ARRAY_SIZE(array) }
+
+/* The probes for io.max, for frozen queues and NVMe failover, and for fsync. */
+extern struct iolat_kprobe_set iolat_limit_kprobes, iolat_wait_kprobes, iolat_fsync_kprobes;
 
 /* Hold iolat_features_lock. No handler of the set is running once it has been detached. */
 int iolat_kprobes_attach(struct iolat_kprobe_set *set);

@@ -7,7 +7,7 @@
  * The driver's structures are private, but the names tell the relation:
  * nvme<subsystem>c<controller>n<id> is a path of nvme<subsystem>n<id>.
  */
-#include "probe/multipath.h"
+#include "probe/probe.h"
 
 void iolat_multipath_identify(struct iolat_dev *dev)
 {

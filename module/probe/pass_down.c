@@ -20,9 +20,7 @@
 #include <linux/bio.h>
 #include <trace/events/block.h>
 
-#include "device/account.h"
-#include "device/chain.h"
-#include "probe/pass_down.h"
+#include "probe/pending.h"
 
 /* Both are written under iolat_lock. */
 unsigned int iolat_pass_down_users __read_mostly;

@@ -2,21 +2,9 @@
 /* What each kind of device needs from the kernel while it is being counted. */
 #include <linux/tracepoint.h>
 
-#include "device/chain.h"
-#include "probe/bio.h"
-#include "probe/fsync.h"
 #include "probe/held.h"
-#include "probe/issue_time.h"
-#include "probe/multipath.h"
-#include "probe/pass_down.h"
+#include "probe/kprobe.h"
 #include "probe/pending.h"
-#include "probe/probes.h"
-#include "probe/request.h"
-#include "probe/scan.h"
-#include "probe/state.h"
-#include "probe/submit.h"
-#include "probe/waits.h"
-#include "probe/watch.h"
 #include "stats/callers.h"
 
 /* Completions are hooked before submissions, so that no bio enters the table and is then missed. */

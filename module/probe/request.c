@@ -10,12 +10,8 @@
 #include <linux/ktime.h>
 #include <trace/events/block.h>
 
-#include "device/account.h"
-#include "device/breakdown.h"
 #include "probe/held.h"
-#include "probe/pass_down.h"
-#include "probe/request.h"
-#include "probe/stamp.h"
+#include "probe/pending.h"
 
 /* A request can complete several times. This tells whether a completion is its last. */
 static __always_inline bool ends_io(const struct request *rq, unsigned int bytes)

@@ -2,11 +2,8 @@
 /* Scanning every device for I/O in flight, and judging whether the result can be believed. */
 #include <linux/ktime.h>
 
-#include "device/inflight.h"
 #include "probe/held.h"
 #include "probe/pending.h"
-#include "probe/scan.h"
-#include "probe/state.h"
 
 static void add_bio(struct iolat_pending *entry, const struct iolat_pending *copy, void *now)
 {

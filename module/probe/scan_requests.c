@@ -13,10 +13,7 @@
  */
 #include <linux/delay.h>
 
-#include "device/inflight.h"
-#include "probe/request.h"
-#include "probe/scan.h"
-#include "probe/state.h"
+#include "probe/probe.h"
 
 #if IOLAT_CAN_SCAN_REQUESTS
 

@@ -6,7 +6,7 @@
  */
 #include <linux/ktime.h>
 
-#include "probe/state.h"
+#include "probe/probe.h"
 
 /* The words in the "state" attribute of a disk's parent. Any other word means running. */
 static const struct {

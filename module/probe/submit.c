@@ -4,14 +4,13 @@
  * for any layer of a stack can reach a disk that has the breakdown. A bio that io.max parks comes
  * here only when a kernel thread releases it, so waits.c notes such a bio beforehand.
  *
- * A second probe comes and goes with it, and tells the file of a direct I/O; see device/direct.h.
+ * A second probe comes and goes with it, and tells the file of a direct I/O; see device/account.h.
  */
 #include <linux/iomap.h>
 #include <trace/events/block.h>
 
 #include "compat/files.h"
-#include "device/submitters.h"
-#include "probe/submit.h"
+#include "probe/probe.h"
 
 static void bio_submitted(IOLAT_BIO_PROBE_ARGS(data, bio))
 {

@@ -6,10 +6,8 @@
 #include <linux/ktime.h>
 #include <trace/events/block.h>
 
-#include "device/submitters.h"
 #include "probe/held.h"
-#include "probe/stamp.h"
-#include "probe/waits.h"
+#include "probe/kprobe.h"
 
 /* What an NVMe path holds back is counted for its namespace. Returns NULL if neither is counted. */
 static struct iolat_dev *dev_of_queue(struct request_queue *q)

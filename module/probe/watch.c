@@ -5,11 +5,8 @@
  */
 #include <linux/workqueue.h>
 
-#include "probe/bio.h"
 #include "probe/held.h"
-#include "probe/state.h"
-#include "probe/waits.h"
-#include "probe/watch.h"
+#include "probe/kprobe.h"
 
 #define PERIOD (HZ / 2)
 /*

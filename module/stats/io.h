@@ -38,7 +38,7 @@ struct iolat_io {
 
 /* A process. The ids are those of the initial namespaces. */
 struct iolat_process {
-	u64 key; /* never 0; see device/submitters.h */
+	u64 key; /* never 0; see device/submitters.c */
 	u32 pid;
 	u32 uid;
 	union {

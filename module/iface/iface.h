@@ -1,8 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _IOLAT_SYSFS_FOLDER_H
-#define _IOLAT_SYSFS_FOLDER_H
+/* The interfaces that are made of files. netlink.h has the rest. */
+#ifndef _IOLAT_IFACE_H
+#define _IOLAT_IFACE_H
 
-#include "device/device.h"
+#include "device/control.h"
+
+/* debugfs.c */
+void iolat_debugfs_init(void);
+void iolat_debugfs_exit(void);
+void iolat_debugfs_add(struct iolat_dev *dev);
+void iolat_debugfs_remove(struct iolat_dev *dev);
+
+/* params.c */
+int iolat_parse_switch(const char *text, bool *on);
+
+/* sysfs.c */
+void iolat_sysfs_init(void);
+int iolat_sysfs_add(struct iolat_dev *dev, struct gendisk *disk);
+
+/* sysfs_folder.c */
 
 /* The release function of @type must be iolat_folder_free(). */
 int iolat_folder_add(struct iolat_dev *dev, struct gendisk *disk, const struct kobj_type *type,
@@ -15,4 +31,4 @@ void iolat_folder_flush(void);
 /* Returns a reference to the folder's device, or NULL if the device has gone. */
 struct iolat_dev *iolat_folder_get_dev(struct kobject *kobj);
 
-#endif /* _IOLAT_SYSFS_FOLDER_H */
+#endif /* _IOLAT_IFACE_H */

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the probes share. The two tables of bios and the kprobes have headers of their own. */
+#ifndef _IOLAT_PROBE_H
+#define _IOLAT_PROBE_H
+
+#include <linux/pm_runtime.h>
+
+#include "device/account.h"
+#include "device/control.h"
+
+/* probes.c */
+extern const struct iolat_probe_ops iolat_block_probes;
+
+void iolat_probes_init(void);
+/* Call this once no device is being counted. No probe is running when it returns. */
+void iolat_probes_exit(void);
+
+/* hook.c */
+
+/* A probe on a tracepoint, attached for as long as it has users. */
+struct iolat_hook {
+	const char *name;
+	void *probe;
+	struct tracepoint *tracepoint;
+	unsigned int users;
+};
+
+/* Registration is untyped, so have the compiler check the probe's signature. */
+#define IOLAT_DEFINE_HOOK(var, event, function)              \
+	static void __maybe_unused check_##var(void)         \
+	{                                                    \
+		check_trace_callback_type_##event(function); \
+	}                                                    \
+	struct iolat_hook var = { .name = #event, .probe = function }
+
+/* Hold iolat_lock. A probe can still be running after the last put. */
+int iolat_hook_get(struct iolat_hook *hook);
+void iolat_hook_put(struct iolat_hook *hook);
+
+extern struct iolat_hook iolat_request_hook, iolat_plain_request_hook, iolat_submit_hook;
+extern struct iolat_hook iolat_bio_queue_hook, iolat_bio_complete_hook, iolat_remap_hook;
+/* This hook exists only if IOLAT_PLUG_CACHES_CLOCK, and not in a plain build. */
+extern struct iolat_hook iolat_issue_hook;
+/* This one is needed only while bios are held. */
+extern struct iolat_hook iolat_getrq_hook;
+
+/* Ops are grouped as in /proc/diskstats. Returns false for a passthrough command. */
+static __always_inline bool iolat_request_op(struct request *rq, enum iolat_op *op)
+{
+	*op = op_is_write(req_op(rq)) ? IOLAT_OP_WRITE : IOLAT_OP_READ;
+	if (likely(req_op(rq) == REQ_OP_READ || req_op(rq) == REQ_OP_WRITE))
+		return true;
+
+	if (req_op(rq) == REQ_OP_FLUSH)
+		*op = IOLAT_OP_FLUSH;
+	else if (req_op(rq) == REQ_OP_DISCARD)
+		*op = IOLAT_OP_DISCARD;
+	return !blk_rq_is_passthrough(rq);
+}
+
+/*
+ * The wait between the submission of a bio and the creation of its request: for io.cost,
+ * io.latency, writeback throttling, a zone's write plug or a tag. The block layer stamps both
+ * ends, so this wait needs no probe of its own. held.h has the waits that the stamp misses.
+ */
+
+/* With iostats off, a request may have only its issue time. */
+static __always_inline u64 iolat_request_start_ns(const struct request *rq)
+{
+	u64 ns = iolat_rq_start_ns(rq);
+
+	return likely(ns) ? ns : iolat_rq_issue_ns(rq);
+}
+
+/* For the fast path. A bio that joined its request later may pass this test too. */
+static __always_inline bool iolat_may_have_waited(const struct bio *bio, u64 start_ns)
+{
+	const unsigned int spare_bits = 64 - IOLAT_STAMP_BITS;
+	u64 stamp = iolat_bio_stamp(bio);
+
+	return unlikely((start_ns - stamp) << spare_bits >= (u64)IOLAT_MIN_WAIT_NS << spare_bits) &&
+	       stamp;
+}
+
+/* The time of a bio's stamp, or @now if it has none. */
+static inline u64 iolat_stamp_ns(const struct bio *bio, u64 now)
+{
+	s64 age = sign_extend64(now - iolat_bio_stamp(bio), IOLAT_STAMP_BITS - 1);
+
+	return iolat_bio_stamp(bio) && age > 0 ? now - age : now;
+}
+
+/* The bio that the request was created for is its first, unless others were merged in front. */
+static inline u64 iolat_request_wait_ns(const struct request *rq, u64 start_ns)
+{
+	const struct bio *bio;
+	s64 ns;
+
+	for (bio = rq->bio; bio && start_ns && iolat_bio_stamp(bio); bio = bio->bi_next) {
+		ns = sign_extend64(start_ns - iolat_bio_stamp(bio), IOLAT_STAMP_BITS - 1);
+		if (ns >= 0)
+			return ns < IOLAT_MIN_WAIT_NS ? 0 : ns;
+	}
+	return 0;
+}
+
+/* evict.c */
+
+/* In the tables of held.h and pending.h, a bio can take one of this many entries. */
+#define IOLAT_WAYS 8
+
+struct iolat_occupant {
+	const void *bio; /* it may have ended; NULL if the entry cannot be taken */
+	u32 dev_serial;
+};
+
+/*
+ * For the I/O path. @all has the bios in a full set of entries, and then a new one. Returns the
+ * index of the one that must do without an entry.
+ */
+unsigned int iolat_choose_victim(const struct iolat_occupant all[IOLAT_WAYS + 1]);
+
+/* multipath.c */
+
+/* Hold iolat_lock for all of these. */
+void iolat_multipath_identify(struct iolat_dev *dev);
+void iolat_multipath_update(struct iolat_dev *dev);
+void iolat_multipath_leave(struct iolat_dev *dev);
+
+/* scan.c and scan_requests.c */
+
+/* Both fill in iolat_dev.scan. The second needs the device's mutex. */
+void iolat_scan(void);
+void iolat_scan_requests(struct iolat_dev *dev);
+
+/* state.c */
+
+/* Bring the state of every device up to date. */
+void iolat_states_update(void);
+/* Hold the device's mutex. */
+bool iolat_dev_is_suspended(struct iolat_dev *dev);
+
+/* Tells whether new bios must wait outside the queue. A disk that saves power wakes up for them. */
+static inline bool iolat_disk_is_frozen(struct gendisk *disk)
+{
+	struct device *parent = disk_to_dev(disk)->parent;
+
+	if (percpu_ref_is_dying(&disk->queue->q_usage_counter))
+		return true;
+	return blk_queue_pm_only(disk->queue) && !(parent && pm_runtime_suspended(parent));
+}
+
+/* submit.c. Hold iolat_lock. Only switching the hook on can fail. */
+int iolat_hook_submissions(bool on);
+
+/* watch.c */
+
+/* Hold iolat_features_lock, but not iolat_lock. */
+void iolat_watch_start(void);
+void iolat_watch_stop(void);
+
+void iolat_watch_init(void);
+/* Call this once no probe is running. */
+void iolat_watch_exit(void);
+
+#endif /* _IOLAT_PROBE_H */
