@@ -137,7 +137,7 @@ static void __exit iolat_exit(void)
 	/* First stop the probes, and then the work that they ask for. */
 	iolat_tracking_exit();
 	iolat_probes_exit();
-	iolat_nl_wake_ups_exit();
+	iolat_kick_exit(&iolat_outlier_kick);
 
 	/* Next stop the readers, and then the work that they or the devices ask for. */
 	iolat_netlink_exit();

@@ -13,19 +13,19 @@ struct dump_state {
 	unsigned int next_item;
 };
 
-static int put_module(struct sk_buff *skb, const void *unused)
+static void put_module(struct iolat_msg *msg, const void *unused)
 {
-	if (nla_put_string(skb, IOLAT_A_MODULE_VERSION, IOLAT_VERSION) ||
-	    nla_put_u8(skb, IOLAT_A_MODULE_ENABLED, iolat_module_enabled()) ||
-	    nla_put_u32(skb, IOLAT_A_MODULE_UNTRACKED, atomic_read(&iolat_untracked_disks)))
-		return -EMSGSIZE;
-	return nla_put_u64_64bit(skb, IOLAT_A_MODULE_PERCPU_BYTES, iolat_percpu_bytes(),
-				 IOLAT_A_MODULE_PAD);
+	u8 enabled = iolat_module_enabled();
+
+	iolat_put_string(msg, IOLAT_A_MODULE_VERSION, IOLAT_VERSION);
+	iolat_put(msg, IOLAT_A_MODULE_ENABLED, &enabled, sizeof(enabled));
+	iolat_put_u32(msg, IOLAT_A_MODULE_UNTRACKED, atomic_read(&iolat_untracked_disks));
+	iolat_put_u64(msg, IOLAT_A_MODULE_PERCPU_BYTES, iolat_percpu_bytes());
 }
 
 static int get_module(struct iolat_dev *none, struct genl_info *info)
 {
-	return iolat_nl_reply(info, NLMSG_DEFAULT_SIZE, put_module, NULL);
+	return iolat_nl_reply(info, put_module, NULL);
 }
 
 static int set_module(struct iolat_dev *none, struct genl_info *info)
@@ -40,13 +40,13 @@ static int set_module(struct iolat_dev *none, struct genl_info *info)
 
 static int get_dev(struct iolat_dev *dev, struct genl_info *info)
 {
-	struct iolat_nl_part whole = { .end = iolat_nl_nr_items() };
+	struct iolat_nl_part whole = { .end = IOLAT_NR_ITEMS };
 	int err;
 
 	whole.snap = iolat_snapshot(dev, 0, IOLAT_NR_ALL_OPS, true);
 	if (!whole.snap)
 		return -ENOMEM;
-	err = iolat_nl_reply(info, iolat_nl_reply_size(&whole), iolat_nl_put_device, &whole);
+	err = iolat_nl_reply(info, iolat_nl_put_device, &whole);
 	kvfree(whole.snap);
 	return err;
 }
@@ -59,7 +59,7 @@ static struct dump_state *dump_state(struct netlink_callback *cb)
 
 static int dev_get_start(struct netlink_callback *cb)
 {
-	cb->min_dump_alloc = iolat_nl_max_item_reply_size();
+	cb->min_dump_alloc = IOLAT_ITEM_ROOM;
 	return 0;
 }
 
@@ -67,17 +67,15 @@ static int dev_get_start(struct netlink_callback *cb)
 static int dump_device(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump_state *state = dump_state(cb);
-	struct iolat_nl_part part = { state->snap, state->next_item, iolat_nl_nr_items() };
+	struct iolat_nl_part part = { state->snap, state->next_item, IOLAT_NR_ITEMS };
 
-	while (iolat_nl_reply_size(&part) > skb_tailroom(skb))
+	while (iolat_nl_dump_one(skb, cb, iolat_nl_put_device, &part))
 		/* Split a device only if a buffer of its own is too small. */
 		if (skb->len || --part.end == part.first)
 			return -EMSGSIZE;
-	if (iolat_nl_dump_one(skb, cb, iolat_nl_put_device, &part))
-		return -EMSGSIZE;
 
 	state->next_item = part.end;
-	return part.end < iolat_nl_nr_items() ? -EMSGSIZE : 0;
+	return part.end < IOLAT_NR_ITEMS ? -EMSGSIZE : 0;
 }
 
 /* A dump holds no lock or device between calls, so a reader that stalls delays nobody. */

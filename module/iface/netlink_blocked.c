@@ -16,7 +16,6 @@
 #define MAX_LISTED 64
 /* The walk offers the CPU to others after this many threads. */
 #define BATCH 1024
-#define TASK_REPLY_SIZE 104
 #define MAX_FRAMES 40
 #define FRAME_NAME_SIZE 96
 
@@ -92,42 +91,33 @@ static bool walk_tasks(struct listing *listing)
 	return true;
 }
 
-static int put_task(struct sk_buff *skb, const struct listed_task *task)
-{
-	struct nlattr *nest = nla_nest_start(skb, IOLAT_A_BLOCKED_TASK);
-
-	if (!nest || nla_put_u32(skb, IOLAT_A_TASK_TID, task->tid) ||
-	    nla_put_u32(skb, IOLAT_A_TASK_PID, task->pid) ||
-	    nla_put_string(skb, IOLAT_A_TASK_COMM, task->comm) ||
-	    nla_put_u64_64bit(skb, IOLAT_A_TASK_CGROUP, task->cgroup, IOLAT_A_TASK_PAD) ||
-	    nla_put_u64_64bit(skb, IOLAT_A_TASK_AGE_NS, task->age_ns, IOLAT_A_TASK_PAD) ||
-	    nla_put_u64_64bit(skb, IOLAT_A_TASK_SWITCHES, task->switches, IOLAT_A_TASK_PAD) ||
-	    (task->in_exec && nla_put_flag(skb, IOLAT_A_TASK_IN_EXEC)) ||
-	    (IOLAT_PROC_STACK_IS_UNSAFE && nla_put_flag(skb, IOLAT_A_TASK_UNSAFE_STACK)))
-		return -EMSGSIZE;
-	nla_nest_end(skb, nest);
-	return 0;
-}
-
-static int put_listing(struct sk_buff *skb, const void *data)
+static void put_listing(struct iolat_msg *msg, const void *data)
 {
 	const struct listing *listing = data;
-	unsigned int i;
+	const struct listed_task *task = listing->tasks;
+	struct nlattr *nest;
 
-	if (nla_put_u32(skb, IOLAT_A_BLOCKED_THREADS, listing->threads) ||
-	    nla_put_u32(skb, IOLAT_A_BLOCKED_COUNT, listing->count))
-		return -EMSGSIZE;
-	for (i = 0; i < min_t(u32, listing->count, MAX_LISTED); i++)
-		if (put_task(skb, &listing->tasks[i]))
-			return -EMSGSIZE;
-	return 0;
+	iolat_put_u32(msg, IOLAT_A_BLOCKED_THREADS, listing->threads);
+	iolat_put_u32(msg, IOLAT_A_BLOCKED_COUNT, listing->count);
+	for (; task < listing->tasks + min_t(u32, listing->count, MAX_LISTED); task++) {
+		nest = iolat_nest_start(msg, IOLAT_A_BLOCKED_TASK);
+		iolat_put_u32(msg, IOLAT_A_TASK_TID, task->tid);
+		iolat_put_u32(msg, IOLAT_A_TASK_PID, task->pid);
+		iolat_put_string(msg, IOLAT_A_TASK_COMM, task->comm);
+		iolat_put_u64(msg, IOLAT_A_TASK_CGROUP, task->cgroup);
+		iolat_put_u64(msg, IOLAT_A_TASK_AGE_NS, task->age_ns);
+		iolat_put_u64(msg, IOLAT_A_TASK_SWITCHES, task->switches);
+		iolat_put_flag(msg, IOLAT_A_TASK_IN_EXEC, task->in_exec);
+		iolat_put_flag(msg, IOLAT_A_TASK_UNSAFE_STACK, IOLAT_PROC_STACK_IS_UNSAFE);
+		iolat_nest_end(msg, nest);
+	}
 }
 
 int iolat_nl_get_blocked(struct iolat_dev *none, struct genl_info *info)
 {
 	struct listing *listing = kmalloc(sizeof(*listing), GFP_KERNEL | __GFP_NOWARN);
-	int err = -EAGAIN;
 	bool whole;
+	int err;
 
 	if (!listing)
 		return -ENOMEM;
@@ -136,20 +126,23 @@ int iolat_nl_get_blocked(struct iolat_dev *none, struct genl_info *info)
 	rcu_read_lock();
 	whole = walk_tasks(listing);
 	rcu_read_unlock();
-	if (whole)
-		err = iolat_nl_reply(info,
-				     TASK_REPLY_SIZE * (min_t(u32, listing->count, MAX_LISTED) + 1),
-				     put_listing, listing);
+	err = whole ? iolat_nl_reply(info, put_listing, listing) : -EAGAIN;
 	kfree(listing);
 	return err;
 }
 
-static int put_stack(struct sk_buff *skb, const void *tid)
+static void put_stack(struct iolat_msg *msg, const void *tid)
 {
 	unsigned long frames[MAX_FRAMES];
 	unsigned int i, count = 0;
 	struct task_struct *task;
 	char name[FRAME_NAME_SIZE];
+
+	/* The stack may change before it is written, so it gets room for the largest. */
+	if (!msg->skb) {
+		msg->size = MAX_FRAMES * nla_total_size(FRAME_NAME_SIZE);
+		return;
+	}
 
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(nla_get_u32(tid), &init_pid_ns), PIDTYPE_PID);
@@ -159,10 +152,8 @@ static int put_stack(struct sk_buff *skb, const void *tid)
 
 	for (i = 0; i < count; i++) {
 		snprintf(name, sizeof(name), "%pB", (void *)frames[i]);
-		if (nla_put_string(skb, IOLAT_A_TASK_FRAME, name))
-			return -EMSGSIZE;
+		iolat_put_string(msg, IOLAT_A_TASK_FRAME, name);
 	}
-	return 0;
 }
 
 int iolat_nl_get_stack(struct iolat_dev *none, struct genl_info *info)
@@ -175,6 +166,5 @@ int iolat_nl_get_stack(struct iolat_dev *none, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "on this kernel, stacks are read from /proc");
 		return -EOPNOTSUPP;
 	}
-	return iolat_nl_reply(info, MAX_FRAMES * nla_total_size(FRAME_NAME_SIZE), put_stack,
-			      info->attrs[IOLAT_A_TASK_TID]);
+	return iolat_nl_reply(info, put_stack, info->attrs[IOLAT_A_TASK_TID]);
 }

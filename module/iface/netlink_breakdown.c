@@ -90,108 +90,79 @@ int iolat_nl_breakdown_get_start(struct netlink_callback *cb)
 	return 0;
 }
 
-static int put_row_u64(struct sk_buff *skb, int type, u64 value)
+static void put_hist(struct iolat_msg *msg, int type, const u64 *counter, enum iolat_cell_hist hist,
+		     u64 sum_ns)
 {
-	return nla_put_u64_64bit(skb, type, value, IOLAT_A_ROW_PAD);
+	iolat_nl_put_hist(msg, type, &sum_ns, &counter[IOLAT_CELL_HIST(hist)], IOLAT_LOG2_BUCKETS,
+			  ULONG_MAX);
 }
 
-static u64 sum_of(const struct row_reply *reply, unsigned int counter)
+static void put_phase(struct iolat_msg *msg, enum iolat_phase phase, const u64 *counter,
+		      enum iolat_cell_hist hist, u64 sum_ns)
 {
-	return reply->counts.counter[counter];
+	struct nlattr *nest = iolat_nest_start(msg, IOLAT_A_ROW_TIMES);
+
+	iolat_put_u32(msg, IOLAT_A_TIMES_PHASE, phase);
+	put_hist(msg, IOLAT_A_TIMES_HIST, counter, hist, sum_ns);
+	iolat_nest_end(msg, nest);
 }
 
-static int put_row_sum(struct sk_buff *skb, int type, const struct row_reply *reply,
-		       enum iolat_cell_sum sum)
+static void put_counts(struct iolat_msg *msg, const u64 *counter, unsigned int known)
 {
-	return put_row_u64(skb, type, sum_of(reply, sum));
+	u64 total_ns = counter[IOLAT_CELL_TOTAL_NS], admit_ns = counter[IOLAT_CELL_ADMIT_NS];
+
+	iolat_put_u64(msg, IOLAT_A_ROW_BYTES, counter[IOLAT_CELL_BYTES]);
+	iolat_put_u64(msg, IOLAT_A_ROW_UNTIMED, counter[IOLAT_CELL_UNTIMED]);
+	iolat_put_u64(msg, IOLAT_A_ROW_OUTLIERS, counter[IOLAT_CELL_OUTLIERS]);
+	put_hist(msg, IOLAT_A_ROW_TOTAL, counter, IOLAT_CELL_TOTAL, total_ns);
+	if (known & IOLAT_NEEDS_WAITS) {
+		put_phase(msg, IOLAT_PHASE_ADMIT, counter, IOLAT_CELL_ADMIT, admit_ns);
+		put_phase(msg, IOLAT_PHASE_FULL, counter, IOLAT_CELL_FULL, admit_ns + total_ns);
+		iolat_put_u64(msg, IOLAT_A_ROW_FULL_OUTLIERS,
+			      counter[IOLAT_CELL_OUTLIERS] + counter[IOLAT_CELL_WAITED_OUTLIERS]);
+	}
+	if (known & IOLAT_NEEDS_LIMITS) {
+		iolat_put_u64(msg, IOLAT_A_ROW_LIMITED_COUNT, counter[IOLAT_CELL_LIMITED_COUNT]);
+		iolat_put_u64(msg, IOLAT_A_ROW_LIMITED_SUM_NS, counter[IOLAT_CELL_LIMITED_NS]);
+	}
 }
 
-static int put_row_hist(struct sk_buff *skb, int type, const struct row_reply *reply,
-			enum iolat_cell_hist hist, u64 sum_ns)
-{
-	return iolat_nl_put_hist(skb, type, &sum_ns, &reply->counts.counter[IOLAT_CELL_HIST(hist)],
-				 IOLAT_LOG2_BUCKETS);
-}
-
-static int put_row_phase(struct sk_buff *skb, enum iolat_phase phase, const struct row_reply *reply,
-			 enum iolat_cell_hist hist, u64 sum_ns)
-{
-	struct nlattr *nest = nla_nest_start(skb, IOLAT_A_ROW_TIMES);
-
-	if (!nest || nla_put_u32(skb, IOLAT_A_TIMES_PHASE, phase) ||
-	    put_row_hist(skb, IOLAT_A_TIMES_HIST, reply, hist, sum_ns))
-		return -EMSGSIZE;
-	nla_nest_end(skb, nest);
-	return 0;
-}
-
-static int put_row_waits(struct sk_buff *skb, const struct row_reply *reply)
-{
-	u64 admit_ns = sum_of(reply, IOLAT_CELL_ADMIT_NS);
-	u64 full_ns = admit_ns + sum_of(reply, IOLAT_CELL_TOTAL_NS);
-	u64 outliers =
-		sum_of(reply, IOLAT_CELL_OUTLIERS) + sum_of(reply, IOLAT_CELL_WAITED_OUTLIERS);
-
-	if (reply->known & IOLAT_NEEDS_WAITS &&
-	    (put_row_phase(skb, IOLAT_PHASE_ADMIT, reply, IOLAT_CELL_ADMIT, admit_ns) ||
-	     put_row_phase(skb, IOLAT_PHASE_FULL, reply, IOLAT_CELL_FULL, full_ns) ||
-	     put_row_u64(skb, IOLAT_A_ROW_FULL_OUTLIERS, outliers)))
-		return -EMSGSIZE;
-	if (reply->known & IOLAT_NEEDS_LIMITS &&
-	    (put_row_sum(skb, IOLAT_A_ROW_LIMITED_COUNT, reply, IOLAT_CELL_LIMITED_COUNT) ||
-	     put_row_sum(skb, IOLAT_A_ROW_LIMITED_SUM_NS, reply, IOLAT_CELL_LIMITED_NS)))
-		return -EMSGSIZE;
-	return 0;
-}
-
-static int put_row_identity(struct sk_buff *skb, const struct row_reply *reply)
+static void put_identity(struct iolat_msg *msg, const struct row_reply *reply)
 {
 	const struct iolat_breakdown *table = reply->table;
 	unsigned int shift = table->by == IOLAT_BY_OFFSET ? table->offset_shift : 0;
 	unsigned int i = reply->row - table->rows;
-	u64 serial = (u64)reply->row->uses * table->nr_keys + i;
 
-	if ((table->by == IOLAT_BY_OFFSET &&
-	     put_row_u64(skb, IOLAT_A_ROW_SECTORS, BIT_ULL(shift))) ||
-	    (reply->detailed && nla_put_u32(skb, IOLAT_A_ROW_OP, __ffs(reply->ops))))
-		return -EMSGSIZE;
-	if (i == table->nr_keys + IOLAT_ROW_NONE)
-		return 0;
-	if (i == table->nr_keys + IOLAT_ROW_OTHER)
-		return nla_put_flag(skb, IOLAT_A_ROW_OTHER);
-	if (i == table->nr_keys + IOLAT_ROW_GONE)
-		return nla_put_flag(skb, IOLAT_A_ROW_GONE);
+	if (table->by == IOLAT_BY_OFFSET)
+		iolat_put_u64(msg, IOLAT_A_ROW_SECTORS, BIT_ULL(shift));
+	if (reply->detailed)
+		iolat_put_u32(msg, IOLAT_A_ROW_OP, __ffs(reply->ops));
+	iolat_put_flag(msg, IOLAT_A_ROW_OTHER, i == table->nr_keys + IOLAT_ROW_OTHER);
+	iolat_put_flag(msg, IOLAT_A_ROW_GONE, i == table->nr_keys + IOLAT_ROW_GONE);
+	if (i >= table->nr_keys)
+		return;
 
-	if (put_row_u64(skb, IOLAT_A_ROW_KEY, iolat_row_key(table, i) << shift) ||
-	    put_row_u64(skb, IOLAT_A_ROW_SERIAL, serial))
-		return -EMSGSIZE;
+	iolat_put_u64(msg, IOLAT_A_ROW_KEY, iolat_row_key(table, i) << shift);
+	iolat_put_u64(msg, IOLAT_A_ROW_SERIAL, (u64)reply->row->uses * table->nr_keys + i);
 	if (table->by == IOLAT_BY_PROCESS)
-		return iolat_nl_put_process(skb, IOLAT_A_ROW_PID, &reply->row->process);
-	return 0;
+		iolat_nl_put_process(msg, IOLAT_A_ROW_PID, &reply->row->process);
 }
 
-static int put_row(struct sk_buff *skb, const void *data)
+static void put_row(struct iolat_msg *msg, const void *data)
 {
 	const struct row_reply *reply = data;
 	const struct iolat_breakdown *table = reply->table;
 	struct nlattr *nest;
 
-	if (iolat_nl_put_u64(skb, IOLAT_A_DEV_GENERATION, table->generation) ||
-	    iolat_nl_put_u64(skb, IOLAT_A_DEV_SPAN_NS, ktime_get_ns() - table->since_ns) ||
-	    (reply->detailed && iolat_nl_put_u64(skb, IOLAT_A_DEV_RETIRED, table->nr_folded)))
-		return -EMSGSIZE;
+	iolat_put_u64(msg, IOLAT_A_DEV_GENERATION, table->generation);
+	iolat_put_u64(msg, IOLAT_A_DEV_SPAN_NS, ktime_get_ns() - table->since_ns);
+	if (reply->detailed)
+		iolat_put_u64(msg, IOLAT_A_DEV_RETIRED, table->nr_folded);
 
-	nest = nla_nest_start(skb, IOLAT_A_DEV_ROW);
-	if (!nest || put_row_identity(skb, reply) ||
-	    put_row_sum(skb, IOLAT_A_ROW_BYTES, reply, IOLAT_CELL_BYTES) ||
-	    put_row_sum(skb, IOLAT_A_ROW_UNTIMED, reply, IOLAT_CELL_UNTIMED) ||
-	    put_row_sum(skb, IOLAT_A_ROW_OUTLIERS, reply, IOLAT_CELL_OUTLIERS) ||
-	    put_row_hist(skb, IOLAT_A_ROW_TOTAL, reply, IOLAT_CELL_TOTAL,
-			 sum_of(reply, IOLAT_CELL_TOTAL_NS)) ||
-	    put_row_waits(skb, reply))
-		return -EMSGSIZE;
-	nla_nest_end(skb, nest);
-	return 0;
+	nest = iolat_nest_start(msg, IOLAT_A_DEV_ROW);
+	put_identity(msg, reply);
+	put_counts(msg, reply->counts.counter, reply->known);
+	iolat_nest_end(msg, nest);
 }
 
 /*

@@ -6,11 +6,6 @@
 #include "iface/netlink.h"
 #include "stats/kick.h"
 
-/* Room for the attributes of a device, and of one I/O. */
-#define DEVICE_ROOM 256
-#define IO_ROOM 216
-#define FILE_ROOM (32 + sizeof_field(struct iolat_caller, file))
-
 /* A listener reads one ring after each wake-up, so a device gives it 12,800 outliers a second. */
 #define WAKE_UP_DELAY_MS 10
 
@@ -45,49 +40,46 @@ void iolat_nl_wake_ups_init(void)
 	iolat_kick_init(&iolat_outlier_kick, send_wake_up, msecs_to_jiffies(WAKE_UP_DELAY_MS));
 }
 
-void iolat_nl_wake_ups_exit(void)
+static void put_known(struct iolat_msg *msg, int type, u64 value)
 {
-	iolat_kick_exit(&iolat_outlier_kick);
+	if (value != IOLAT_NONE)
+		iolat_put_u64(msg, type, value);
 }
 
-static int put_known(struct sk_buff *skb, int type, u64 value)
+/* What only an I/O that has completed has. */
+static void put_event(struct iolat_msg *msg, const struct iolat_event *event)
 {
-	return value == IOLAT_NONE ? 0 : nla_put_u64_64bit(skb, type, value, IOLAT_A_IO_PAD);
-}
+	const struct iolat_caller *caller = &event->caller;
+	const struct iolat_io *io = &event->outlier.io;
 
-static int put_caller(struct sk_buff *skb, const struct iolat_caller *caller)
-{
-	if (caller->process.key && iolat_nl_put_process(skb, IOLAT_A_IO_PID, &caller->process))
-		return -EMSGSIZE;
-	if (caller->file[0] && nla_put_string(skb, IOLAT_A_IO_FILE, caller->file))
-		return -EMSGSIZE;
-	return put_known(skb, IOLAT_A_IO_INODE, caller->inode ?: IOLAT_NONE);
+	put_known(msg, IOLAT_A_IO_SEQ, event->outlier.seq);
+	iolat_put_u32(msg, IOLAT_A_IO_ERROR, io->error);
+	iolat_put_u32(msg, IOLAT_A_IO_CPU, event->cpu);
+	put_known(msg, IOLAT_A_IO_CGROUP, io->cgroup ?: IOLAT_NONE);
+	put_known(msg, IOLAT_A_IO_ADMIT_NS, io->admit_ns);
+	if (caller->process.key)
+		iolat_nl_put_process(msg, IOLAT_A_IO_PID, &caller->process);
+	if (caller->file[0])
+		iolat_put_string(msg, IOLAT_A_IO_FILE, caller->file);
+	put_known(msg, IOLAT_A_IO_INODE, caller->inode ?: IOLAT_NONE);
 }
 
 /* @event is NULL for an I/O that is still in flight. */
-static int put_io(struct sk_buff *skb, const struct iolat_io *io, const struct iolat_event *event)
+static void put_io(struct iolat_msg *msg, const struct iolat_io *io,
+		   const struct iolat_event *event)
 {
-	struct nlattr *nest = nla_nest_start(skb, IOLAT_A_DEV_IO);
+	struct nlattr *nest = iolat_nest_start(msg, IOLAT_A_DEV_IO);
 
-	if (!nest || put_known(skb, IOLAT_A_IO_TIME_NS, io->time_ns) ||
-	    nla_put_u32(skb, IOLAT_A_IO_OP, io->op) ||
-	    nla_put_u32(skb, IOLAT_A_IO_FLAGS, io->flags) ||
-	    put_known(skb, IOLAT_A_IO_SECTOR, io->bytes ? io->sector : IOLAT_NONE) ||
-	    nla_put_u32(skb, IOLAT_A_IO_BYTES, io->bytes) ||
-	    put_known(skb, IOLAT_A_IO_TOTAL_NS, io->total_ns) ||
-	    put_known(skb, IOLAT_A_IO_DISK_NS, iolat_knows_disk_time() ? io->disk_ns : IOLAT_NONE))
-		return -EMSGSIZE;
-
-	if (event &&
-	    (put_known(skb, IOLAT_A_IO_SEQ, event->outlier.seq) ||
-	     nla_put_u32(skb, IOLAT_A_IO_ERROR, io->error) ||
-	     nla_put_u32(skb, IOLAT_A_IO_CPU, event->cpu) ||
-	     put_known(skb, IOLAT_A_IO_CGROUP, io->cgroup ?: IOLAT_NONE) ||
-	     put_known(skb, IOLAT_A_IO_ADMIT_NS, io->admit_ns) || put_caller(skb, &event->caller)))
-		return -EMSGSIZE;
-
-	nla_nest_end(skb, nest);
-	return 0;
+	put_known(msg, IOLAT_A_IO_TIME_NS, io->time_ns);
+	iolat_put_u32(msg, IOLAT_A_IO_OP, io->op);
+	iolat_put_u32(msg, IOLAT_A_IO_FLAGS, io->flags);
+	put_known(msg, IOLAT_A_IO_SECTOR, io->bytes ? io->sector : IOLAT_NONE);
+	iolat_put_u32(msg, IOLAT_A_IO_BYTES, io->bytes);
+	put_known(msg, IOLAT_A_IO_TOTAL_NS, io->total_ns);
+	put_known(msg, IOLAT_A_IO_DISK_NS, iolat_knows_disk_time() ? io->disk_ns : IOLAT_NONE);
+	if (event)
+		put_event(msg, event);
+	iolat_nest_end(msg, nest);
 }
 
 struct outliers {
@@ -99,19 +91,16 @@ struct outliers {
 	unsigned int nr_events;
 };
 
-static int put_outliers(struct sk_buff *skb, const void *data)
+static void put_outliers(struct iolat_msg *msg, const void *data)
 {
 	const struct outliers *outliers = data;
 	unsigned int i;
 
-	if (nla_put_string(skb, IOLAT_A_DEV_NAME, outliers->name) ||
-	    iolat_nl_put_u64(skb, IOLAT_A_DEV_GENERATION, outliers->generation) ||
-	    iolat_nl_put_u64(skb, IOLAT_A_DEV_SEQ, outliers->last_seq))
-		return -EMSGSIZE;
+	iolat_put_string(msg, IOLAT_A_DEV_NAME, outliers->name);
+	iolat_put_u64(msg, IOLAT_A_DEV_GENERATION, outliers->generation);
+	iolat_put_u64(msg, IOLAT_A_DEV_SEQ, outliers->last_seq);
 	for (i = 0; i < outliers->nr_events; i++)
-		if (put_io(skb, &outliers->events[i].outlier.io, &outliers->events[i]))
-			return -EMSGSIZE;
-	return 0;
+		put_io(msg, &outliers->events[i].outlier.io, &outliers->events[i]);
 }
 
 /* An I/O that began before the kprobes came to see again may have waited unseen. */
@@ -163,17 +152,6 @@ static enum iolat_ring get_ring(const struct nlattr *ring)
 	return ring ? nla_get_u32(ring) : IOLAT_RING_TOTAL;
 }
 
-static size_t reply_size(const struct outliers *outliers)
-{
-	size_t size = DEVICE_ROOM + outliers->nr_events * IO_ROOM;
-	unsigned int i;
-
-	for (i = 0; i < outliers->nr_events; i++)
-		if (outliers->events[i].caller.inode || outliers->events[i].caller.file[0])
-			size += FILE_ROOM;
-	return size;
-}
-
 int iolat_nl_get_outliers(struct iolat_dev *dev, struct genl_info *info)
 {
 	struct outliers outliers = { .ring = get_ring(info->attrs[IOLAT_A_DEV_RING]) };
@@ -185,7 +163,7 @@ int iolat_nl_get_outliers(struct iolat_dev *dev, struct genl_info *info)
 		return -ENOMEM;
 	read_outliers(dev, &outliers, get_u64(info, IOLAT_A_DEV_GENERATION),
 		      get_u64(info, IOLAT_A_DEV_SEQ));
-	err = iolat_nl_reply(info, reply_size(&outliers), put_outliers, &outliers);
+	err = iolat_nl_reply(info, put_outliers, &outliers);
 	kvfree(outliers.events);
 	return err;
 }
@@ -216,17 +194,15 @@ int iolat_nl_outlier_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb
 	return skb->len;
 }
 
-static int put_stuck(struct sk_buff *skb, const void *data)
+static void put_stuck(struct iolat_msg *msg, const void *data)
 {
 	const struct iolat_snapshot *snap = data;
 	unsigned int i;
 
-	if (nla_put_string(skb, IOLAT_A_DEV_NAME, snap->name) || iolat_nl_put_inflight(skb, snap))
-		return -EMSGSIZE;
+	iolat_put_string(msg, IOLAT_A_DEV_NAME, snap->name);
+	iolat_nl_put_inflight(msg, snap);
 	for (i = 0; snap->inflight.known && i < min(snap->inflight.stuck, IOLAT_STUCK_LISTED); i++)
-		if (put_io(skb, &snap->inflight.listed[i], NULL))
-			return -EMSGSIZE;
-	return 0;
+		put_io(msg, &snap->inflight.listed[i], NULL);
 }
 
 int iolat_nl_get_stuck(struct iolat_dev *dev, struct genl_info *info)
@@ -236,7 +212,7 @@ int iolat_nl_get_stuck(struct iolat_dev *dev, struct genl_info *info)
 
 	if (!snap)
 		return -ENOMEM;
-	err = iolat_nl_reply(info, DEVICE_ROOM + IOLAT_STUCK_LISTED * IO_ROOM, put_stuck, snap);
+	err = iolat_nl_reply(info, put_stuck, snap);
 	kvfree(snap);
 	return err;
 }

@@ -68,7 +68,12 @@ struct iolat_dev *iolat_nl_get_dev(struct nlattr **attrs, struct netlink_ext_ack
 
 static int fill_message(struct sk_buff *skb, void *header, iolat_nl_fill_fn *fill, const void *data)
 {
-	if (!header || fill(skb, data)) {
+	struct iolat_msg msg = { .skb = skb };
+
+	if (!header)
+		return -EMSGSIZE;
+	fill(&msg, data);
+	if (msg.is_full) {
 		genlmsg_cancel(skb, header);
 		return -EMSGSIZE;
 	}
@@ -76,11 +81,14 @@ static int fill_message(struct sk_buff *skb, void *header, iolat_nl_fill_fn *fil
 	return 0;
 }
 
-int iolat_nl_reply(struct genl_info *info, size_t size, iolat_nl_fill_fn *fill, const void *data)
+int iolat_nl_reply(struct genl_info *info, iolat_nl_fill_fn *fill, const void *data)
 {
-	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL | __GFP_NOWARN);
+	struct iolat_msg measure = {};
+	struct sk_buff *reply;
 	void *header;
 
+	fill(&measure, data);
+	reply = genlmsg_new(measure.size, GFP_KERNEL | __GFP_NOWARN);
 	if (!reply)
 		return iolat_nl_refuse(info->extack, -ENOMEM);
 
@@ -102,7 +110,8 @@ int iolat_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, iolat_nl
 	return fill_message(skb, header, fill, data);
 }
 
-int iolat_nl_put_process(struct sk_buff *skb, int first_type, const struct iolat_process *process)
+void iolat_nl_put_process(struct iolat_msg *msg, int first_type,
+			  const struct iolat_process *process)
 {
 	char comm[sizeof(process->comm) + 1] = {};
 
@@ -111,8 +120,7 @@ int iolat_nl_put_process(struct sk_buff *skb, int first_type, const struct iolat
 		     IOLAT_A_ROW_COMM != IOLAT_A_ROW_PID + 2);
 	/* The name was copied with no lock, and may be changing. */
 	memcpy(comm, process->comm, sizeof(process->comm));
-	if (nla_put_u32(skb, first_type, process->pid) ||
-	    nla_put_u32(skb, first_type + 1, process->uid))
-		return -EMSGSIZE;
-	return nla_put_string(skb, first_type + 2, comm);
+	iolat_put_u32(msg, first_type, process->pid);
+	iolat_put_u32(msg, first_type + 1, process->uid);
+	iolat_put_string(msg, first_type + 2, comm);
 }

@@ -60,19 +60,25 @@ static void send_items(struct kunit *test, unsigned int known)
 {
 	struct iolat_nl_part part = { full_snapshot(test, known) };
 	unsigned int seen[IOLAT_NR_ALL_PHASES] = {}, fsyncs = 0, phase;
+	struct iolat_msg msg, measure;
 	struct nlattr *attrs, *times;
 	struct sk_buff *skb;
 
-	for (; part.first < iolat_nl_nr_items(); part.first++) {
+	for (; part.first < IOLAT_NR_ITEMS; part.first++) {
 		part.end = part.first + 1;
 		skb = alloc_skb(SZ_32K, GFP_KERNEL);
-		KUNIT_ASSERT_EQ(test, iolat_nl_put_device(skb, &part), 0);
-		KUNIT_EXPECT_LE(test, skb->len, iolat_nl_reply_size(&part));
-		KUNIT_EXPECT_LE(test, iolat_nl_reply_size(&part), iolat_nl_max_item_reply_size());
+		msg = (struct iolat_msg){ .skb = skb };
+		measure = (struct iolat_msg){};
+		iolat_nl_put_device(&msg, &part);
+		iolat_nl_put_device(&measure, &part);
+		KUNIT_ASSERT_FALSE(test, msg.is_full);
+		KUNIT_EXPECT_LE(test, skb->len, measure.size);
+		KUNIT_EXPECT_LE(test, nlmsg_total_size(genlmsg_total_size(measure.size)),
+				IOLAT_ITEM_ROOM);
 
 		attrs = (struct nlattr *)skb->data;
 		KUNIT_EXPECT_EQ(test, !!nla_find(attrs, skb->len, IOLAT_A_DEV_MORE),
-				part.end < iolat_nl_nr_items());
+				part.end < IOLAT_NR_ITEMS);
 		seen[IOLAT_PHASE_TOTAL] += !!nla_find(attrs, skb->len, IOLAT_A_DEV_STATS);
 		fsyncs += !!nla_find(attrs, skb->len, IOLAT_A_DEV_FSYNC);
 		times = nla_find(attrs, skb->len, IOLAT_A_DEV_TIMES);
@@ -97,9 +103,32 @@ static void phases_that_a_device_lacks_are_absent(struct kunit *test)
 	send_items(test, KNOWN_OF_BIOS);
 }
 
+/* Each size runs out in another place: at a number, a nest, a flag or a bucket. */
+static void a_message_without_room_is_full(struct kunit *test)
+{
+	struct iolat_nl_part part = { full_snapshot(test, KNOWN_OF_BIOS), 0, 1 };
+	struct iolat_msg msg;
+	unsigned int room;
+
+	for (room = 0; room < SZ_1K; room += NLA_ALIGNTO) {
+		msg = (struct iolat_msg){ .skb = alloc_skb(room, GFP_KERNEL) };
+		skb_reserve(msg.skb, skb_tailroom(msg.skb) - room);
+		iolat_nl_put_device(&msg, &part);
+		KUNIT_EXPECT_TRUE(test, msg.is_full);
+		KUNIT_EXPECT_LE(test, msg.skb->len, room);
+		kfree_skb(msg.skb);
+	}
+}
+
+/* iolat_put_u64() relies on this. */
+static_assert(IOLAT_A_DEV_PAD == 1 && IOLAT_A_MODULE_PAD == 1 && IOLAT_A_STATS_PAD == 1 &&
+	      IOLAT_A_HIST_PAD == 1 && IOLAT_A_IO_PAD == 1 && IOLAT_A_ROW_PAD == 1 &&
+	      IOLAT_A_TASK_PAD == 1);
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(later_phases_are_items_that_fit),
 	KUNIT_CASE(phases_that_a_device_lacks_are_absent),
+	KUNIT_CASE(a_message_without_room_is_full),
 	{},
 };
 
