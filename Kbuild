@@ -2,7 +2,7 @@
 
 obj-m := iolat.o
 
-stats := block budget callers cell counters kick outliers read rows shared tables tally
+stats := block budget cell counters kick outliers read reserve rows shared tables tally
 device := account breakdown chain device features file inflight lease promote \
 	reuse settings snapshot submitters tracking
 probe := bio evict hook multipath pass_down pending probes request scan scan_requests submit

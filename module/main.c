@@ -117,6 +117,7 @@ static int __init iolat_init(void)
 	}
 
 	iolat_counters_init();
+	iolat_reserve_init();
 	iolat_probes_init();
 	iolat_promote_init();
 	iolat_reuse_init();
@@ -144,8 +145,10 @@ static void __exit iolat_exit(void)
 	class_interface_unregister(&interface);
 	iolat_folder_flush();
 	iolat_inflight_exit();
-	iolat_reuse_exit();
-	iolat_promote_exit();
+	/* The sweep promotes, and promotion draws on the reserve, so they stop in this order. */
+	iolat_kick_exit(&iolat_crowded_kick);
+	iolat_kick_exit(&iolat_promotion_kick);
+	iolat_reserve_exit();
 	iolat_nl_leases_exit();
 	iolat_debugfs_exit();
 	iolat_dev_table_free();

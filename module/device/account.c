@@ -3,7 +3,6 @@
 #include <linux/ktime.h>
 
 #include "device/account.h"
-#include "stats/callers.h"
 
 /*
  * A request that has completed in parts has lost its first bios, which may have been another
@@ -41,7 +40,7 @@ static noinline void record_outlier(struct iolat_dev *dev, struct iolat_counters
 	if (may_have_file(io, origin))
 		iolat_find_file(dev, origin->bio, &caller);
 	if (caller.inode)
-		iolat_callers_add_spare(counters);
+		iolat_counters_add_callers(counters, true);
 	if (total > threshold_ns)
 		iolat_outliers_add(&counters->total_ring, &outlier, &caller);
 	iolat_outliers_add(&counters->full_ring, &outlier, &caller);

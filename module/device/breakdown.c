@@ -4,7 +4,6 @@
 
 #include "device/account.h"
 #include "device/control.h"
-#include "stats/callers.h"
 
 static u64 class_of(const struct iolat_origin *origin)
 {
@@ -123,7 +122,7 @@ void iolat_breakdown_replace(struct iolat_dev *dev, enum iolat_by by, struct iol
 struct iolat_breakdown *iolat_breakdown_alloc(struct iolat_dev *dev, enum iolat_by by,
 					      struct iolat_counters *counters)
 {
-	if (BIT(by) & IOLAT_BY_SUBMITTER && iolat_callers_add(counters))
+	if (BIT(by) & IOLAT_BY_SUBMITTER && iolat_counters_add_callers(counters, false))
 		return NULL;
 	return iolat_rows_alloc(by, get_capacity(dev->disk));
 }

@@ -127,13 +127,9 @@ void iolat_leases_end(struct iolat_dev *dev, const void *owner);
 void iolat_promote_with_cells(void);
 
 void iolat_promote_init(void);
-/* Call this once the sweep has stopped. */
-void iolat_promote_exit(void);
 
 /* reuse.c */
 void iolat_reuse_init(void);
-/* Call this once there is no device left. */
-void iolat_reuse_exit(void);
 
 /* inflight.c */
 

@@ -324,12 +324,5 @@ static void promote_ops(void)
 
 void iolat_promote_init(void)
 {
-	iolat_reserve_init();
 	iolat_kick_init(&iolat_promotion_kick, promote_ops, KICK_DELAY);
-}
-
-void iolat_promote_exit(void)
-{
-	iolat_kick_exit(&iolat_promotion_kick);
-	iolat_reserve_exit();
 }

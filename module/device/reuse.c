@@ -173,8 +173,3 @@ void __init iolat_reuse_init(void)
 {
 	iolat_kick_init(&iolat_crowded_kick, sweep, msecs_to_jiffies(KICK_DELAY_MS));
 }
-
-void iolat_reuse_exit(void)
-{
-	iolat_kick_exit(&iolat_crowded_kick);
-}

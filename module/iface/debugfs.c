@@ -9,7 +9,6 @@
 #include "iface/iface.h"
 #include "probe/pending.h"
 #include "stats/budget.h"
-#include "stats/callers.h"
 
 static struct dentry *root;
 

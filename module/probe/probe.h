@@ -160,7 +160,5 @@ void iolat_watch_start(void);
 void iolat_watch_stop(void);
 
 void iolat_watch_init(void);
-/* Call this once no probe is running. */
-void iolat_watch_exit(void);
 
 #endif /* _IOLAT_PROBE_H */

@@ -5,7 +5,6 @@
 #include "probe/held.h"
 #include "probe/kprobe.h"
 #include "probe/pending.h"
-#include "stats/callers.h"
 
 /* Completions are hooked before submissions, so that no bio enters the table and is then missed. */
 enum { HOOK_REQUEST, HOOK_ISSUE, HOOK_BIO_COMPLETE, HOOK_BIO_QUEUE, HOOK_REMAP, NR_HOOKS };
@@ -159,7 +158,6 @@ const struct iolat_probe_ops iolat_block_probes = {
 void __init iolat_probes_init(void)
 {
 	iolat_chain_init();
-	iolat_callers_init();
 	if (iolat_is_plain()) {
 		hooks[HOOK_REQUEST] = &iolat_plain_request_hook;
 		return;
@@ -173,8 +171,7 @@ void iolat_probes_exit(void)
 	tracepoint_synchronize_unregister();
 	if (!iolat_is_plain()) {
 		iolat_kprobes_exit();
-		iolat_watch_exit();
+		iolat_kick_exit(&iolat_held_kick);
 	}
 	iolat_pending_exit();
-	iolat_callers_exit();
 }

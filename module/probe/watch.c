@@ -111,8 +111,3 @@ void __init iolat_watch_init(void)
 {
 	iolat_kick_init(&iolat_held_kick, watch_if_urgent, 0);
 }
-
-void iolat_watch_exit(void)
-{
-	iolat_kick_exit(&iolat_held_kick);
-}

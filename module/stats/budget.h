@@ -20,4 +20,18 @@ u64 iolat_percpu_bytes(void);
 void __percpu *iolat_percpu_alloc(size_t size, u64 limit_bytes);
 void iolat_percpu_free(void __percpu *memory, size_t size);
 
+/* reserve.c keeps zeroed spares for the I/O path: the pages of shared.h, and arrays of callers. */
+enum iolat_spare { IOLAT_SPARE_PAGE, IOLAT_SPARE_CALLERS };
+
+/*
+ * For the I/O path. Put a spare in *@place if that is still NULL, and return whether this call did.
+ * Either way, and even if @place is NULL, the reserve is then topped up.
+ */
+bool iolat_reserve_give(enum iolat_spare kind, void **place);
+void iolat_reserve_init(void);
+/* Top up the pages now. This may wait for I/O. */
+void iolat_reserve_fill(void);
+/* Call this once nothing counts any more. */
+void iolat_reserve_exit(void);
+
 #endif /* _IOLAT_BUDGET_H */

@@ -90,6 +90,27 @@ int iolat_counters_add_fsync(struct iolat_counters *counters)
 	return 0;
 }
 
+int iolat_counters_add_callers(struct iolat_counters *counters, bool on_io_path)
+{
+	struct iolat_caller *callers, **place = &counters->total_ring.callers;
+
+	if (READ_ONCE(counters->full_ring.callers))
+		return 0;
+	if (on_io_path) {
+		iolat_reserve_give(IOLAT_SPARE_CALLERS, (void **)place);
+	} else {
+		callers = iolat_vzalloc(IOLAT_CALLERS_BYTES);
+		if (cmpxchg(place, NULL, callers))
+			vfree(callers);
+	}
+	callers = READ_ONCE(*place);
+	if (!callers)
+		return -ENOMEM;
+	/* A caller that lost a race goes on to use both rings, so it does not leave this to the winner. */
+	smp_store_release(&counters->full_ring.callers, callers + IOLAT_OUTLIER_SLOTS);
+	return 0;
+}
+
 static void counters_free(struct rcu_head *rcu)
 {
 	struct iolat_counters *counters = container_of(rcu, struct iolat_counters, rcu);

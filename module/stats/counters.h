@@ -89,6 +89,15 @@ void iolat_counters_init(void);
 u64 iolat_next_generation(void);
 struct iolat_counters *iolat_counters_alloc(void);
 int iolat_counters_add_fsync(struct iolat_counters *counters);
+
+/*
+ * Room for the process and the file of each outlier of block I/O would add more than half to an idle
+ * device's memory. So a generation gets that array on first need, and keeps it. The I/O path takes
+ * it from the reserve. While that is empty, outliers have no file.
+ */
+#define IOLAT_CALLERS_BYTES (2 * IOLAT_OUTLIER_SLOTS * sizeof(struct iolat_caller))
+int iolat_counters_add_callers(struct iolat_counters *counters, bool on_io_path);
+
 void iolat_counters_put(struct iolat_counters *counters);
 bool iolat_counters_any_timed(struct iolat_counters *counters);
 /* Returns NULL for the ring of fsync, if that has not been timed. */

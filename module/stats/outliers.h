@@ -22,7 +22,7 @@ struct iolat_outlier {
 
 struct iolat_outlier_ring {
 	atomic64_t last_seq;
-	struct iolat_caller *callers; /* one for each slot, or NULL; see callers.h */
+	struct iolat_caller *callers; /* one for each slot, or NULL; see counters.h */
 	struct iolat_outlier slots[IOLAT_OUTLIER_SLOTS];
 	u32 cpus[IOLAT_OUTLIER_SLOTS]; /* in a slot, each would be padded to 64 bits */
 };

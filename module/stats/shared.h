@@ -30,7 +30,6 @@ struct iolat_page {
 struct iolat_pool {
 	struct iolat_page *page[IOLAT_POOL_PAGES];
 	unsigned int nr_pages;
-	unsigned long is_growing;
 	DECLARE_BITMAP(used, IOLAT_POOL_ROWS);
 	struct iolat_page first[IOLAT_FIRST_PAGES];
 };
@@ -69,11 +68,5 @@ static __always_inline atomic64_t *iolat_shared_row(const struct iolat_shared *s
 
 /* Give a row its buckets, with preemption off. Returns false if the pool is empty. */
 bool iolat_shared_claim(struct iolat_shared *shared, enum iolat_stored hist, unsigned int row);
-
-void iolat_reserve_init(void);
-/* This may wait for I/O. */
-void iolat_reserve_fill(void);
-/* Call this once nothing counts any more. */
-void iolat_reserve_exit(void);
 
 #endif /* _IOLAT_SHARED_H */

@@ -9,6 +9,7 @@
 #include "stats/budget.c"
 #include "stats/counters.c"
 #include "stats/read.c"
+#include "stats/reserve.c"
 #include "stats/shared.c"
 #include "stats/tally.c"
 
