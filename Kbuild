@@ -3,17 +3,17 @@
 obj-m := iolat.o
 
 stats := block budget cell counters kick outliers read reserve rows shared tables tally
-device := account breakdown chain device features file inflight lease promote \
-	reuse settings snapshot submitters tracking
+device := account breakdown chain device file submitters
 probe := bio evict hook multipath pass_down pending probes request scan scan_requests submit
 # "make IOLAT_PLAIN=1" leaves out all that plain mode does not run.
 ifneq ($(IOLAT_PLAIN),1)
 probe += fsync held issue_time kprobe state waits watch
 endif
+control := breakdowns features inflight promote reuse settings snapshot tracking
 iface := debugfs netlink netlink_blocked netlink_breakdown netlink_io netlink_lease \
 	netlink_message netlink_stats params sysfs sysfs_folder
 iolat-y := module/main.o \
-	$(foreach layer, stats device probe iface, $($(layer):%=module/$(layer)/%.o))
+	$(foreach layer, stats device probe control iface, $($(layer):%=module/$(layer)/%.o))
 
 ccflags-y := -I$(src)/uapi -I$(src)/module -I$(obj)/module/compat \
 	-DIOLAT_VERSION='"$(shell cat $(src)/VERSION)"' $(if $(filter 1,$(IOLAT_PLAIN)),-DIOLAT_PLAIN)

@@ -9,12 +9,10 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
-#include <linux/sched/mm.h>
 
 #include "iface/iface.h"
 #include "iface/netlink.h"
 #include "probe/held.h"
-#include "stats/budget.h"
 
 static const struct device_type *disk_device_type;
 
@@ -125,7 +123,7 @@ static int __init iolat_init(void)
 	iolat_nl_leases_init();
 	iolat_sysfs_init();
 	iolat_debugfs_init();
-	iolat_tracking_init(&iolat_block_probes);
+	iolat_tracking_init();
 	if (iolat_is_plain())
 		pr_info("plain mode: waits, io.max, fsync and states are not measured\n");
 	/* This fails only for a class that is not registered. */

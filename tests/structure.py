@@ -13,7 +13,7 @@ from host.machine import TOP, script
 
 # A folder may use itself and the folders before it. The files at the top come last.
 LAYERS = {
-    "module": ("compat", "stats", "device", "probe", "iface", "module"),
+    "module": ("compat", "stats", "device", "probe", "control", "iface", "module"),
     "tool": ("base", "model", "store", "source", "analysis", "diagnosis", "view", "watch", "cmd",
              "tool"),
 }

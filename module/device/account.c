@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The slow path of accounting, kept out of line. This is still the I/O path. */
-#include <linux/ktime.h>
-
 #include "device/account.h"
 
 /*

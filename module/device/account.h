@@ -126,10 +126,8 @@ bool iolat_submitter_file(const struct bio *bio, struct iolat_direct_file *file)
 
 bool iolat_process_exists(const struct iolat_process *process);
 
-/*
- * Call this under iolat_lock when a device starts or stops, and when its breakdowns change.
- * It can fail only if the device comes to need the table.
- */
-int iolat_submitters_update(struct iolat_dev *dev);
+/* Under iolat_lock: make a table, and put it or NULL in place. */
+struct iolat_submitters *iolat_submitters_alloc(void);
+void iolat_submitters_replace(struct iolat_submitters *table);
 
 #endif /* _IOLAT_ACCOUNT_H */

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A device's breakdowns: the key that an I/O has in each, and switching them on and off. */
-#include <linux/ktime.h>
-
+/* Counting an I/O in a device's breakdowns, under the key that it has in each. */
 #include "device/account.h"
-#include "device/control.h"
 
 static u64 class_of(const struct iolat_origin *origin)
 {
@@ -100,85 +97,4 @@ bool iolat_breakdown_add_cgroup(struct iolat_dev *dev, struct bio *bio, enum iol
 		return false;
 	iolat_cell_add_ordinary(row->cell[op], READ_ONCE(row->percpu[op]), bytes, ns);
 	return true;
-}
-
-void iolat_breakdown_replace(struct iolat_dev *dev, enum iolat_by by, struct iolat_breakdown *table)
-{
-	struct iolat_breakdown *old = iolat_dereference(dev->breakdown[by]);
-
-	if (table)
-		table->since_ns = ktime_get_ns();
-	rcu_assign_pointer(dev->breakdown[by], table);
-	iolat_rows_put(old);
-	if (table && iolat_breakdowns[by].names_owners)
-		iolat_kick_later(&iolat_crowded_kick, HZ);
-
-	assign_bit(by, &dev->tables, table);
-	/* I/O that has waited is on the slow path anyway. */
-	assign_bit(IOLAT_HAS_BREAKDOWN, &dev->flags, dev->tables & ~BIT(IOLAT_BY_WAITER));
-}
-
-/* While there is a breakdown by process or by user, outliers name their process too. */
-struct iolat_breakdown *iolat_breakdown_alloc(struct iolat_dev *dev, enum iolat_by by,
-					      struct iolat_counters *counters)
-{
-	if (BIT(by) & IOLAT_BY_SUBMITTER && iolat_counters_add_callers(counters, false))
-		return NULL;
-	return iolat_rows_alloc(by, get_capacity(dev->disk));
-}
-
-int iolat_breakdown_get(struct iolat_dev *dev, enum iolat_by by)
-{
-	struct iolat_breakdown *table;
-	int err;
-
-	if ((by == IOLAT_BY_PARTITION && !IOLAT_BIOS_KNOW_PARTITION) ||
-	    (by == IOLAT_BY_WAITER && iolat_is_plain()))
-		return -EOPNOTSUPP;
-
-	if (!dev->breakdown_users[by]) {
-		table = iolat_breakdown_alloc(dev, by, dev->counters);
-		if (!table)
-			return -ENOMEM;
-		iolat_breakdown_replace(dev, by, table);
-		err = iolat_submitters_update(dev);
-		if (err) {
-			iolat_breakdown_replace(dev, by, NULL);
-			return err;
-		}
-	}
-	dev->breakdown_users[by]++;
-	return 0;
-}
-
-void iolat_breakdown_put(struct iolat_dev *dev, enum iolat_by by)
-{
-	if (--dev->breakdown_users[by])
-		return;
-	iolat_breakdown_replace(dev, by, NULL);
-	iolat_submitters_update(dev);
-}
-
-/* @place counts the breakdowns of all device ids. */
-struct iolat_breakdown *iolat_next_owner_table(struct iolat_breakdown *table, unsigned int *place)
-{
-	struct iolat_dev *dev;
-	bool more = true;
-	unsigned int by;
-
-	iolat_rows_put(table);
-	for (table = NULL; !table && more; ++*place) {
-		by = *place % IOLAT_NR_BY;
-		if (!iolat_breakdowns[by].names_owners)
-			continue;
-		cond_resched();
-		rcu_read_lock_sched();
-		more = *place / IOLAT_NR_BY < iolat_dereference(iolat_devs)->size;
-		dev = iolat_dev_by_id(*place / IOLAT_NR_BY);
-		table = dev ? rcu_dereference_sched(dev->breakdown[by]) : NULL;
-		if (table && !refcount_inc_not_zero(&table->refs))
-			table = NULL;
-		rcu_read_unlock_sched();
-	}
-	return table;
 }

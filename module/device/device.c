@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of tracked devices. */
 #include <linux/log2.h>
-#include <linux/mm.h>
 #include <linux/sizes.h>
-#include <linux/slab.h>
 
 #include "device/device.h"
 
 #define MIN_TABLE_SIZE 64U
 
+DEFINE_MUTEX(iolat_features_lock);
 DEFINE_MUTEX(iolat_lock);
 struct iolat_params iolat_params = {
 	.default_enabled = true,
@@ -18,7 +17,6 @@ struct iolat_params iolat_params = {
 	.plain = IOLAT_PLAIN_BUILD,
 };
 
-const struct iolat_probe_ops *iolat_probes __ro_after_init;
 bool iolat_times_fsync;
 
 static u32 last_serial;
@@ -113,6 +111,25 @@ struct iolat_counters *iolat_dev_get_counters(struct iolat_dev *dev)
 	return counters;
 }
 
+/* The scan lists the oldest stuck I/Os, in falling order of age. */
+void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io)
+{
+	struct iolat_inflight *scan = &dev->scan;
+	unsigned int at = min(scan->stuck, IOLAT_STUCK_LISTED);
+
+	scan->count++;
+	scan->oldest_ns = max(scan->oldest_ns, io->total_ns);
+	if (io->total_ns <= READ_ONCE(dev->threshold_ns[IOLAT_THRESHOLD_STUCK]))
+		return;
+
+	scan->stuck++;
+	for (; at && scan->listed[at - 1].total_ns < io->total_ns; at--)
+		if (at < IOLAT_STUCK_LISTED)
+			scan->listed[at] = scan->listed[at - 1];
+	if (at < IOLAT_STUCK_LISTED)
+		scan->listed[at] = *io;
+}
+
 void iolat_dev_put(struct iolat_dev *dev)
 {
 	if (!refcount_dec_and_test(&dev->refs))
@@ -165,8 +182,8 @@ struct iolat_counters *iolat_dev_alloc_counters(void)
 	return counters;
 }
 
-/* Enter a disk in the table, switched off. Under iolat_lock, in a NOIO scope. */
-struct iolat_dev *iolat_dev_create(struct gendisk *disk)
+/* Have @identify look at a disk, and enter it, switched off. Under iolat_lock, in a NOIO scope. */
+struct iolat_dev *iolat_dev_create(struct gendisk *disk, void (*identify)(struct iolat_dev *dev))
 {
 	unsigned int id = disk->queue->id;
 	struct iolat_dev *dev;
@@ -193,7 +210,7 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk)
 	/* On 5.10, a dm device may become request-based later, and then has only a total time. */
 	dev->kind = queue_is_mq(disk->queue) ? IOLAT_KIND_REQUEST : IOLAT_KIND_BIO;
 	dev->disk = disk;
-	iolat_probes->identify(dev);
+	identify(dev);
 	INIT_LIST_HEAD(&dev->leases);
 	mutex_init(&dev->mutex);
 	raw_spin_lock_init(&dev->lock);

@@ -65,11 +65,17 @@
 #ifndef _IOLAT_DEVICE_H
 #define _IOLAT_DEVICE_H
 
+#include <linux/ktime.h>
+#include <linux/mm.h>
 #include <linux/mutex.h>
 #include <linux/rcupdate.h>
 #include <linux/refcount.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "compat/stamps.h"
+#include "stats/budget.h"
 #include "stats/counters.h"
 
 /* The values of the module parameters. The last two are fixed once the module is loaded. */
@@ -178,7 +184,6 @@ struct iolat_attribute {
  * @was_timed: an I/O was timed in an earlier generation; written under iolat_lock
  * @own_thresholds: a bit for each threshold that a user has set; under iolat_lock
  * @breakdowns: a bit for each breakdown that is persistently on; written under iolat_lock
- * @breakdown_users: for each breakdown, that bit plus its @leases; under iolat_lock
  * @leases: see control.h
  * @next_counters: the counters of a generation that has been prepared; see tracking.c
  * @next_breakdown: the breakdowns of that generation
@@ -227,7 +232,6 @@ struct iolat_dev {
 	bool was_timed;
 	unsigned int own_thresholds;
 	unsigned int breakdowns;
-	unsigned int breakdown_users[IOLAT_NR_BY];
 	struct list_head leases;
 	struct iolat_counters *next_counters;
 	struct iolat_breakdown *next_breakdown[IOLAT_NR_BY];
@@ -263,35 +267,7 @@ enum iolat_feature {
 	IOLAT_NR_FEATURES
 };
 
-/**
- * struct iolat_probe_ops - what this layer asks of the probes, under iolat_lock
- * @identify: work out what kind of device a new one is, before it enters the table
- * @attach: prepare all that counting the device needs from the kernel
- * @detach: undo @attach
- * @update: the device is new, or has started or stopped being counted; a start holds its mutex
- * @leave: the device is about to leave the table
- * @scan: fill in every device's iolat_dev.scan, with iolat_inflight_add(); under no lock
- * @hook_submissions: start or stop calling iolat_submitter_note(); only starting can fail
- * @start_feature: attach the probes of a feature; under iolat_features_lock instead
- * @stop_feature: undo @start_feature
- * @blind_until: tell whether each feature sees the device; see iolat_note_sight(). Under no lock
- */
-struct iolat_probe_ops {
-	void (*identify)(struct iolat_dev *dev);
-	int (*attach)(struct iolat_dev *dev);
-	void (*detach)(struct iolat_dev *dev);
-	void (*update)(struct iolat_dev *dev);
-	void (*leave)(struct iolat_dev *dev);
-	void (*scan)(void);
-	int (*hook_submissions)(bool on);
-	int (*start_feature)(enum iolat_feature feature);
-	void (*stop_feature)(enum iolat_feature feature);
-	void (*blind_until)(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATURES]);
-};
-
-/* iolat_tracking_init() sets this before the first device exists. */
-extern const struct iolat_probe_ops *iolat_probes;
-extern struct mutex iolat_lock;
+extern struct mutex iolat_features_lock, iolat_lock;
 extern struct iolat_dev_table __rcu *iolat_devs;
 
 /* For holders of iolat_lock and for the I/O path. */
@@ -322,6 +298,9 @@ static inline bool iolat_dev_is_path_of(const struct iolat_dev *path, const stru
 	return head->kind == IOLAT_KIND_HEAD && !strcmp(path->head_name, head->name);
 }
 
+/* For the scan: note one I/O, whose @io->total_ns is its age. */
+void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io);
+
 struct iolat_dev *iolat_dev_next(unsigned int *id);
 
 #define iolat_for_each_dev(dev, id) for ((id) = 0; ((dev) = iolat_dev_next(&(id))); (id)++)
@@ -344,7 +323,7 @@ void iolat_dev_put(struct iolat_dev *dev);
 extern bool iolat_times_fsync;
 
 struct iolat_counters *iolat_dev_alloc_counters(void);
-struct iolat_dev *iolat_dev_create(struct gendisk *disk);
+struct iolat_dev *iolat_dev_create(struct gendisk *disk, void (*identify)(struct iolat_dev *dev));
 void iolat_dev_destroy(struct iolat_dev *dev);
 void iolat_dev_table_free(void);
 

@@ -3,10 +3,8 @@
 #include <linux/cred.h>
 #include <linux/hash.h>
 #include <linux/pid_namespace.h>
-#include <linux/vmalloc.h>
 
 #include "device/account.h"
-#include "stats/budget.h"
 
 #define WAYS 8
 #define KEY_CLAIMED ((void *)1)
@@ -34,14 +32,13 @@ struct set {
 	struct entry entry[WAYS];
 } ____cacheline_aligned;
 
-struct table {
+struct iolat_submitters {
 	unsigned int mask;
 	struct rcu_head rcu;
 	struct set sets[];
 };
 
-static struct table __rcu *submitters __read_mostly;
-static unsigned int users;
+static struct iolat_submitters __rcu *submitters __read_mostly;
 
 DEFINE_PER_CPU(struct iolat_extent, iolat_last_extent);
 
@@ -107,7 +104,7 @@ static __always_inline const void *key_of_bio(const struct bio *bio)
 	return bio->bi_io_vec ?: key_without_vector(bio);
 }
 
-static __always_inline struct set *set_of(struct table *table, const void *key)
+static __always_inline struct set *set_of(struct iolat_submitters *table, const void *key)
 {
 	return &table->sets[hash_ptr(key, 32) & table->mask];
 }
@@ -222,7 +219,7 @@ static noinline void renew_with_file(struct set *set, unsigned int way, const st
 
 void iolat_submitter_note(const struct bio *bio, bool parked)
 {
-	struct table *table = rcu_dereference_sched(submitters);
+	struct iolat_submitters *table = rcu_dereference_sched(submitters);
 	unsigned long data = op_is_write(bio_op(bio));
 	struct entry *entry;
 	unsigned int way;
@@ -255,7 +252,7 @@ void iolat_submitter_note(const struct bio *bio, bool parked)
 static __always_inline struct entry *read_entry(const struct bio *bio, void *to, size_t offset,
 						size_t size)
 {
-	struct table *table = rcu_dereference_sched(submitters);
+	struct iolat_submitters *table = rcu_dereference_sched(submitters);
 	const void *key;
 	unsigned int way;
 	struct set *set;
@@ -290,52 +287,26 @@ bool iolat_submitter_file(const struct bio *bio, struct iolat_direct_file *file)
 	return read_entry(bio, file, offsetof(struct entry, file), sizeof(*file)) && file->inode;
 }
 
-static int create_table(void)
+struct iolat_submitters *iolat_submitters_alloc(void)
 {
 	unsigned int nr_sets = DIV_ROUND_UP(iolat_params.max_bios, BIOS_PER_ENTRY * WAYS);
-	struct table *table = iolat_vzalloc(struct_size(table, sets, nr_sets));
-	int err;
+	struct iolat_submitters *table = iolat_vzalloc(struct_size(table, sets, nr_sets));
 
-	/* The hook comes first. A bio that it missed could be matched with an earlier entry. */
-	err = table ? iolat_probes->hook_submissions(true) : -ENOMEM;
-	if (err) {
-		vfree(table);
-		return err;
-	}
-	table->mask = nr_sets - 1;
-	rcu_assign_pointer(submitters, table);
-	return 0;
+	if (table)
+		table->mask = nr_sets - 1;
+	return table;
 }
 
 static void free_table(struct rcu_head *rcu)
 {
-	vfree(container_of(rcu, struct table, rcu));
+	vfree(container_of(rcu, struct iolat_submitters, rcu));
 }
 
-static void destroy_table(void)
+void iolat_submitters_replace(struct iolat_submitters *table)
 {
-	struct table *table = iolat_dereference(submitters);
+	struct iolat_submitters *old = iolat_dereference(submitters);
 
-	RCU_INIT_POINTER(submitters, NULL);
-	call_rcu(&table->rcu, free_table);
-	iolat_probes->hook_submissions(false);
-}
-
-int iolat_submitters_update(struct iolat_dev *dev)
-{
-	bool needed = rcu_access_pointer(dev->live) && dev->tables & IOLAT_BY_SUBMITTER;
-	int err;
-
-	if (needed == dev->uses_submitters)
-		return 0;
-	if (needed) {
-		err = users ? 0 : create_table();
-		if (err)
-			return err;
-		users++;
-	} else if (!--users) {
-		destroy_table();
-	}
-	dev->uses_submitters = needed;
-	return 0;
+	rcu_assign_pointer(submitters, table);
+	if (old)
+		call_rcu(&old->rcu, free_table);
 }

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat/<disk>/ in debugfs: tables for people, with no promise of stability. */
 #include <linux/debugfs.h>
-#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/seq_file.h>
-#include <linux/slab.h>
 
 #include "iface/iface.h"
 #include "probe/pending.h"
-#include "stats/budget.h"
 
 static struct dentry *root;
 

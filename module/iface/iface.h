@@ -3,7 +3,7 @@
 #ifndef _IOLAT_IFACE_H
 #define _IOLAT_IFACE_H
 
-#include "device/control.h"
+#include "control/control.h"
 
 /* debugfs.c */
 void iolat_debugfs_init(void);

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The generic netlink family, and its commands for the module and for devices. */
-#include <linux/mm.h>
-#include <linux/slab.h>
-
 #include "iface/netlink.h"
-#include "stats/budget.h"
 
 /* Where a dump has got to. @snap is the device being sent, if there is one. */
 struct dump_state {

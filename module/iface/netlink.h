@@ -4,7 +4,7 @@
 
 #include <net/genetlink.h>
 
-#include "device/control.h"
+#include "control/control.h"
 
 #define IOLAT_NAME_POLICY                                        \
 	{                                                        \

@@ -8,7 +8,6 @@
 #include <linux/random.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
-#include <linux/slab.h>
 
 #include "compat/unwind.h"
 #include "iface/netlink.h"

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands for breakdowns. */
-#include <linux/slab.h>
-
-#include "device/account.h"
 #include "iface/netlink.h"
 
 #define ALL_OPS (BIT(IOLAT_NR_OPS) - 1)

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that show single I/Os: outliers and stuck ones. */
-#include <linux/mm.h>
-#include <linux/slab.h>
-
 #include "iface/netlink.h"
-#include "stats/kick.h"
 
 /* A listener reads one ring after each wake-up, so a device gives it 12,800 outliers a second. */
 #define WAKE_UP_DELAY_MS 10

@@ -3,7 +3,6 @@
 #include <linux/err.h>
 #include <linux/netlink.h>
 #include <linux/notifier.h>
-#include <linux/slab.h>
 
 #include "iface/netlink.h"
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files in /sys/block/<disk>/iolat/. */
 #include <linux/capability.h>
-#include <linux/mm.h>
-#include <linux/slab.h>
 #include <linux/sysfs.h>
 
 #include "iface/iface.h"

@@ -10,7 +10,6 @@
  */
 #include <linux/llist.h>
 #include <linux/module.h>
-#include <linux/slab.h>
 #include <linux/workqueue.h>
 
 #include "iface/iface.h"

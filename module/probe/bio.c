@@ -6,7 +6,6 @@
  * and resubmitted, and as complete when its last piece is. The pieces complete
  * too, but match no entry.
  */
-#include <linux/ktime.h>
 #include <trace/events/block.h>
 
 #include "probe/held.h"

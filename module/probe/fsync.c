@@ -10,7 +10,6 @@
 #include <linux/ctype.h>
 #include <linux/fs.h>
 #include <linux/hash.h>
-#include <linux/ktime.h>
 
 #include "probe/kprobe.h"
 

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of bios that have been held back. */
 #include <linux/hash.h>
-#include <linux/ktime.h>
-#include <linux/vmalloc.h>
 
 #include "probe/held.h"
-#include "stats/budget.h"
 
 #define WAYS IOLAT_WAYS
 #define KEY_CLAIMED ((void *)1)

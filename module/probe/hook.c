@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Attaching probes to the block tracepoints, which are not exported. */
-#include <linux/sched/mm.h>
 #include <linux/string.h>
 #include <linux/tracepoint.h>
 

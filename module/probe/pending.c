@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of bios in flight: its lifetime, and the ways an entry leaves it. */
-#include <linux/ktime.h>
 #include <linux/log2.h>
-#include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
 #include "probe/held.h"
 #include "probe/pending.h"
-#include "stats/budget.h"
 
 #define SWEEP_PERIOD (5 * HZ)
 #define SCAN_BATCH 1024

@@ -6,10 +6,22 @@
 #include <linux/pm_runtime.h>
 
 #include "device/account.h"
-#include "device/control.h"
 
 /* probes.c */
-extern const struct iolat_probe_ops iolat_block_probes;
+
+/* Hold iolat_lock for these four. The first works out what kind of device a new one is. */
+void iolat_probes_identify(struct iolat_dev *dev);
+/* Prepare all that counting the device needs from the kernel. */
+int iolat_probes_attach(struct iolat_dev *dev);
+void iolat_probes_detach(struct iolat_dev *dev);
+/* The device is new, or has started or stopped being counted. A start holds its mutex. */
+void iolat_probes_update(struct iolat_dev *dev);
+
+/* Hold iolat_features_lock for these two. */
+int iolat_probes_start_feature(enum iolat_feature feature);
+void iolat_probes_stop_feature(enum iolat_feature feature);
+/* Tell whether each feature sees the device; see iolat_note_sight(). This takes no lock. */
+void iolat_probes_blind_until(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATURES]);
 
 void iolat_probes_init(void);
 /* Call this once no device is being counted. No probe is running when it returns. */
@@ -150,8 +162,13 @@ static inline bool iolat_disk_is_frozen(struct gendisk *disk)
 	return blk_queue_pm_only(disk->queue) && !(parent && pm_runtime_suspended(parent));
 }
 
-/* submit.c. Hold iolat_lock. Only switching the hook on can fail. */
-int iolat_hook_submissions(bool on);
+/* submit.c */
+
+/*
+ * Call this under iolat_lock when a device starts or stops, and when its breakdowns change.
+ * It can fail only if the device comes to need the table.
+ */
+int iolat_submitters_update(struct iolat_dev *dev);
 
 /* watch.c */
 

@@ -44,7 +44,7 @@ static void put_hooks(const struct iolat_dev *dev, unsigned int count)
 			iolat_hook_put(hooks[count]);
 }
 
-static int attach(struct iolat_dev *dev)
+int iolat_probes_attach(struct iolat_dev *dev)
 {
 	unsigned int i;
 	int err = 0;
@@ -69,7 +69,7 @@ static int attach(struct iolat_dev *dev)
 	return err;
 }
 
-static void detach(struct iolat_dev *dev)
+void iolat_probes_detach(struct iolat_dev *dev)
 {
 	if (dev->kind == IOLAT_KIND_REQUEST)
 		iolat_queue_stamp_issue(dev->disk->queue, false);
@@ -80,13 +80,13 @@ static void detach(struct iolat_dev *dev)
 	put_hooks(dev, NR_HOOKS);
 }
 
-static void identify(struct iolat_dev *dev)
+void iolat_probes_identify(struct iolat_dev *dev)
 {
 	iolat_multipath_identify(dev);
 	iolat_pass_down_identify(dev);
 }
 
-static void update(struct iolat_dev *dev)
+void iolat_probes_update(struct iolat_dev *dev)
 {
 	iolat_multipath_update(dev);
 	/* A suspended volume may already hold bios, which not even its driver counts. */
@@ -106,7 +106,7 @@ static struct iolat_kprobe_set *const feature_kprobes[IOLAT_NR_FEATURES] = {
 	(__is_defined(IOLAT_HAVE_KPROBES) && IOLAT_HAS_BIO_QUEUE_ENTER && \
 	 !IOLAT_PARKED_BIOS_LEAVE_UNSEEN)
 
-static int start_feature(enum iolat_feature feature)
+int iolat_probes_start_feature(enum iolat_feature feature)
 {
 	if (iolat_is_plain() || (feature == IOLAT_FEATURE_LIMITS && !CAN_TIME_LIMITS))
 		return -EOPNOTSUPP;
@@ -118,8 +118,10 @@ static int start_feature(enum iolat_feature feature)
 	return iolat_kprobes_attach(feature_kprobes[feature]);
 }
 
-static void stop_feature(enum iolat_feature feature)
+void iolat_probes_stop_feature(enum iolat_feature feature)
 {
+	if (IOLAT_PLAIN_BUILD)
+		return;
 	iolat_kprobes_detach(feature_kprobes[feature]);
 	if (feature == IOLAT_FEATURE_WAITS) {
 		iolat_watch_stop();
@@ -127,7 +129,7 @@ static void stop_feature(enum iolat_feature feature)
 	}
 }
 
-static void blind_until(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATURES])
+void iolat_probes_blind_until(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATURES])
 {
 	u64 of_all;
 	int i;
@@ -141,19 +143,6 @@ static void blind_until(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATURES])
 	/* A wait that io.max caused unseen is missing from the waits as a whole. */
 	ns[IOLAT_FEATURE_WAITS] = max(ns[IOLAT_FEATURE_WAITS], ns[IOLAT_FEATURE_LIMITS]);
 }
-
-const struct iolat_probe_ops iolat_block_probes = {
-	.identify = identify,
-	.attach = attach,
-	.detach = detach,
-	.update = update,
-	.leave = iolat_multipath_leave,
-	.scan = iolat_scan,
-	.hook_submissions = iolat_hook_submissions,
-	.start_feature = start_feature,
-	.stop_feature = IOLAT_PLAIN_BUILD ? NULL : stop_feature,
-	.blind_until = blind_until,
-};
 
 void __init iolat_probes_init(void)
 {

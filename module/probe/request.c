@@ -7,7 +7,6 @@
  * the common completion, which gives the same counts. The fast path avoids
  * READ_ONCE(), so that each test compiles to one instruction.
  */
-#include <linux/ktime.h>
 #include <trace/events/block.h>
 
 #include "probe/held.h"

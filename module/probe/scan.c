@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Scanning every device for I/O in flight, and judging whether the result can be believed. */
-#include <linux/ktime.h>
-
 #include "probe/held.h"
 #include "probe/pending.h"
 

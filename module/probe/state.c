@@ -4,8 +4,6 @@
  * private, so this file calls the functions behind their sysfs attributes. Those that are read
  * here neither sleep nor send a command.
  */
-#include <linux/ktime.h>
-
 #include "probe/probe.h"
 
 /* The words in the "state" attribute of a disk's parent. Any other word means running. */

@@ -55,24 +55,51 @@ static void extent_mapped(void *data, struct inode *inode, struct iomap *iomap)
 
 static struct iolat_hook extent_hook = { .name = IOLAT_EXTENT_EVENT, .probe = extent_mapped };
 
-int iolat_hook_submissions(bool on)
+static int start(void)
 {
+	struct iolat_submitters *table = iolat_submitters_alloc();
+	/* The hook comes first. A bio that it missed could be matched with an earlier entry. */
+	int err = table ? iolat_hook_get(&iolat_submit_hook) : -ENOMEM;
+
+	if (!err && IOLAT_CAN_HOOK_UNDECLARED) {
+		err = iolat_hook_get(&extent_hook);
+		/* On a kernel that lacks the tracepoint, direct I/O has no file. */
+		if (err == -EOPNOTSUPP)
+			err = 0;
+		else if (err)
+			iolat_hook_put(&iolat_submit_hook);
+	}
+	if (err)
+		vfree(table);
+	else
+		iolat_submitters_replace(table);
+	return err;
+}
+
+static void stop(void)
+{
+	iolat_submitters_replace(NULL);
+	if (extent_hook.users)
+		iolat_hook_put(&extent_hook);
+	iolat_hook_put(&iolat_submit_hook);
+}
+
+int iolat_submitters_update(struct iolat_dev *dev)
+{
+	bool needed = rcu_access_pointer(dev->live) && dev->tables & IOLAT_BY_SUBMITTER;
+	static unsigned int users;
 	int err;
 
-	if (!on) {
-		if (extent_hook.users)
-			iolat_hook_put(&extent_hook);
-		iolat_hook_put(&iolat_submit_hook);
+	if (needed == dev->uses_submitters)
 		return 0;
+	if (needed) {
+		err = users ? 0 : start();
+		if (err)
+			return err;
+		users++;
+	} else if (!--users) {
+		stop();
 	}
-
-	err = iolat_hook_get(&iolat_submit_hook);
-	if (err || !IOLAT_CAN_HOOK_UNDECLARED)
-		return err;
-	/* On a kernel that lacks the tracepoint, direct I/O has no file. */
-	err = iolat_hook_get(&extent_hook);
-	if (!err || err == -EOPNOTSUPP)
-		return 0;
-	iolat_hook_put(&iolat_submit_hook);
-	return err;
+	dev->uses_submitters = needed;
+	return 0;
 }

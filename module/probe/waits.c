@@ -3,7 +3,6 @@
  * The probes that see a bio being held back. None of these functions has a tracepoint. Except on
  * a zoned disk, none is called for an I/O that stays within its limits and finds its device running.
  */
-#include <linux/ktime.h>
 #include <trace/events/block.h>
 
 #include "probe/held.h"

@@ -3,7 +3,7 @@
  * The counters of one device, for one generation.
  *
  * Per-CPU counters for every op of every disk would take gigabytes on a large host. So an op
- * starts on counters that all CPUs share, and device/promote.c gives it a per-CPU block while it
+ * starts on counters that all CPUs share, and control/promote.c gives it a per-CPU block while it
  * is busy. A block leaves in two steps, when its op has gone quiet, when a busier op needs the
  * memory, or when it is to be replaced. Retiring it hides it from the I/O path. A grace period
  * later, it is folded into the shared counters.
@@ -21,7 +21,7 @@
 #include "stats/outliers.h"
 #include "stats/shared.h"
 
-/* What device/promote.c knows of how busy an op or a cell is. Counts and jiffies may wrap. */
+/* What control/promote.c knows of how busy an op or a cell is. Counts and jiffies may wrap. */
 struct iolat_demand {
 	u32 updates; /* as of @sampled_at */
 	u32 sampled_at;
@@ -40,7 +40,7 @@ struct iolat_op_counters {
 	struct iolat_block *retired;
 
 	/*
-	 * Only device/promote.c writes these five. With a cache line for them, gcc indexes an array
+	 * Only control/promote.c writes these five. With a cache line for them, gcc indexes an array
 	 * of this struct in one multiplication, which spares the fast path two instructions.
 	 */
 	struct iolat_demand demand ____cacheline_aligned;
@@ -109,7 +109,7 @@ struct iolat_op_counters *iolat_counters_of(struct iolat_counters *counters, enu
 #define iolat_for_each_op(op, counters, which) \
 	for ((which) = 0; ((op) = iolat_counters_of(counters, which)); (which)++)
 
-/* The I/O path kicks this to have busy ops promoted. device/promote.c supplies the work. */
+/* The I/O path kicks this to have busy ops promoted. control/promote.c supplies the work. */
 extern struct iolat_kick iolat_promotion_kick;
 
 /* The next three have one caller at a time, which is then the only one to change the blocks. */

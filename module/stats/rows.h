@@ -6,7 +6,7 @@
  * The first I/O with a new key takes a row, and the first of each op in a row takes a cell, which
  * has the counters. Both are claimed atomically, with no lock.
  *
- * A row is reused in two steps; device/reuse.c decides when. Retiring it hides its key from the
+ * A row is reused in two steps; control/reuse.c decides when. Retiring it hides its key from the
  * I/O path. A grace period later, its counts are folded into the row "gone", and it is free.
  *
  * One race is tolerated. If two CPUs bring the same new key at the moment that a row is freed,
@@ -29,7 +29,7 @@
  * @process: its process, as of the latest I/O
  * @uses: how often it has been freed; under iolat_breakdown.lock
  * @is_gone: its cgroup or process no longer exists
- * @activity: one more than the updates of its cells, by which device/reuse.c notices I/O
+ * @activity: one more than the updates of its cells, by which control/reuse.c notices I/O
  * @active_at: the jiffy at which it last did
  */
 struct iolat_row {
@@ -98,7 +98,7 @@ struct iolat_key {
 	const struct iolat_process *process; /* if the value is a process's key */
 };
 
-/* The sweep of device/reuse.c. A table whose rows can be reused kicks it when it is crowded. */
+/* The sweep of control/reuse.c. A table whose rows can be reused kicks it when it is crowded. */
 extern struct iolat_kick iolat_crowded_kick;
 
 /* @capacity is in sectors, and sets the scale of the breakdown by offset. */

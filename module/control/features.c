@@ -2,9 +2,7 @@
 /* Starting and stopping features as their users and the global switch require. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/ktime.h>
-
-#include "device/control.h"
+#include "control/control.h"
 
 struct feature {
 	const char *subject;
@@ -13,8 +11,6 @@ struct feature {
 	bool started;
 	bool refused;
 };
-
-DEFINE_MUTEX(iolat_features_lock);
 
 static bool running;
 static struct feature features[IOLAT_NR_FEATURES] = {
@@ -47,12 +43,12 @@ static int count_fsync(bool on)
 
 static int start(enum iolat_feature feature)
 {
-	int err = iolat_probes->start_feature(feature);
+	int err = iolat_probes_start_feature(feature);
 
 	if (!err && feature == IOLAT_FEATURE_FSYNC) {
 		err = count_fsync(true);
 		if (err)
-			iolat_probes->stop_feature(feature);
+			iolat_probes_stop_feature(feature);
 	}
 	features[feature].started = !err;
 	WRITE_ONCE(features[feature].refused, !!err);
@@ -63,7 +59,7 @@ static void stop(enum iolat_feature feature)
 {
 	if (feature == IOLAT_FEATURE_FSYNC)
 		count_fsync(false);
-	iolat_probes->stop_feature(feature);
+	iolat_probes_stop_feature(feature);
 	features[feature].started = false;
 }
 

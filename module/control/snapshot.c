@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Copying a device's state for its readers. */
-#include <linux/ktime.h>
-#include <linux/mm.h>
-#include <linux/sched/mm.h>
-#include <linux/slab.h>
-
-#include "device/control.h"
+#include "control/control.h"
 
 #define KNOWN_OF_FSYNC (IOLAT_NEEDS_TIMING | IOLAT_NEEDS_FSYNC)
 
@@ -27,7 +22,7 @@ unsigned int iolat_dev_knows(const struct iolat_dev *dev, u64 blind_until_ns[IOL
 {
 	unsigned int known = known_of_block_io(dev, iolat_feature_param(IOLAT_FEATURE_LIMITS));
 
-	iolat_probes->blind_until(dev, blind_until_ns);
+	iolat_probes_blind_until(dev, blind_until_ns);
 	if (blind_until_ns[IOLAT_FEATURE_WAITS] == IOLAT_STILL_BLIND)
 		return known & ~(IOLAT_NEEDS_LIMITS | IOLAT_NEEDS_WAITS);
 	return known;

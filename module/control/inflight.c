@@ -5,12 +5,10 @@
  * So however many readers there are and however slowly they run, they hold nothing
  * up, and cause at most ten scans a second.
  */
-#include <linux/ktime.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "device/control.h"
-#include "stats/tally.h"
+#include "control/control.h"
 
 #define FRESH_NS (100 * NSEC_PER_MSEC)
 #define STALE_NS NSEC_PER_SEC
@@ -23,25 +21,6 @@ static DECLARE_DELAYED_WORK(scan_work, scan_all);
 static DECLARE_WAIT_QUEUE_HEAD(scan_done);
 static unsigned long scan_due;
 static u64 rest_until_ns;
-
-/* The scan lists the oldest stuck I/Os, in falling order of age. */
-void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io)
-{
-	struct iolat_inflight *scan = &dev->scan;
-	unsigned int at = min(scan->stuck, IOLAT_STUCK_LISTED);
-
-	scan->count++;
-	scan->oldest_ns = max(scan->oldest_ns, io->total_ns);
-	if (io->total_ns <= READ_ONCE(dev->threshold_ns[IOLAT_THRESHOLD_STUCK]))
-		return;
-
-	scan->stuck++;
-	for (; at && scan->listed[at - 1].total_ns < io->total_ns; at--)
-		if (at < IOLAT_STUCK_LISTED)
-			scan->listed[at] = scan->listed[at - 1];
-	if (at < IOLAT_STUCK_LISTED)
-		scan->listed[at] = *io;
-}
 
 /* A device that was switched during the scan was seen only in part, and is scanned again. */
 static void publish(struct iolat_dev *dev, u64 began, u64 now)
@@ -72,7 +51,7 @@ static void scan_all(struct work_struct *work)
 	}
 
 	began = now;
-	iolat_probes->scan();
+	iolat_scan();
 	now = ktime_get_ns();
 	iolat_for_each_locked_dev(dev, id)
 		publish(dev, began, now);

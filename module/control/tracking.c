@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adding and removing devices, and starting, stopping and resetting their counting. */
-#include <linux/ktime.h>
-#include <linux/vmalloc.h>
-
-#include "device/account.h"
-#include "device/control.h"
+#include "control/control.h"
 
 atomic_t iolat_untracked_disks;
 
@@ -42,7 +38,7 @@ static int prepare_generation(struct iolat_dev *dev)
 	if (!dev->next_counters)
 		return -ENOMEM;
 	for (by = 0; by < IOLAT_NR_BY; by++) {
-		if (!dev->breakdown_users[by])
+		if (!(dev->tables & BIT(by)))
 			continue;
 		dev->next_breakdown[by] = iolat_breakdown_alloc(dev, by, dev->next_counters);
 		if (!dev->next_breakdown[by]) {
@@ -89,7 +85,7 @@ static void start(struct iolat_dev *dev)
 	WRITE_ONCE(dev->inflight.time_ns, 0);
 	raw_spin_unlock(&dev->lock);
 
-	iolat_probes->update(dev);
+	iolat_probes_update(dev);
 	mutex_unlock(&dev->mutex);
 	/* If this fails, its I/O has no known process until reuse.c has tried again. */
 	iolat_submitters_update(dev);
@@ -109,8 +105,8 @@ static void stop(struct iolat_dev *dev)
 	raw_spin_unlock(&dev->lock);
 
 	iolat_submitters_update(dev);
-	iolat_probes->update(dev);
-	iolat_probes->detach(dev);
+	iolat_probes_update(dev);
+	iolat_probes_detach(dev);
 }
 
 static void stop_all(void)
@@ -128,7 +124,7 @@ static int prepare_restart(struct iolat_dev *dev)
 
 	if (err)
 		return err;
-	err = iolat_probes->attach(dev);
+	err = iolat_probes_attach(dev);
 	if (err)
 		cancel_generation(dev);
 	return err;
@@ -138,7 +134,7 @@ static int prepare_restart(struct iolat_dev *dev)
 static int finish_restart(struct iolat_dev *dev, int err)
 {
 	if (err) {
-		iolat_probes->detach(dev);
+		iolat_probes_detach(dev);
 		cancel_generation(dev);
 	} else {
 		begin_generation(dev);
@@ -173,7 +169,7 @@ struct iolat_dev *iolat_adopt(struct gendisk *disk)
 	int err;
 
 	mutex_lock(&iolat_lock);
-	dev = iolat_dev_create(disk);
+	dev = iolat_dev_create(disk, iolat_probes_identify);
 	if (IS_ERR(dev))
 		goto unlock;
 
@@ -181,11 +177,11 @@ struct iolat_dev *iolat_adopt(struct gendisk *disk)
 
 	if (!module_running || !module_enabled || !dev->enabled) {
 		/* A path that is switched off still counts for its head. */
-		iolat_probes->update(dev);
+		iolat_probes_update(dev);
 		goto unlock;
 	}
 
-	err = iolat_probes->attach(dev);
+	err = iolat_probes_attach(dev);
 	if (err) {
 		iolat_dev_destroy(dev);
 		dev = ERR_PTR(err);
@@ -201,9 +197,8 @@ void iolat_release(struct iolat_dev *dev)
 {
 	mutex_lock(&iolat_lock);
 	stop(dev);
-	iolat_probes->leave(dev);
+	iolat_multipath_leave(dev);
 	iolat_leases_end(dev, NULL);
-	iolat_settings_exit(dev);
 	iolat_dev_destroy(dev);
 	mutex_unlock(&iolat_lock);
 }
@@ -266,9 +261,8 @@ int iolat_reset(struct iolat_dev *dev)
 	return err;
 }
 
-void iolat_tracking_init(const struct iolat_probe_ops *probes)
+void iolat_tracking_init(void)
 {
-	iolat_probes = probes;
 	/* There is no device yet, so this cannot fail. */
 	switch_module(&module_running, true);
 }

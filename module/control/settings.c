@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The settings of a device: its thresholds, and the breakdowns that are persistently on. */
+/* The thresholds of a device, and the settings with which it starts. */
 #include <linux/time64.h>
 
-#include "device/account.h"
-#include "device/control.h"
+#include "control/control.h"
 
 #define DEFAULT_STUCK_NS NSEC_PER_SEC
 
@@ -54,42 +53,6 @@ void iolat_set_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
 	mutex_unlock(&iolat_lock);
 }
 
-static void put_breakdowns(struct iolat_dev *dev, unsigned int mask)
-{
-	unsigned int by;
-
-	for (by = 0; by < IOLAT_NR_BY; by++)
-		if (mask & BIT(by))
-			iolat_breakdown_put(dev, by);
-}
-
-static int switch_breakdowns(struct iolat_dev *dev, unsigned int wanted)
-{
-	unsigned int by, added = wanted & ~dev->breakdowns;
-	int err;
-
-	for (by = 0; by < IOLAT_NR_BY; by++) {
-		err = added & BIT(by) ? iolat_breakdown_get(dev, by) : 0;
-		if (err) {
-			put_breakdowns(dev, added & (BIT(by) - 1));
-			return err;
-		}
-	}
-	put_breakdowns(dev, dev->breakdowns & ~wanted);
-	WRITE_ONCE(dev->breakdowns, wanted);
-	return 0;
-}
-
-int iolat_set_breakdowns(struct iolat_dev *dev, unsigned int mask, unsigned int on)
-{
-	int err;
-
-	mutex_lock(&iolat_lock);
-	err = dev->disk ? switch_breakdowns(dev, (dev->breakdowns & ~mask) | (on & mask)) : -ENODEV;
-	mutex_unlock(&iolat_lock);
-	return err;
-}
-
 void iolat_settings_init(struct iolat_dev *dev)
 {
 	unsigned int op;
@@ -99,9 +62,4 @@ void iolat_settings_init(struct iolat_dev *dev)
 	store_threshold(dev, IOLAT_THRESHOLD_STUCK, DEFAULT_STUCK_NS);
 	share_thresholds(dev);
 	WRITE_ONCE(dev->enabled, READ_ONCE(iolat_params.default_enabled));
-}
-
-void iolat_settings_exit(struct iolat_dev *dev)
-{
-	put_breakdowns(dev, dev->breakdowns);
 }

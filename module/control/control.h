@@ -3,12 +3,12 @@
 #ifndef _IOLAT_CONTROL_H
 #define _IOLAT_CONTROL_H
 
-#include "device/device.h"
+#include "probe/probe.h"
 #include "stats/read.h"
 #include "stats/tables.h"
 
 /* tracking.c */
-void iolat_tracking_init(const struct iolat_probe_ops *probes);
+void iolat_tracking_init(void);
 void iolat_tracking_exit(void);
 
 struct iolat_dev *iolat_adopt(struct gendisk *disk);
@@ -60,12 +60,9 @@ static inline void iolat_update_fsync_span(struct iolat_dev *dev, u64 now)
 
 /* @which is an op, or IOLAT_THRESHOLD_STUCK. */
 void iolat_set_threshold(struct iolat_dev *dev, unsigned int which, u64 ns);
-/* Switch the breakdowns in @mask to their state in @on. A failure changes none of them. */
-int iolat_set_breakdowns(struct iolat_dev *dev, unsigned int mask, unsigned int on);
 
-/* Under iolat_lock: give a new device its defaults, and undo the settings of one that leaves. */
+/* Under iolat_lock: give a new device its defaults. */
 void iolat_settings_init(struct iolat_dev *dev);
-void iolat_settings_exit(struct iolat_dev *dev);
 
 /* features.c */
 
@@ -75,8 +72,6 @@ void iolat_settings_exit(struct iolat_dev *dev);
  *
  * Attaching a kprobe can take a good part of a second, so features have a mutex of their own.
  */
-
-extern struct mutex iolat_features_lock;
 
 /* Hold iolat_features_lock for these three. A failure changes nothing. */
 int iolat_feature_get(enum iolat_feature feature);
@@ -91,12 +86,11 @@ bool iolat_feature_param(enum iolat_feature feature);
 /* Tells whether the kernel refused the feature at its last start. Plain mode refuses them all. */
 bool iolat_feature_is_refused(enum iolat_feature feature);
 
-/* breakdown.c */
+/* breakdowns.c */
 
-/* Under iolat_lock. A table exists while it has users. */
-int iolat_breakdown_get(struct iolat_dev *dev, enum iolat_by by);
-void iolat_breakdown_put(struct iolat_dev *dev, enum iolat_by by);
-/* Also under iolat_lock: make a table to go with @counters, and put it or NULL in place. */
+/* Switch the breakdowns in @mask to their state in @on. A failure changes none of them. */
+int iolat_set_breakdowns(struct iolat_dev *dev, unsigned int mask, unsigned int on);
+/* Under iolat_lock: make a table to go with @counters, and put it or NULL in place. */
 struct iolat_breakdown *iolat_breakdown_alloc(struct iolat_dev *dev, enum iolat_by by,
 					      struct iolat_counters *counters);
 void iolat_breakdown_replace(struct iolat_dev *dev, enum iolat_by by,
@@ -109,8 +103,6 @@ struct iolat_breakdown *iolat_next_owner_table(struct iolat_breakdown *previous,
 #define iolat_for_each_owner_table(table, place) \
 	for ((place) = 0, (table) = NULL; ((table) = iolat_next_owner_table(table, &(place)));)
 
-/* lease.c */
-
 /*
  * A lease keeps a breakdown on for as long as its owner exists, so that a reader leaves
  * nothing switched on, however it ends. The owner is only compared. Hold iolat_lock.
@@ -118,7 +110,7 @@ struct iolat_breakdown *iolat_next_owner_table(struct iolat_breakdown *previous,
 
 /* Taking the same lease again changes nothing. */
 int iolat_lease_take(struct iolat_dev *dev, enum iolat_by by, const void *owner);
-/* End the leases of @owner on a device, or all of them if @owner is NULL. */
+/* End the leases of @owner on a device, or if that is NULL, all of its leases and breakdowns. */
 void iolat_leases_end(struct iolat_dev *dev, const void *owner);
 
 /* promote.c */
@@ -137,9 +129,6 @@ void iolat_reuse_init(void);
 void iolat_inflight_read(struct iolat_dev *dev, struct iolat_inflight *out);
 /* Call this once no reader is left. */
 void iolat_inflight_exit(void);
-
-/* For the scan: note one I/O, whose @io->total_ns is its age. */
-void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io);
 
 /* snapshot.c */
 

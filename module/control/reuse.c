@@ -6,8 +6,7 @@
  * The work runs every second while there is such a table, and at once when one becomes crowded.
  * Once a second, it has promote.c review the cells too.
  */
-#include "device/account.h"
-#include "device/control.h"
+#include "control/control.h"
 
 #define PERIOD HZ
 #define KICK_DELAY_MS 10

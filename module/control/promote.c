@@ -10,9 +10,7 @@
  *
  * Allocating can wait for I/O, so a run holds no lock that a disk or a reader could wait for.
  */
-#include "device/account.h"
-#include "device/control.h"
-#include "stats/budget.h"
+#include "control/control.h"
 
 #define PERIOD (5 * HZ)
 /* The delay bounds the cost of ops that keep asking for a block and are refused. */
