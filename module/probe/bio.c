@@ -28,11 +28,11 @@ static struct iolat_pending *evict(struct iolat_dev *dev, struct iolat_pending *
 	for (i = 0; i < IOLAT_WINDOW; i++) {
 		key = READ_ONCE(first[i].key);
 		all[i].bio = key == IOLAT_KEY_OWNED ? NULL : key;
-		all[i].dev_serial = READ_ONCE(first[i].dev_serial);
+		all[i].dev_serial = READ_ONCE(first[i].noted.dev_serial);
 	}
 	i = iolat_choose_victim(all);
 	if (i < IOLAT_WINDOW && iolat_pending_own(&first[i], (void *)all[i].bio)) {
-		note_lack(iolat_pending_dev(&first[i]));
+		note_lack(iolat_noted_dev(&first[i].noted));
 		iolat_pending_abandon(&first[i], false);
 	}
 	if (i < IOLAT_WINDOW && iolat_pending_own(&first[i], NULL))
@@ -70,14 +70,11 @@ static __always_inline void start_bio(struct iolat_dev *dev, struct bio *bio)
 			return;
 	}
 
-	entry->end_io = bio->bi_end_io;
-	entry->private = bio->bi_private;
-	entry->dev_id = dev->id;
-	entry->dev_serial = dev->serial;
-	entry->size = bio->bi_iter.bi_size;
-	entry->sector = bio->bi_iter.bi_sector;
-	entry->opf = (__force u32)bio->bi_opf;
-	iolat_pass_down_prepare(entry);
+	iolat_note_bio(&entry->noted, dev, bio);
+	atomic_set(&entry->bytes_left, entry->noted.size);
+	entry->failed = false;
+	entry->swallowed = false;
+	entry->strayed = false;
 	/*
 	 * Before 5.14, a chained bio ends with no event, so it is counted now as untimed. It still
 	 * gets an entry, or its pieces would be taken for its parent's.
@@ -86,7 +83,7 @@ static __always_inline void start_bio(struct iolat_dev *dev, struct bio *bio)
 		entry->counted = iolat_bio_is_chained(bio);
 	if (iolat_pending_is_counted(entry))
 		iolat_account_untimed(dev, bio);
-	entry->start_ns = ktime_get_ns();
+	entry->noted.start_ns = ktime_get_ns();
 	iolat_pending_release(entry, bio);
 }
 
@@ -140,47 +137,30 @@ static noinline void complete_slow(struct iolat_pending *entry, struct bio *bio)
 static __always_inline void complete_fast(struct iolat_pending *entry, struct bio *bio)
 {
 	u64 now = ktime_get_ns();
-	struct iolat_dev *dev = iolat_pending_dev(entry);
+	struct iolat_dev *dev = iolat_noted_dev(&entry->noted);
 
 	if (likely(dev && !iolat_pending_is_counted(entry) &&
-		   iolat_account_bio(dev, iolat_pending_op(entry), entry->start_ns, now,
-				     entry->size)))
+		   iolat_account_bio(dev, iolat_noted_op(&entry->noted), entry->noted.start_ns, now,
+				     entry->noted.size)))
 		iolat_pending_release(entry, NULL);
 	else
 		iolat_pending_complete(entry, bio, now, 0);
 }
 
 /*
- * The driver has pointed the bio at a device below, whether or not it sent the bio there.
- * bio_endio() reports a bio on the device that it points to at the end. NVMe also reports some
- * bios for their namespace, before they end and while they point to a path. pass_down.c sees
- * the true end of those.
+ * bio_endio() reports a bio on the device that it points to at the end. The driver may have pointed
+ * it elsewhere, at a device below, whether or not it sent the bio there. NVMe also reports some bios
+ * for their namespace, before they end and while they point to a path. pass_down.c sees the true
+ * end of those.
  */
-static noinline void completed_elsewhere(struct iolat_pending *entry, struct request_queue *q,
-					 struct bio *bio)
-{
-	if (!iolat_bio_points_to(bio, q) || !iolat_pending_own(entry, bio))
-		return;
-
-	if (!iolat_pass_down_matches(entry, bio))
-		iolat_pending_abandon(entry, false);
-	else if (bio->bi_status == BLK_STS_AGAIN)
-		iolat_pending_release(entry, NULL);
-	else
-		complete_slow(entry, bio);
-}
-
 static __always_inline void end_bio(struct iolat_pending *entry, struct request_queue *q,
-				    struct bio *bio)
+				    struct bio *bio, bool elsewhere)
 {
-	if (unlikely(READ_ONCE(entry->dev_id) != q->id)) {
-		completed_elsewhere(entry, q, bio);
-		return;
-	}
-	if (unlikely(!iolat_pending_own(entry, bio)))
+	if ((elsewhere && !iolat_bio_points_to(bio, q)) || unlikely(!iolat_pending_own(entry, bio)))
 		return;
 
-	if (unlikely(!iolat_pending_is(entry, bio)))
+	if (unlikely(elsewhere ? !iolat_pass_down_matches(entry, bio) :
+				 !iolat_noted_is(&entry->noted, bio)))
 		iolat_pending_abandon(entry, false);
 	else if (likely(!bio->bi_status))
 		complete_fast(entry, bio);
@@ -202,7 +182,7 @@ static void bio_completed(void *data, struct request_queue *q, struct bio *bio)
 	rcu_read_lock_sched();
 	entry = iolat_pending_find(bio);
 	if (likely(entry))
-		end_bio(entry, q, bio);
+		end_bio(entry, q, bio, unlikely(READ_ONCE(entry->noted.dev_id) != q->id));
 	else if (iolat_pass_down_in_use() && iolat_bio_points_to(bio, q))
 		iolat_pass_down_strayed(bio);
 	rcu_read_unlock_sched();

@@ -16,16 +16,9 @@
 #define FLAG_PATIENCE HZ
 
 struct entry {
-	u64 start_ns;
+	struct iolat_noted_bio noted;
 	u64 changed_ns; /* when it entered its state */
 	u64 limited_ns; /* the time for which it was parked before that */
-	void *end_io; /* with @private, this tells the bio from a later one at its address */
-	void *private;
-	u64 sector;
-	u32 size;
-	u32 opf;
-	u32 dev_id;
-	u32 dev_serial;
 	enum iolat_held_state state;
 };
 
@@ -99,12 +92,7 @@ static void free_entry(struct set *set, const struct entry *entry, const void *k
 
 static bool is_on(const struct entry *entry, const struct iolat_dev *dev)
 {
-	return entry->dev_serial == dev->serial;
-}
-
-static bool is_for(const struct entry *entry, const struct bio *bio)
-{
-	return entry->end_io == bio->bi_end_io && entry->private == bio->bi_private;
+	return entry->noted.dev_serial == dev->serial;
 }
 
 /* A driver can pass a bio down as it is, so the bio can have an entry on each device. */
@@ -158,7 +146,7 @@ static struct entry *claim(struct set *set, struct iolat_dev *dev, const struct 
 		    cmpxchg(&set->key[way], key, KEY_CLAIMED) == key)
 			return &set->entry[way];
 		all[way].bio = key == KEY_CLAIMED ? NULL : key;
-		all[way].dev_serial = READ_ONCE(set->entry[way].dev_serial);
+		all[way].dev_serial = READ_ONCE(set->entry[way].noted.dev_serial);
 	}
 
 	all[WAYS] = (struct iolat_occupant){ bio, dev->serial };
@@ -166,9 +154,9 @@ static struct entry *claim(struct set *set, struct iolat_dev *dev, const struct 
 	if (way == WAYS || cmpxchg(&set->key[way], all[way].bio, KEY_CLAIMED) != all[way].bio)
 		return NULL;
 	entry = &set->entry[way];
-	dev = iolat_dev_by_serial(entry->dev_id, entry->dev_serial);
+	dev = iolat_noted_dev(&entry->noted);
 	if (dev)
-		iolat_account_untimed_wait(dev, iolat_bio_op(entry->opf, entry->size));
+		iolat_account_untimed_wait(dev, iolat_noted_op(&entry->noted));
 	return entry;
 }
 
@@ -179,7 +167,7 @@ bool iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
 	struct set *set = set_of(bio);
 
 	/* A bio gets BIO_TRACE_COMPLETION once it has been queued. Until then it has no past. */
-	if (entry && is_for(entry, bio) && entry->state != IOLAT_HELD_DONE &&
+	if (entry && iolat_noted_is(&entry->noted, bio) && entry->state != IOLAT_HELD_DONE &&
 	    bio_flagged(bio, BIO_TRACE_COMPLETION)) {
 		set_state(entry, state, start_ns);
 		return true;
@@ -188,20 +176,14 @@ bool iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
 		free_entry(set, entry, bio);
 
 	entry = claim(set, dev, bio);
-	if (!entry)
+	if (!entry) {
+		iolat_account_untimed_wait(dev, iolat_op_of(bio));
 		return false;
-	*entry = (struct entry){
-		.start_ns = start_ns,
-		.changed_ns = start_ns,
-		.end_io = bio->bi_end_io,
-		.private = bio->bi_private,
-		.sector = bio->bi_iter.bi_sector,
-		.size = bio->bi_iter.bi_size,
-		.opf = (__force u32)bio->bi_opf,
-		.dev_id = dev->id,
-		.dev_serial = dev->serial,
-		.state = state,
-	};
+	}
+	*entry = (struct entry){ .noted.start_ns = start_ns,
+				 .changed_ns = start_ns,
+				 .state = state };
+	iolat_note_bio(&entry->noted, dev, bio);
 	/* Whoever finds the key must see the entry filled in. */
 	smp_store_release(&set->key[entry - set->entry], bio);
 	return true;
@@ -221,7 +203,7 @@ void iolat_held_passed_limit(struct iolat_dev *dev, struct bio *bio, u64 now)
 	struct entry *entry = find(dev, bio);
 	bool last = bio_flagged(bio, IOLAT_BIO_PAST_LIMITS);
 
-	if (!entry || !is_for(entry, bio) || !is_with_throttle(entry))
+	if (!entry || !iolat_noted_is(&entry->noted, bio) || !is_with_throttle(entry))
 		return;
 	/* The remainder of a split bio has the flag all along, so an earlier call seemed the last. */
 	WRITE_ONCE(entry->state, IOLAT_HELD_PARKED);
@@ -247,8 +229,9 @@ static bool may_lack_a_path(struct iolat_dev *dev)
 /* Nothing changes a bio while it is parked. */
 static bool is_release(const struct entry *entry, const struct bio *bio)
 {
-	return is_with_throttle(entry) && is_for(entry, bio) &&
-	       entry->sector == bio->bi_iter.bi_sector && entry->size == bio->bi_iter.bi_size;
+	return is_with_throttle(entry) && iolat_noted_is(&entry->noted, bio) &&
+	       entry->noted.sector == bio->bi_iter.bi_sector &&
+	       entry->noted.size == bio->bi_iter.bi_size;
 }
 
 /* The bio is either new, or has just been released by io.max. */
@@ -273,9 +256,7 @@ void iolat_held_queued(struct bio *bio, struct request_queue *q)
 	}
 	if (!released && dev && may_lack_a_path(dev)) {
 		iolat_held_use(dev);
-		if (!iolat_held_add(dev, bio, ktime_get_ns(), IOLAT_HELD_MOVING))
-			iolat_account_untimed_wait(dev, iolat_bio_op((__force u32)bio->bi_opf,
-								     bio->bi_iter.bi_size));
+		iolat_held_add(dev, bio, ktime_get_ns(), IOLAT_HELD_MOVING);
 	}
 	rcu_read_unlock_sched();
 }
@@ -284,14 +265,14 @@ void iolat_held_got_request(struct iolat_dev *dev, const struct bio *bio)
 {
 	struct entry *entry = find(dev, bio);
 
-	if (entry && is_with_throttle(entry) && is_for(entry, bio))
+	if (entry && is_with_throttle(entry) && iolat_noted_is(&entry->noted, bio))
 		set_state(entry, IOLAT_HELD_MOVING, iolat_stamp_ns(bio, ktime_get_ns()));
 }
 
 /* A request has waited as long as the oldest of its bios. @stamp_ns ends a wait for io.max. */
 static void add_wait(const struct entry *entry, u64 stamp_ns, struct iolat_sample *io)
 {
-	u64 ns = iolat_elapsed(entry->start_ns, io->start_ns);
+	u64 ns = iolat_elapsed(entry->noted.start_ns, io->start_ns);
 
 	if (!io->start_ns || ns < IOLAT_MIN_WAIT_NS)
 		return;
@@ -305,7 +286,7 @@ static void end_piece(struct iolat_dev *dev, struct bio *bio, u64 stamp_ns, stru
 	struct entry *entry = find(dev, bio);
 	int links;
 
-	if (entry && is_for(entry, bio) && entry->state != IOLAT_HELD_DONE) {
+	if (entry && iolat_noted_is(&entry->noted, bio) && entry->state != IOLAT_HELD_DONE) {
 		add_wait(entry, stamp_ns, io);
 		if (bio_flagged(bio, BIO_CHAIN))
 			set_state(entry, IOLAT_HELD_DONE, stamp_ns);
@@ -317,7 +298,7 @@ static void end_piece(struct iolat_dev *dev, struct bio *bio, u64 stamp_ns, stru
 	for (links = 0; links < IOLAT_MAX_CHAIN && iolat_bio_is_chained(bio); links++) {
 		bio = bio->bi_private;
 		entry = find(dev, bio);
-		if (entry && is_for(entry, bio))
+		if (entry && iolat_noted_is(&entry->noted, bio))
 			add_wait(entry, stamp_ns, io);
 	}
 }
@@ -368,8 +349,8 @@ static void visit_all(visit_fn *visit, u64 now)
 			/* The copy is valid only if the same bio was still there afterwards. */
 			smp_rmb();
 			if (READ_ONCE(set->key[way]) == key &&
-			    READ_ONCE(set->entry[way].start_ns) == copy.start_ns &&
-			    !visit(&copy, iolat_dev_by_serial(copy.dev_id, copy.dev_serial), now))
+			    READ_ONCE(set->entry[way].noted.start_ns) == copy.noted.start_ns &&
+			    !visit(&copy, iolat_noted_dev(&copy.noted), now))
 				free_entry(set, &set->entry[way], key);
 		}
 		rcu_read_unlock_sched();
@@ -384,20 +365,11 @@ static bool is_waiting(const struct entry *entry)
 
 static bool scan_entry(const struct entry *entry, struct iolat_dev *dev, u64 now)
 {
-	struct iolat_io io = {
-		.time_ns = ktime_get_real_ns(),
-		.sector = entry->sector,
-		.total_ns = iolat_elapsed(entry->start_ns, now),
-		.disk_ns = IOLAT_NONE,
-		.bytes = entry->size,
-		.op = iolat_bio_op(entry->opf, entry->size),
-		.flags = iolat_io_flags(entry->opf) |
-			 (entry->state == IOLAT_HELD_PARKED ? IOLAT_IO_LIMITED : 0),
-	};
+	bool parked = entry->state == IOLAT_HELD_PARKED;
 
-	if (dev && is_waiting(entry))
-		iolat_inflight_add(dev, &io);
-	if (dev && entry->state == IOLAT_HELD_PARKED)
+	if (is_waiting(entry))
+		iolat_noted_in_flight(&entry->noted, now, parked ? IOLAT_IO_LIMITED : 0);
+	if (dev && parked)
 		atomic_inc(&dev->parked);
 	return true;
 }

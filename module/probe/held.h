@@ -47,7 +47,10 @@ static __always_inline bool iolat_has_held(const struct iolat_dev *dev)
 
 /* These are for the I/O path. */
 
-/* @bio has waited since @start_ns, or earlier if it has an entry. Returns false for no room. */
+/*
+ * @bio has waited since @start_ns, or earlier if it has an entry. If there is no room, its wait is
+ * counted as untimed, and this returns false.
+ */
 bool iolat_held_add(struct iolat_dev *dev, struct bio *bio, u64 start_ns,
 		    enum iolat_held_state state);
 /* Have the device's completions look into the table, for a second at least. */

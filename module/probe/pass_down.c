@@ -88,9 +88,9 @@ bool iolat_pass_down_matches(const struct iolat_pending *entry, struct bio *bio)
 {
 	struct iolat_dev *dev;
 
-	if (iolat_pending_is(entry, bio))
+	if (iolat_noted_is(&entry->noted, bio))
 		return true;
-	dev = iolat_pending_dev(entry);
+	dev = iolat_noted_dev(&entry->noted);
 	if (!dev || dev->bio_driver == IOLAT_DRIVER_KEEPS || READ_ONCE(dev->loses_bios))
 		return false;
 	return !iolat_bio_is_chained(bio) &&

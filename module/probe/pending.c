@@ -26,19 +26,19 @@ static DECLARE_DEFERRABLE_WORK(sweep_work, sweep);
 /* If @bio is NULL, the I/O is counted as untimed. */
 void iolat_pending_complete(struct iolat_pending *entry, struct bio *bio, u64 now, int error)
 {
-	struct iolat_dev *dev = iolat_pending_dev(entry);
+	struct iolat_dev *dev = iolat_noted_dev(&entry->noted);
 	struct iolat_sample io = {
-		.start_ns = bio ? entry->start_ns : 0,
+		.start_ns = bio ? entry->noted.start_ns : 0,
 		.end_ns = now,
-		.bytes = entry->size,
-		.size = entry->size,
+		.bytes = entry->noted.size,
+		.size = entry->noted.size,
 		.failed = error,
 	};
 	struct iolat_origin origin = {
 		.bio = bio,
-		.sector = entry->size ? entry->sector : IOLAT_NONE,
-		.opf = entry->opf,
-		.op = iolat_pending_op(entry),
+		.sector = entry->noted.size ? entry->noted.sector : IOLAT_NONE,
+		.opf = entry->noted.opf,
+		.op = iolat_noted_op(&entry->noted),
 		.error = error,
 	};
 
@@ -57,7 +57,7 @@ void iolat_pending_abandon(struct iolat_pending *entry, bool failed)
 /* From now on, what is in flight on the entry's device is unknown. */
 static void abandon_as_lost(struct iolat_pending *entry)
 {
-	struct iolat_dev *dev = iolat_pending_dev(entry);
+	struct iolat_dev *dev = iolat_noted_dev(&entry->noted);
 
 	/* A completion may be missed while the device is switched off, and proves nothing. */
 	if (dev && rcu_access_pointer(dev->live) && !iolat_pending_is_counted(entry) &&
@@ -87,7 +87,7 @@ static void scan_entry(struct iolat_pending *entry, iolat_visit_fn *visit, void 
 	/* The copy is therefore valid only if the same bio was still there afterwards. */
 	smp_rmb();
 	if (copy.key == key && READ_ONCE(entry->key) == key &&
-	    READ_ONCE(entry->start_ns) == copy.start_ns)
+	    READ_ONCE(entry->noted.start_ns) == copy.noted.start_ns)
 		visit(entry, &copy, data);
 }
 
@@ -112,8 +112,8 @@ bool iolat_pending_scan(iolat_visit_fn *visit, void *data)
 
 static bool is_overdue(const struct iolat_pending *entry, u64 now)
 {
-	struct iolat_dev *dev = iolat_pending_dev(entry);
-	u64 age = iolat_elapsed(entry->start_ns, now);
+	struct iolat_dev *dev = iolat_noted_dev(&entry->noted);
+	u64 age = iolat_elapsed(entry->noted.start_ns, now);
 
 	if (!dev)
 		return true;
@@ -138,10 +138,10 @@ static void sweep(struct work_struct *work)
 
 static void drop_if_of(struct iolat_pending *entry, const struct iolat_pending *copy, void *dev)
 {
-	if (iolat_pending_dev(copy) != dev || !iolat_pending_own(entry, copy->key))
+	if (iolat_noted_dev(&copy->noted) != dev || !iolat_pending_own(entry, copy->key))
 		return;
 	/* The address may have been used again, on another device, since the copy was made. */
-	iolat_pending_release(entry, iolat_pending_dev(entry) == dev ? NULL : copy->key);
+	iolat_pending_release(entry, iolat_noted_dev(&entry->noted) == dev ? NULL : copy->key);
 }
 
 void iolat_pending_drop(struct iolat_dev *dev)

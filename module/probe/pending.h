@@ -21,15 +21,8 @@
 /**
  * struct iolat_pending - a bio, as it was submitted
  * @key: see above
- * @start_ns: when it was submitted
- * @end_io: with @private, tells it from a later bio at the same address
- * @private: see @end_io
- * @sector: its start
- * @dev_id: its device's place in the device table
- * @dev_serial: tells that device from a later one in the same place
- * @size: its bytes
- * @bytes_left: those still in flight, if it was passed down; see pass_down.c
- * @opf: its op and flags
+ * @noted: the bio
+ * @bytes_left: its bytes that are still in flight, if it was passed down; see pass_down.c
  * @failed: a piece that was passed down has failed
  * @swallowed: the bio itself has been in a request, so no event will report its end
  * @strayed: a piece has gone to a bio-based device, so @bytes_left may never reach 0
@@ -37,15 +30,8 @@
  */
 struct iolat_pending {
 	void *key;
-	u64 start_ns;
-	void *end_io;
-	void *private;
-	u64 sector;
-	u32 dev_id;
-	u32 dev_serial;
-	u32 size;
+	struct iolat_noted_bio noted;
 	atomic_t bytes_left;
-	u32 opf;
 	bool failed;
 	bool swallowed;
 	bool strayed;
@@ -99,26 +85,9 @@ static __always_inline void iolat_pending_release(struct iolat_pending *entry, v
 	smp_store_release(&entry->key, key);
 }
 
-static __always_inline bool iolat_pending_is(const struct iolat_pending *entry,
-					     const struct bio *bio)
-{
-	return entry->end_io == bio->bi_end_io && entry->private == bio->bi_private;
-}
-
 static __always_inline bool iolat_pending_is_counted(const struct iolat_pending *entry)
 {
 	return IOLAT_CHAINED_BIOS_END_UNSEEN && entry->counted;
-}
-
-/* Returns NULL if the device has gone. */
-static __always_inline struct iolat_dev *iolat_pending_dev(const struct iolat_pending *entry)
-{
-	return iolat_dev_by_serial(entry->dev_id, entry->dev_serial);
-}
-
-static __always_inline enum iolat_op iolat_pending_op(const struct iolat_pending *entry)
-{
-	return iolat_bio_op(entry->opf, entry->size);
 }
 
 /* For the I/O path. Each counts an owned entry, and frees it. @error is a positive errno. */
@@ -155,14 +124,6 @@ static __always_inline bool iolat_pass_down_in_use(void)
 static __always_inline bool iolat_takes_bios(const struct iolat_dev *dev)
 {
 	return READ_ONCE(dev->flags) & (BIT(IOLAT_TAKES_BIOS) | BIT(IOLAT_MAY_TAKE_BIOS));
-}
-
-static __always_inline void iolat_pass_down_prepare(struct iolat_pending *entry)
-{
-	atomic_set(&entry->bytes_left, entry->size);
-	entry->failed = false;
-	entry->swallowed = false;
-	entry->strayed = false;
 }
 
 /* Under iolat_lock: a disk is new, or a bio-based device starts or stops being counted. */

@@ -116,6 +116,66 @@ static inline u64 iolat_request_wait_ns(const struct request *rq, u64 start_ns)
 	return 0;
 }
 
+/* A bio as it was when it entered the table of held.h or of pending.h. */
+struct iolat_noted_bio {
+	u64 start_ns;
+	void *end_io; /* with @private, this tells the bio from a later one at its address */
+	void *private;
+	u64 sector;
+	u32 dev_id;
+	u32 dev_serial;
+	u32 size;
+	u32 opf;
+};
+
+/* Fill in all but the time. */
+static __always_inline void iolat_note_bio(struct iolat_noted_bio *noted,
+					   const struct iolat_dev *dev, const struct bio *bio)
+{
+	noted->end_io = bio->bi_end_io;
+	noted->private = bio->bi_private;
+	noted->sector = bio->bi_iter.bi_sector;
+	noted->dev_id = dev->id;
+	noted->dev_serial = dev->serial;
+	noted->size = bio->bi_iter.bi_size;
+	noted->opf = (__force u32)bio->bi_opf;
+}
+
+static __always_inline bool iolat_noted_is(const struct iolat_noted_bio *noted,
+					   const struct bio *bio)
+{
+	return noted->end_io == bio->bi_end_io && noted->private == bio->bi_private;
+}
+
+/* Returns NULL if the device has gone. */
+static __always_inline struct iolat_dev *iolat_noted_dev(const struct iolat_noted_bio *noted)
+{
+	return iolat_dev_by_serial(noted->dev_id, noted->dev_serial);
+}
+
+static __always_inline enum iolat_op iolat_noted_op(const struct iolat_noted_bio *noted)
+{
+	return iolat_bio_op(noted->opf, noted->size);
+}
+
+/* For the scan: the bio is still in flight. */
+static inline void iolat_noted_in_flight(const struct iolat_noted_bio *noted, u64 now, u8 flags)
+{
+	struct iolat_dev *dev = iolat_noted_dev(noted);
+	struct iolat_io io = {
+		.time_ns = ktime_get_real_ns(),
+		.sector = noted->sector,
+		.total_ns = iolat_elapsed(noted->start_ns, now),
+		.disk_ns = IOLAT_NONE,
+		.bytes = noted->size,
+		.op = iolat_noted_op(noted),
+		.flags = iolat_io_flags(noted->opf) | flags,
+	};
+
+	if (dev)
+		iolat_inflight_add(dev, &io);
+}
+
 /* evict.c */
 
 /* In the tables of held.h and pending.h, a bio can take one of this many entries. */

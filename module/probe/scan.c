@@ -5,19 +5,8 @@
 
 static void add_bio(struct iolat_pending *entry, const struct iolat_pending *copy, void *now)
 {
-	struct iolat_dev *dev = iolat_pending_dev(copy);
-	struct iolat_io io = {
-		.time_ns = ktime_get_real_ns(),
-		.sector = copy->sector,
-		.total_ns = iolat_elapsed(copy->start_ns, *(u64 *)now),
-		.disk_ns = IOLAT_NONE,
-		.bytes = copy->size,
-		.op = iolat_pending_op(copy),
-		.flags = iolat_io_flags(copy->opf),
-	};
-
-	if (dev && !iolat_pending_is_counted(copy))
-		iolat_inflight_add(dev, &io);
+	if (!iolat_pending_is_counted(copy))
+		iolat_noted_in_flight(&copy->noted, *(u64 *)now, 0);
 }
 
 /*

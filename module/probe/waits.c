@@ -23,11 +23,6 @@ static struct iolat_dev *dev_of_queue(struct request_queue *q)
 	return rcu_access_pointer(dev->live) ? dev : NULL;
 }
 
-static enum iolat_op op_of(const struct bio *bio)
-{
-	return iolat_bio_op((__force u32)bio->bi_opf, bio->bi_iter.bi_size);
-}
-
 static void park(struct iolat_dev *dev, struct bio *bio)
 {
 	if (dev->kind == IOLAT_KIND_BIO && bio_flagged(bio, BIO_TRACE_COMPLETION)) {
@@ -37,7 +32,6 @@ static void park(struct iolat_dev *dev, struct bio *bio)
 	} else if (iolat_held_add(dev, bio, iolat_kprobe_now_ns(), IOLAT_HELD_PARKED)) {
 		iolat_held_use(dev);
 	} else {
-		iolat_account_untimed_wait(dev, op_of(bio));
 		return;
 	}
 	atomic_inc(&dev->parked);
@@ -94,14 +88,13 @@ static bool queue_entered(void *q, void *bio, struct iolat_call *call)
 	if (!dev || dev->kind == IOLAT_KIND_BIO || ((struct bio *)bio)->bi_opf & REQ_NOWAIT)
 		return false;
 	iolat_held_use(dev);
-	/* The bio may have ended by the time that the function returns, so its entry is made now. */
-	if (!iolat_call_take_slot(call, dev) ||
-	    !iolat_held_add(dev, bio, iolat_kprobe_now_ns(), IOLAT_HELD_AT_QUEUE)) {
-		iolat_account_untimed_wait(dev, op_of(bio));
+	if (!iolat_call_take_slot(call, dev)) {
+		iolat_account_untimed_wait(dev, iolat_op_of(bio));
 		return false;
 	}
 	*call = (struct iolat_call){ .object = bio, .dev_id = dev->id, .dev_serial = dev->serial };
-	return true;
+	/* The bio may have ended by the time that the function returns, so its entry is made now. */
+	return iolat_held_add(dev, bio, iolat_kprobe_now_ns(), IOLAT_HELD_AT_QUEUE);
 }
 
 static void queue_returned(struct iolat_call *call, unsigned long result)
@@ -132,8 +125,7 @@ static bool failing_over(void *list, void *request, struct iolat_call *unused)
 	iolat_held_paths_are_changing();
 	iolat_held_use(head);
 	for (bio = rq->bio; bio; bio = bio->bi_next)
-		if (!iolat_held_add(head, bio, start_ns, IOLAT_HELD_MOVING))
-			iolat_account_untimed_wait(head, op_of(bio));
+		iolat_held_add(head, bio, start_ns, IOLAT_HELD_MOVING);
 	return false;
 }
 

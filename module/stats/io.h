@@ -91,6 +91,11 @@ static __always_inline enum iolat_op iolat_bio_op(u32 opf, u32 size)
 	return !size && opf & (__force u32)REQ_PREFLUSH ? IOLAT_OP_FLUSH : IOLAT_OP_WRITE;
 }
 
+static inline enum iolat_op iolat_op_of(const struct bio *bio)
+{
+	return iolat_bio_op((__force u32)bio->bi_opf, bio->bi_iter.bi_size);
+}
+
 static inline u8 iolat_io_flags(unsigned int opf)
 {
 	return (opf & (__force unsigned int)REQ_SYNC ? IOLAT_IO_SYNC : 0) |
