@@ -156,7 +156,6 @@ struct iolat_snapshot {
 	unsigned int breakdowns;
 	unsigned int shared_ops; /* a bit for each of its busy ops that has no per-CPU counters */
 	struct iolat_inflight inflight; /* only if it was asked for */
-	unsigned int nr_ops;
 	struct iolat_op_snapshot op[];
 };
 

@@ -110,7 +110,6 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 	memcpy(snap->name, dev->name, sizeof(snap->name));
 	memcpy(snap->head_name, dev->head_name, sizeof(snap->head_name));
 	snap->devt = dev->devt;
-	snap->nr_ops = nr_ops;
 	snap->stuck_threshold_ns = READ_ONCE(dev->threshold_ns[IOLAT_THRESHOLD_STUCK]);
 	snap->breakdowns = READ_ONCE(dev->breakdowns);
 	if (with_inflight)

@@ -48,33 +48,24 @@ void iolat_pass_down_identify(struct iolat_dev *dev)
 	update_lookups(dev);
 }
 
-static void count_user(const struct iolat_dev *dev, int change)
+void iolat_pass_down_count(struct iolat_dev *dev, int change)
 {
 	bool had_unknown = unknown_drivers;
 	struct iolat_dev *other;
 	unsigned int id;
 
-	if (dev->bio_driver != IOLAT_DRIVER_KEEPS)
-		WRITE_ONCE(iolat_pass_down_users, iolat_pass_down_users + change);
+	if (dev->bio_driver == IOLAT_DRIVER_KEEPS)
+		return;
+	/* Bios that were passed down while the device was switched off have ended unseen. */
+	if (change > 0 && dev->until_ns)
+		iolat_pending_drop(dev);
+	WRITE_ONCE(iolat_pass_down_users, iolat_pass_down_users + change);
 	if (dev->bio_driver == IOLAT_DRIVER_UNKNOWN)
 		unknown_drivers += change;
 	if (had_unknown == !!unknown_drivers)
 		return;
 	iolat_for_each_dev(other, id)
 		update_lookups(other);
-}
-
-void iolat_pass_down_get(struct iolat_dev *dev)
-{
-	/* Bios that were passed down while the device was switched off have ended unseen. */
-	if (dev->bio_driver != IOLAT_DRIVER_KEEPS && dev->until_ns)
-		iolat_pending_drop(dev);
-	count_user(dev, 1);
-}
-
-void iolat_pass_down_put(const struct iolat_dev *dev)
-{
-	count_user(dev, -1);
 }
 
 /*

@@ -126,10 +126,9 @@ static __always_inline bool iolat_takes_bios(const struct iolat_dev *dev)
 	return READ_ONCE(dev->flags) & (BIT(IOLAT_TAKES_BIOS) | BIT(IOLAT_MAY_TAKE_BIOS));
 }
 
-/* Under iolat_lock: a disk is new, or a bio-based device starts or stops being counted. */
+/* Under iolat_lock: a disk is new, or a bio-based device starts (1) or stops (-1) being counted. */
 void iolat_pass_down_identify(struct iolat_dev *dev);
-void iolat_pass_down_get(struct iolat_dev *dev);
-void iolat_pass_down_put(const struct iolat_dev *dev);
+void iolat_pass_down_count(struct iolat_dev *dev, int change);
 
 /* For the I/O path. */
 bool iolat_pass_down_matches(const struct iolat_pending *entry, struct bio *bio);

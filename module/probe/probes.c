@@ -64,7 +64,7 @@ int iolat_probes_attach(struct iolat_dev *dev)
 		if (!iolat_is_plain())
 			iolat_queue_stamp_bios(dev->disk->queue, true);
 	} else if (dev->kind == IOLAT_KIND_BIO) {
-		iolat_pass_down_get(dev);
+		iolat_pass_down_count(dev, 1);
 	}
 	return err;
 }
@@ -74,7 +74,7 @@ void iolat_probes_detach(struct iolat_dev *dev)
 	if (dev->kind == IOLAT_KIND_REQUEST)
 		iolat_queue_stamp_issue(dev->disk->queue, false);
 	if (dev->kind == IOLAT_KIND_BIO) {
-		iolat_pass_down_put(dev);
+		iolat_pass_down_count(dev, -1);
 		iolat_pending_put();
 	}
 	put_hooks(dev, NR_HOOKS);

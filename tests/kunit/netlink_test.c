@@ -19,7 +19,6 @@ static struct iolat_snapshot *full_snapshot(struct kunit *test, unsigned int kno
 	snap = kunit_kzalloc(test, struct_size(snap, op, IOLAT_NR_ALL_OPS), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, snap);
 	memset(snap->name, 'n', sizeof(snap->name) - 1);
-	snap->nr_ops = IOLAT_NR_ALL_OPS;
 	for (op = 0; op < IOLAT_NR_ALL_OPS; op++) {
 		snap->op[op].op = op;
 		snap->op[op].known = known;
