@@ -46,7 +46,7 @@ bool iolat_reserve_give(enum iolat_spare kind, void **place)
 	return given;
 }
 
-static void fill(enum iolat_spare kind)
+static __always_inline void fill(enum iolat_spare kind)
 {
 	struct reserve *reserve = &reserves[kind];
 	unsigned int i;
