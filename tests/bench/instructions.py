@@ -93,6 +93,32 @@ def batched():
     unload_iolat()
 
 
+def floor():
+    """Splits the cost into what rig_floor.c pays to have the times at all, and counting them."""
+    steps = ("an empty probe on completion", "reading the clock there",
+             "the kernel's stamps on bios and requests", "a true issue time")
+    lone, queued = NullDisk(), NullDisk()
+    queued.tune(scheduler="mq-deadline")
+    load_iolat("enabled=0")
+    devs = run("/boot/busybox", "grep", "-w", "iolat_devs", "/proc/kallsyms").split()[0]
+    for case, program, disk in (("a lone read", "readloop", lone),
+                                ("mq-deadline", "readloop", queued),
+                                ("io_uring", "uringloop", lone)):
+        costs = [float(run(program, disk.node))]
+        for step, name in enumerate(steps):
+            load_rig("floor", f"devs=0x{devs}", f"step={step}")
+            costs.append(float(run(program, disk.node)))
+            rmmod("rig_floor")
+            figure(f"{case}: {name}", costs[-1] - costs[-2])
+        write(f"{PARAMS}/enabled", 1)
+        whole = float(run(program, disk.node))
+        write(f"{PARAMS}/enabled", 0)
+        figure(f"{case}: the floor, which is the sum of those", costs[-1] - costs[0])
+        figure(f"{case}: counting", whole - costs[-1])
+        figure(f"{case}: in all", whole - costs[0])
+    unload_iolat()
+
+
 def limits():
     disk = NullDisk()
     folder = limited_cgroup(disk, "riops=100000000")
@@ -233,7 +259,7 @@ def nvme():
 
 print(f"Instructions per direct 4 KiB read, on {os.uname().release}")
 # The arm64 guest has none of the programs that the others need.
-MEASURES = (requests, scheduled, batched, limits, fsync, files, biolatency, layers, nvme)
+MEASURES = (requests, scheduled, batched, floor, limits, fsync, files, biolatency, layers, nvme)
 for measure in MEASURES[:2] if KERNEL == "arm64-guest" else MEASURES:
     if not sys.argv[1:] or measure.__name__ in sys.argv[1:]:
         with cleanups:
