@@ -170,9 +170,7 @@ static bool __maybe_unused reached_zone_plug(void *arg, void *unused, struct iol
 	if (!dev || dev->kind == IOLAT_KIND_BIO || !op_is_write(bio_op(bio)) || !bio_sectors(bio))
 		return false;
 	iolat_held_use(dev);
-	if (!iolat_held_add(dev, bio, iolat_stamp_ns(bio, iolat_kprobe_now_ns()),
-			    IOLAT_HELD_MOVING))
-		iolat_account_untimed_wait(dev, op_of(bio));
+	iolat_held_add(dev, bio, iolat_stamp_ns(bio, iolat_kprobe_now_ns()), IOLAT_HELD_MOVING);
 	return false;
 }
 
