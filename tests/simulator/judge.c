@@ -100,8 +100,9 @@ static bool is_healthy(const struct record *record)
 /* What an incident says of a fault, whatever its time. `member` and `device` say the same. */
 static enum outcome compare(const struct finding *finding, const struct fault *fault)
 {
-	enum cause cause = finding->cause == CAUSE_MEMBER ? CAUSE_DEVICE : finding->cause;
-	const char *culprit = finding->culprit;
+	enum cause cause = finding->culprit.cause == CAUSE_MEMBER ? CAUSE_DEVICE :
+								    finding->culprit.cause;
+	const char *culprit = finding->culprit.subject;
 
 	if (cause == CAUSE_UNKNOWN || (!culprit && cause != CAUSE_HOST))
 		return UNKNOWN;
@@ -136,8 +137,8 @@ static enum outcome find(const struct scenario *scenario, const struct findings 
 		best = MIN(best, outcome);
 		if (outcome == RIGHT && mechanism) {
 			judgement->expects_mechanism = true;
-			judgement->has_mechanism |=
-				!strcmp(mechanism, mechanism_table[finding->mechanism].name ?: "");
+			judgement->has_mechanism |= !strcmp(
+				mechanism, mechanism_table[finding->culprit.mechanism].name ?: "");
 		}
 	}
 	judgement->hides_outage |= fault->kind == OUTAGE && !seen;

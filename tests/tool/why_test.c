@@ -92,8 +92,8 @@ static const struct finding *tell(int seconds, second_fn *fill, size_t count)
 
 static void assert_verdict(const struct finding *finding, enum cause cause, const char *culprit)
 {
-	assert_string_equal(cause_table[finding->cause].name, cause_table[cause].name);
-	assert_string_equal(finding->culprit ?: "nobody", culprit ?: "nobody");
+	assert_string_equal(cause_table[finding->culprit.cause].name, cause_table[cause].name);
+	assert_string_equal(finding->culprit.subject ?: "nobody", culprit ?: "nobody");
 }
 
 static void assert_seconds(const struct finding *finding, int start, int end)
@@ -175,7 +175,7 @@ TEST(a_tail_a_fast_disk_and_a_small_factor_are_all_incidents_of_the_device)
 		const struct finding *finding = tell(120, sda_changes, 1);
 
 		assert_verdict(finding, CAUSE_DEVICE, "sda");
-		assert_int_equal(finding->mechanism, slowdown->mechanism);
+		assert_int_equal(finding->culprit.mechanism, slowdown->mechanism);
 		assert_seconds(finding, 60, 90);
 		assert_false(finding->notice);
 		assert_string_equal(finding->victims[0].workload, "/db");
@@ -246,7 +246,7 @@ TEST(one_slow_read_in_5000_is_at_most_a_notice_about_the_tail)
 	fake_disk("sda");
 	finding = tell(40, one_of_5000_is_slow, 1);
 	assert_verdict(finding, CAUSE_DEVICE, "sda");
-	assert_int_equal(finding->mechanism, MECHANISM_TAIL);
+	assert_int_equal(finding->culprit.mechanism, MECHANISM_TAIL);
 	assert_true(finding->notice);
 }
 

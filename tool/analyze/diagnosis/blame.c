@@ -9,8 +9,13 @@
 
 #define WHO_BYTES (BIT(WHO_READ_BYTES) | BIT(WHO_WRITE_BYTES))
 
-void merge_share(struct finding *finding, struct share share)
+void add_share(const struct inquiry *inquiry, struct share share)
 {
+	struct finding *finding = inquiry->finding;
+
+	/* Samples tell the kind of a wait even if it has no owner. */
+	if (!share.cause && inquiry->episode->symptom != SYMPTOM_BLOCKED)
+		share = (struct share){ .disk = share.disk, .share = share.share };
 	for_each_item(other, finding->shares, finding->nr_shares) {
 		if (other->part == share.part && other->cause == share.cause &&
 		    are_same(other->subject, share.subject)) {
@@ -21,13 +26,6 @@ void merge_share(struct finding *finding, struct share share)
 	}
 	if (share.share > 0)
 		*APPEND(finding->shares, finding->nr_shares) = share;
-}
-
-void add_share(const struct inquiry *inquiry, struct share share)
-{
-	if (!share.cause)
-		share = (struct share){ .disk = share.disk, .share = share.share };
-	merge_share(inquiry->finding, share);
 }
 
 const char *sync_action(const struct interval *interval, const struct disk *array, double *share)
@@ -76,7 +74,7 @@ bool find_kernel_job(const struct inquiry *inquiry, struct share *share)
 
 			sync_action(&inquiry->in[window], disk, &level[window]);
 			if (snapshot)
-				level[window] = fmax(ratio(written.bytes, written.seconds), 0);
+				level[window] = fmax(written.bandwidth, 0);
 		}
 		if (level[DURING] <= 2 * level[BASELINE])
 			continue;
@@ -107,24 +105,32 @@ static char *describe_process(const struct who *process)
 	return text;
 }
 
-/* The parent of a single process tells who ran it, unless that is init or the same program. */
-static void name_process(struct finding *finding, const struct sender *sender, struct share *share)
+/* The program or the role that added more than half, or NULL. */
+static const struct sender *leader_of(const struct senders *processes)
 {
-	const struct who *process = sender->mixed ? &(struct who){ .comm = sender->process->comm } :
-						    sender->process;
+	double half = added_by(processes) / 2;
+
+	for_each_sender(sender, processes)
+		if (sender->process && sender->added > half)
+			return sender;
+	return NULL;
+}
+
+/* A program is one workload, whichever of its processes do the I/O. Its roles only refine its name. */
+static void name_program(const struct inquiry *inquiry, const struct who *program, bool writes,
+			 const char *cgroup, struct share *share)
+{
+	__autofree struct senders roles = processes_in(inquiry, cgroup, writes, program);
+	const struct sender *role = leader_of(&roles);
+	const struct who *process = role ? role->process : &(struct who){ .comm = program->comm };
+	struct finding *finding = inquiry->finding;
 
 	share->process = keep(finding, describe_process(process));
 	share->comm = keep(finding, xstrdup(process->comm));
 	share->role = keep(finding, xstrdup(process->role));
+	/* The parent of a single process tells who ran it, unless that is init or the same program. */
 	if (process->pid && process->ppid > 1 && !are_same(process->parent, process->comm))
 		share->parent = keep(finding, xstrdup(process->parent));
-}
-
-static double added_bytes(const struct inquiry *inquiry, const struct disk *disk,
-			  const char *cgroup, unsigned int figures)
-{
-	return cgroup_rate(&inquiry->in[DURING], disk, cgroup, figures) -
-	       fmax(cgroup_rate(&inquiry->in[BASELINE], disk, cgroup, figures), 0);
 }
 
 /* Did the process come and go, in a cgroup where another did I/O before and after the episode? */
@@ -141,6 +147,13 @@ static bool is_guest(const struct inquiry *inquiry, const struct senders *proces
 	return false;
 }
 
+static double added_bytes(const struct inquiry *inquiry, const struct disk *disk,
+			  const char *cgroup, unsigned int figures)
+{
+	return cgroup_rate(&inquiry->in[DURING], disk, cgroup, figures) -
+	       fmax(cgroup_rate(&inquiry->in[BASELINE], disk, cgroup, figures), 0);
+}
+
 /*
  * A cgroup can hold several workloads, above all without the io controller, so its processes may
  * tell more. The kernel counts their I/O on all disks together, so they must match this disk's.
@@ -149,18 +162,16 @@ static void name_workload(const struct inquiry *inquiry, struct group group, str
 {
 	double read = added_bytes(inquiry, share->disk, group.cgroup, BIT(WHO_READ_BYTES));
 	double written = added_bytes(inquiry, share->disk, group.cgroup, BIT(WHO_WRITE_BYTES));
-
-	__autofree struct senders processes = processes_in(inquiry, group.cgroup, written > read);
+	__autofree struct senders processes =
+		processes_in(inquiry, group.cgroup, written > read, NULL);
 	double added = added_by(&processes);
-	bool match = !group.discards && added < 4 * fmax(read, written), newcomer = false;
+	bool match = !group.discards && added < 4 * fmax(read, written);
+	const struct sender *leader = match ? leader_of(&processes) : NULL;
+	bool newcomer = leader && is_guest(inquiry, &processes, leader);
 	struct group inner;
 
-	for_each_sender(sender, &processes) {
-		if (match && sender->process && sender->added > added / 2) {
-			name_process(inquiry->finding, sender, share);
-			newcomer = is_guest(inquiry, &processes, sender);
-		}
-	}
+	if (leader)
+		name_program(inquiry, leader->process, written > read, group.cgroup, share);
 	inner = take_group(inquiry, &processes, added);
 	if (match && inner.cgroup && !is_root_cgroup(inner.cgroup) && inner.share > 0.8 &&
 	    strlen(inner.cgroup) > strlen(group.cgroup))
@@ -179,17 +190,16 @@ static void name_workload(const struct inquiry *inquiry, struct group group, str
 
 void blame_writer(const struct inquiry *inquiry, struct share *share)
 {
-	__autofree struct senders processes = processes_in(inquiry, NULL, true);
+	__autofree struct senders processes = processes_in(inquiry, NULL, true, NULL);
+	const struct sender *leader = leader_of(&processes);
 	double added = added_by(&processes), usual = 0;
+	struct group group = take_group(inquiry, &processes, added);
 	struct share writer = { share->part, share->disk, CAUSE_NEIGHBOUR, share->mechanism };
-	struct group group;
 
-	for_each_sender(sender, &processes) {
+	for_each_sender(sender, &processes)
 		usual += sender->amount[BASELINE];
-		if (sender->process && sender->added > added / 2)
-			name_process(inquiry->finding, sender, &writer);
-	}
-	group = take_group(inquiry, &processes, added);
+	if (leader)
+		name_program(inquiry, leader->process, true, NULL, &writer);
 	writer.cgroup = group.cgroup;
 	writer.subject = is_root_cgroup(group.cgroup) ? writer.process : group.cgroup;
 	if (writer.subject && group.share > 0.5 && added > usual / 2)
@@ -263,12 +273,11 @@ static double blame_groups(const struct inquiry *inquiry, struct senders *sender
 void blame_load(const struct inquiry *inquiry, struct share share)
 {
 	__autofree struct layer layer = layer_of(inquiry, share.disk);
-	struct work now = layer.in[DURING].data;
 
 	/* Swapping is charged to whoever allocates, who need not be at fault. */
 	if (swap_rate(&inquiry->in[DURING], share.disk) -
 		    fmax(swap_rate(&inquiry->in[BASELINE], share.disk), 0) >
-	    now.bytes / now.seconds / 2) {
+	    layer.in[DURING].data.bandwidth / 2) {
 		share.cause = CAUSE_HOST;
 		add_share(inquiry, share);
 		return;

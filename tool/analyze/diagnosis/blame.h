@@ -12,8 +12,7 @@
 /* A cgroup, or the processes of one name in a cgroup. Its texts belong to the inquiry. */
 struct sender {
 	const char *cgroup; /* NULL in the remainder */
-	const struct who *process; /* or NULL; of several roles, the one that added most */
-	bool mixed; /* no role added more than half, so only the name of @process counts */
+	const struct who *process; /* or NULL; its first entry */
 	unsigned int windows; /* those in which it did any I/O */
 	double amount[NR_WINDOWS]; /* per second */
 	double discards[NR_WINDOWS]; /* their part of the amount */
@@ -62,8 +61,12 @@ void find_senders(struct layer *layer);
 /* The cgroups of a disk, by one of their figures. */
 struct senders cgroups_on(const struct inquiry *inquiry, const struct disk *disk,
 			  enum who_figure figure);
-/* The processes in a subtree of cgroups, or in all for NULL, by the bytes that they read or dirtied. */
-struct senders processes_in(const struct inquiry *inquiry, const char *cgroup, bool writes);
+/*
+ * The programs in a subtree of cgroups, or in all for NULL, by the bytes that they read or dirtied.
+ * With a @program, the senders are its roles instead.
+ */
+struct senders processes_in(const struct inquiry *inquiry, const char *cgroup, bool writes,
+			    const struct who *program);
 double added_by(const struct senders *senders);
 /* Find the group that added most of @whole, and clear what its members added. */
 struct group take_group(const struct inquiry *inquiry, struct senders *senders, double whole);
@@ -87,8 +90,6 @@ struct split split_part(const struct layer *layer, enum time_part part);
 /* In what way the device itself was slow. */
 enum mechanism device_mechanism(const struct layer *layer);
 
-/* Add @share to its equal. Unlike add_share(), this keeps the part of one that has no cause. */
-void merge_share(struct finding *finding, struct share share);
 /* The next four add shares to the finding that are like @share, and together have its size. */
 void add_share(const struct inquiry *inquiry, struct share share);
 /* Blame the workloads that added to the load of the share's disk. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a source did not measure, so that a lack of findings is not taken for health. */
-#include "diagnosis/findings.h"
-#include "diagnosis/timeline.h"
+#include "diagnosis/inquiry.h"
 
 /* The first few concern single disks. The others name them only if some disk has the figure. */
 #define NR_SPOTS_OF_DISKS 3
@@ -21,11 +20,10 @@ static const char *const spots[] = {
 static bool has_spot(const struct interval *whole, const struct sample *sample, size_t spot)
 {
 	const struct disk *disk = sample->disk;
-	struct work work = work_of(whole, disk, BLOCK_OPS);
 	const bool has[ARRAY_SIZE(spots)] = {
 		sample->off,
 		statistic_of((struct statistic){ STAT_IOPS }, sample, BLOCK_OPS) >
-			2 * work.count / work.seconds,
+			2 * work_of(whole, disk, BLOCK_OPS).iops,
 		!sample->placeholder && !sample->off && !sample->inflight.known,
 		!(sample->figures & HAS_WAITS),
 		(sample->figures & (HAS_WAITS | HAS_LIMITS)) == HAS_WAITS,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/blame.h"
-#include "diagnosis/holdups.h"
 
 /* Fewer samples than the first divide no time. The second measures one to within a tenth. */
 #define MIN_SAMPLES 5
@@ -21,9 +20,7 @@ struct scope {
 /* Every role of its program counts as the culprit. */
 static bool is_culprit(const struct share *culprit, const struct who *who)
 {
-	if (!culprit || !culprit->cgroup || culprit->cause == CAUSE_CACHE)
-		return false;
-	return is_within(who->cgroup, culprit->cgroup) &&
+	return culprit->cause != CAUSE_CACHE && is_within(who->cgroup, culprit->cgroup) &&
 	       (!culprit->comm || are_same(who->comm, culprit->comm));
 }
 
@@ -87,16 +84,23 @@ static const char *file_of(struct scope scope, unsigned int waits)
 	return files.count ? keep(scope.inquiry->finding, xstrdup(files.list->most->file)) : NULL;
 }
 
-/* The result has no samples if the workload was not seen blocked. */
-static struct blocked_time blocked_time_of(const struct scope *scope)
+/* The scope of the workload that an entry belongs to. */
+static struct scope workload_of(const struct inquiry *inquiry, const struct who *who)
 {
+	return (struct scope){ inquiry, who->cgroup, .comm = who->comm, .role = who->role ?: "" };
+}
+
+/* The workload as a victim of the wait that grew most. It must have been seen blocked. */
+static struct victim victim_of(const struct scope *scope)
+{
+	struct finding *finding = scope->inquiry->finding;
 	struct blocked_sum now = rates_of(scope, DURING, STORAGE_WAITS);
 	struct blocked_time time = { now.ns, rates_of(scope, BASELINE, STORAGE_WAITS).ns,
-				     now.samples };
+				     now.samples, now.most->wait };
+	struct victim victim = { keep(finding, xstrdup(scope->cgroup)), .figure = "blocked", true,
+				 time.ns, time.baseline_ns };
+	const struct who *most;
 
-	if (!now.most)
-		return time;
-	time.wait = now.most->wait;
 	for_each_wait(wait, STORAGE_WAITS) {
 		double added_ns = added_in(scope, wait);
 
@@ -105,10 +109,17 @@ static struct blocked_time blocked_time_of(const struct scope *scope)
 			time.wait = wait;
 		}
 	}
-	time.comm = keep(scope->inquiry->finding, xstrdup(now.most->comm));
-	time.role = keep(scope->inquiry->finding, xstrdup(now.most->role));
+	time.comm = keep(finding, xstrdup(now.most->comm));
+	time.role = keep(finding, xstrdup(now.most->role));
 	time.file = file_of(*scope, BIT(time.wait));
-	return time;
+	most = rates_of(scope, DURING, BIT(time.wait)).most;
+	victim.disk = most->disk;
+	victim.op = time.wait == WAIT_READ || strstr(most->call ?: "", "read") ? IOLAT_OP_READ :
+										 IOLAT_OP_WRITE;
+	victim.op = strstr(most->call ?: "", "sync") ? IOLAT_OP_FSYNC : victim.op;
+	victim.loss = time.added_ns;
+	victim.blocked = time;
+	return victim;
 }
 
 /* A workload is held up if one wait that it did not use to have is most of its blocked time. */
@@ -155,33 +166,13 @@ static bool lost_its_cache(const struct inquiry *inquiry, const char *cgroup)
 	return now > SLOW_RATIO * usual && !(now - usual < more_read / 2);
 }
 
-static struct victim victim_of(const struct scope *scope, const struct blocked_time *time)
+static void find_culprit_file(const struct inquiry *inquiry)
 {
-	const struct who *most = rates_of(scope, DURING, BIT(time->wait)).most;
-	const char *call = most->call ?: "";
-	enum iolat_op op = strstr(call, "sync")				   ? IOLAT_OP_FSYNC :
-			   strstr(call, "read") || time->wait == WAIT_READ ? IOLAT_OP_READ :
-									     IOLAT_OP_WRITE;
+	const struct share *culprit = &inquiry->finding->culprit;
+	struct scope scope = { inquiry, culprit->cgroup, true, culprit->comm, culprit->role };
 
-	return (struct victim){ keep(scope->inquiry->finding, xstrdup(scope->cgroup)),
-				most->disk,
-				op,
-				"blocked",
-				true,
-				time->ns,
-				time->baseline_ns,
-				time->added_ns,
-				*time };
-}
-
-static void find_culprit_file(const struct inquiry *inquiry, const struct share *culprit)
-{
-	struct finding *finding = inquiry->finding;
-
-	if (culprit && culprit->cgroup && finding->cause != CAUSE_CACHE)
-		finding->culprit_file = file_of((struct scope){ inquiry, culprit->cgroup, true,
-								culprit->comm, culprit->role },
-						~0U);
+	if (culprit->cgroup && culprit->cause != CAUSE_CACHE)
+		inquiry->finding->culprit_file = file_of(scope, ~0U);
 }
 
 /*
@@ -190,53 +181,52 @@ static void find_culprit_file(const struct inquiry *inquiry, const struct share 
  */
 static bool went_unfelt(const struct inquiry *inquiry, const struct blocked_time *time)
 {
-	return inquiry->finding->cause == CAUSE_OVERLOAD &&
+	return inquiry->finding->culprit.cause == CAUSE_OVERLOAD &&
 	       inquiry->episode->worst_ns < NOTICEABLE_NS && time->samples >= AMPLE_SAMPLES &&
 	       time->ns < SLOW_RATIO * time->baseline_ns && time->ns < NSEC_PER_SEC / 2;
 }
 
-void add_blocked_harm(const struct inquiry *inquiry, const struct share *culprit)
+void add_blocked_harm(const struct inquiry *inquiry)
 {
-	struct scope scope = { inquiry, .stack = inquiry->episode->stack };
+	struct scope all = { inquiry, .stack = inquiry->episode->stack };
 	__autofree struct blocked_sums workloads =
-		sums_of(&scope, WHO_BLOCKED, STORAGE_WAITS, BY_WORKLOAD);
+		sums_of(&all, WHO_BLOCKED, STORAGE_WAITS, BY_WORKLOAD);
 	struct finding *finding = inquiry->finding;
+	struct share *culprit = &finding->culprit;
+	const struct interval *in = &inquiry->in[DURING];
 	const struct blocked_time *worst;
 
 	for_each_item(sum, workloads.list, workloads.count) {
-		struct victim *victim = NULL;
-		struct blocked_time time;
+		struct scope scope = workload_of(inquiry, sum->most);
+		struct victim *known = NULL, victim;
 
-		scope.cgroup = sum->most->cgroup;
-		scope.comm = sum->most->comm;
-		scope.role = sum->most->role ?: "";
-		for_each_item(known, finding->victims, finding->nr_victims)
-			victim = are_same(known->workload, scope.cgroup) ? known : victim;
+		scope.stack = all.stack;
+		for_each_item(other, finding->victims, finding->nr_victims)
+			known = are_same(other->workload, scope.cgroup) ? other : known;
 		/* Where a checkpointer hurts its own program, the other roles tell how much. */
-		if (!scope.cgroup || (victim && victim->blocked.samples) ||
+		if (!scope.cgroup || (known && known->blocked.samples) ||
 		    (is_culprit(culprit, sum->most) &&
-		     (!victim || finding->cause == CAUSE_NEIGHBOUR ||
+		     (!known || culprit->cause == CAUSE_NEIGHBOUR ||
 		      (culprit->role && are_same(culprit->role, scope.role)))))
 			continue;
-		time = blocked_time_of(&scope);
-		if (victim)
-			victim->blocked = time;
-		else if (culprit && time.ns >= SLOW_RATIO * time.baseline_ns &&
-			 is_held_up(inquiry, &time) && is_resident(&scope))
-			*APPEND(finding->victims, finding->nr_victims) = victim_of(&scope, &time);
+		victim = victim_of(&scope);
+		if (known)
+			known->blocked = victim.blocked;
+		else if (culprit->cause && victim.ns >= SLOW_RATIO * victim.baseline_ns &&
+			 is_held_up(inquiry, &victim.blocked) && is_resident(&scope))
+			*APPEND(finding->victims, finding->nr_victims) = victim;
 	}
-	find_culprit_file(inquiry, culprit);
+	find_culprit_file(inquiry);
 	if (finding->nr_victims == 1 && went_unfelt(inquiry, &finding->victims->blocked))
 		finding->nr_victims = 0;
 
 	/* A writer's harm may have come through the filesystem, more than through the queue. */
 	worst = finding->nr_victims ? &finding->victims->blocked : NULL;
-	if (finding->cause == CAUSE_NEIGHBOUR && finding->mechanism == MECHANISM_QUEUEING &&
+	if (culprit->cause == CAUSE_NEIGHBOUR && culprit->mechanism == MECHANISM_QUEUEING &&
 	    worst && wait_rules[worst->wait].by_writers && is_held_up(inquiry, worst) &&
-	    cgroup_rate(&inquiry->in[DURING], culprit->disk, culprit->cgroup,
-			BIT(WHO_WRITE_BYTES)) > cgroup_rate(&inquiry->in[DURING], culprit->disk,
-							    culprit->cgroup, BIT(WHO_READ_BYTES)))
-		finding->mechanism = wait_rules[worst->wait].mechanism;
+	    cgroup_rate(in, culprit->disk, culprit->cgroup, BIT(WHO_WRITE_BYTES)) >
+		    cgroup_rate(in, culprit->disk, culprit->cgroup, BIT(WHO_READ_BYTES)))
+		culprit->mechanism = wait_rules[worst->wait].mechanism;
 }
 
 /* A call that takes a path has no known mount. If all other calls waited on one, use that mount. */
@@ -249,13 +239,6 @@ static const struct who *place_of(struct scope scope, enum wait wait)
 	return rates_of(&scope, DURING, BIT(wait)).most ?: all.count == 1 ? all.list->most : NULL;
 }
 
-static double write_rate(const struct inquiry *inquiry, enum window window, const struct disk *disk)
-{
-	struct work work = work_in(inquiry, window, disk, BIT(IOLAT_OP_WRITE));
-
-	return fmax(ratio(work.bytes, work.seconds), 0);
-}
-
 static enum time_part part_of(enum wait wait)
 {
 	return wait == WAIT_ADMIT ? PART_ADMISSION : PART_BLOCKED + wait;
@@ -264,7 +247,10 @@ static enum time_part part_of(enum wait wait)
 static bool writes_doubled(const struct inquiry *inquiry, const struct disk *disk)
 {
 	return disk &&
-	       write_rate(inquiry, DURING, disk) > SLOW_RATIO * write_rate(inquiry, BASELINE, disk);
+	       work_in(inquiry, DURING, disk, BIT(IOLAT_OP_WRITE)).bandwidth >
+		       SLOW_RATIO *
+			       fmax(work_in(inquiry, BASELINE, disk, BIT(IOLAT_OP_WRITE)).bandwidth,
+				    0);
 }
 
 /* A call's wait for its own pages may be its own doing, so that part stays unexplained. */
@@ -329,31 +315,33 @@ static bool is_hurt(const struct scope *scope, enum wait wait, const struct shar
 	       (wait != WAIT_READ || lost_its_cache(scope->inquiry, scope->cgroup));
 }
 
-static void add_shares(const struct scope *scope, const struct share *culprit)
+static void add_shares(const struct scope *scope)
 {
+	const struct share *culprit = &scope->inquiry->finding->culprit;
+
 	for_each_wait(wait, STORAGE_WAITS) {
 		struct share share = { part_of(wait) };
 
 		share = share.part == culprit->part ? *culprit : share;
 		share.share = added_in(scope, wait);
-		merge_share(scope->inquiry->finding, share);
+		add_share(scope->inquiry, share);
 	}
 }
 
 /* A writer that holds up only itself gets a notice, since nothing else would name its limit. */
-static void settle(const struct inquiry *inquiry, struct share *culprit, const struct scope *felt)
+static void settle(const struct inquiry *inquiry, const struct scope *felt)
 {
 	struct finding *finding = inquiry->finding;
-	struct blocked_time time = blocked_time_of(felt);
+	struct share *culprit = &finding->culprit;
 	double sum = 0;
 
 	finding->notice = !finding->nr_victims;
 	if (finding->notice) {
 		culprit->cause = culprit->cgroup ? CAUSE_OVERLOAD : culprit->cause;
-		add_shares(felt, culprit);
+		add_shares(felt);
 	}
 	SORT_DOWN(finding->victims, finding->nr_victims, loss);
-	finding->felt = finding->notice ? victim_of(felt, &time) : *finding->victims;
+	finding->felt = finding->notice ? victim_of(felt) : *finding->victims;
 	for_each_item(share, finding->shares, finding->nr_shares)
 		sum += share->share;
 	for_each_item(share, finding->shares, finding->nr_shares) {
@@ -364,53 +352,51 @@ static void settle(const struct inquiry *inquiry, struct share *culprit, const s
 			share->subject = culprit->subject = share->process;
 	}
 	SORT_DOWN(finding->shares, finding->nr_shares, share);
-	finding->cause = culprit->cause;
-	finding->mechanism = culprit->mechanism;
-	finding->culprit = culprit->subject;
 	finding->disk = culprit->disk;
+	if (finding->disk)
+		disk_list_add(&finding->touched, finding->disk);
 	finding->op = finding->felt.op;
 	finding->harm = seconds_in(inquiry, DURING, WHO_BLOCKED) *
 			log2(1 + finding->felt.ns / fmax(finding->felt.baseline_ns, 1e6));
-	find_culprit_file(inquiry, culprit);
+	find_culprit_file(inquiry);
 }
 
-bool judge_holdup(const struct inquiry *inquiry, enum wait wait)
+bool judge_holdup(const struct inquiry *inquiry)
 {
+	enum wait wait = inquiry->episode->wait;
 	__autofree struct blocked_sums workloads =
 		sums_of(&(struct scope){ inquiry }, WHO_BLOCKED, BIT(wait), BY_WORKLOAD);
 	struct finding *finding = inquiry->finding;
-	struct share culprit = {};
 	struct scope felt = {};
 
 	for_each_item(sum, workloads.list, workloads.count) {
-		struct scope scope = { inquiry, sum->most->cgroup, .comm = sum->most->comm,
-				       .role = sum->most->role ?: "" };
-		struct blocked_time time = scope.comm ? blocked_time_of(&scope) :
-							(struct blocked_time){};
+		struct scope scope = workload_of(inquiry, sum->most);
+		struct victim victim = victim_of(&scope);
 		const struct who *place;
 		struct share owner;
 
-		if (time.wait != wait || !is_held_up(inquiry, &time))
+		if (!scope.comm || victim.blocked.wait != wait ||
+		    !is_held_up(inquiry, &victim.blocked))
 			continue;
 		place = place_of(scope, wait);
 		owner = owner_of(&scope, wait, place);
 		if (!felt.inquiry) {
 			felt = scope;
-			culprit = owner;
+			finding->culprit = owner;
 		}
 		if (is_culprit(&owner, sum->most) || !is_hurt(&scope, wait, &owner) ||
 		    (finding->nr_victims && owner.subject &&
-		     !are_same(owner.subject, culprit.subject)))
+		     !are_same(owner.subject, finding->culprit.subject)))
 			continue;
 		if (!finding->nr_victims) {
-			culprit = owner;
+			finding->culprit = owner;
 			finding->mount = place ? keep(finding, xstrdup(place->mount)) : NULL;
 		}
-		*APPEND(finding->victims, finding->nr_victims) = victim_of(&scope, &time);
-		add_shares(&scope, &culprit);
+		*APPEND(finding->victims, finding->nr_victims) = victim;
+		add_shares(&scope);
 	}
 	if (!finding->nr_victims && !(felt.inquiry && wait == WAIT_DIRTY_THROTTLE))
 		return false;
-	settle(inquiry, &culprit, &felt);
+	settle(inquiry, &felt);
 	return true;
 }

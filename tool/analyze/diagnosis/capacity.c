@@ -63,11 +63,8 @@ static struct spread service_in(const struct layer *layer, enum window window, u
 	const struct sample *sample = sample_in(&layer->inquiry->in[window], layer->disk);
 	struct spread sum = {};
 
-	for_each_op(op, ops) {
-		struct spread spread = spread_of(sample, op, hist_of(sample, op, IOLAT_PHASE_DISK));
-
-		spread_add(&sum, &spread);
-	}
+	for_each_op(op, ops)
+		spread_add_op(&sum, &sample->op[op], hist_of(sample, op, IOLAT_PHASE_DISK));
 	return sum;
 }
 
@@ -86,9 +83,7 @@ static double unsteadiness(const struct layer *layer, enum window window, enum g
 /* Was the rate of I/Os or of bytes far steadier than random arrivals are? */
 static bool is_pinned(const struct layer *layer, enum window window, double unsteady)
 {
-	const struct work *data = &layer->in[window].data;
-
-	return unsteady < 0.01 + 0.3 / sqrt(data->count / data->seconds + 1);
+	return unsteady < 0.01 + 0.3 / sqrt(layer->in[window].data.iops + 1);
 }
 
 /* The share of the time at the device that its healthy costs do not account for. */
@@ -134,10 +129,8 @@ static double queued_inside(const struct layer *layer)
  */
 static void allow_for_minutes(const struct layer *layer, struct split *split)
 {
-	const struct timeline *timeline = layer->inquiry->timeline;
-	const struct stretch *window = layer->inquiry->episode->window;
-	struct spread now = timeline_sum(timeline, window[DURING], layer->disk, DATA_OPS);
-	struct spread usual = timeline_sum(timeline, window[BASELINE], layer->disk, DATA_OPS);
+	struct spread now = spread_in(layer->inquiry, DURING, layer->disk, DATA_OPS);
+	struct spread usual = spread_in(layer->inquiry, BASELINE, layer->disk, DATA_OPS);
 	double slow = spread_count_above(&now, spread_quantile(&usual, 0.9)) / now.count - 0.1;
 	const struct usage *in = &layer->in[DURING];
 	double in_flight = in->all.total_ns / NSEC_PER_SEC / in->all.seconds;
@@ -212,12 +205,11 @@ enum mechanism device_mechanism(const struct layer *layer)
 {
 	const struct usage *now = &layer->in[DURING], *usual = &layer->in[BASELINE];
 	double flushes = growth_at(layer, BIT(IOLAT_OP_FLUSH), 0.5);
-	double seconds = now->data.seconds / usual->data.seconds * (1 - SMALL_SURGE);
 	/* Only a rate that fell can be the one that is capped. */
-	double by_count = now->data.count < seconds * usual->data.count ?
+	double by_count = now->data.iops < (1 - SMALL_SURGE) * usual->data.iops ?
 				  unsteadiness(layer, DURING, GAUGE_IOPS) :
 				  INFINITY;
-	double by_bytes = now->data.bytes < seconds * usual->data.bytes ?
+	double by_bytes = now->data.bandwidth < (1 - SMALL_SURGE) * usual->data.bandwidth ?
 				  unsteadiness(layer, DURING, GAUGE_BANDWIDTH) :
 				  INFINITY;
 	double by_rate = fmin(by_count, by_bytes), size = now->data.bytes / now->data.count;

@@ -1,26 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the host said of a finding's disks: where they were mounted, and what the kernel logged. */
+/* What the kernel logged about a finding's disks. */
 #include "diagnosis/inquiry.h"
 
 #define MAX_QUOTED 30
 /* A path can fail just before the I/O on it waits, and a timeout is logged when the wait ends. */
 #define MESSAGES_AROUND_NS (5 * NSEC_PER_SEC)
 
-char *place_in_words(const struct finding *finding, const char *mount)
-{
-	__autofree char *volume = mount ? volume_at(mount) : NULL;
-	char *text = mount ? xformat("%s%s", volume ? "volume " : "", volume ?: mount) :
-			     mounts_in_words(finding->disk, finding->start_ns, finding->end_ns);
-
-	text_append(&text, text ? " (%s)" : "%s", finding->disk->label);
-	return text;
-}
-
 static bool concerns(const struct finding *finding, const struct topology *topology,
 		     const struct disk *disk)
 {
 	if (!disk)
-		return finding->cause == CAUSE_REMOTE;
+		return finding->culprit.cause == CAUSE_REMOTE;
 	for_each_disk(own, &finding->touched)
 		if (own == disk || is_beneath(topology, disk, own) ||
 		    is_beneath(topology, own, disk))

@@ -188,7 +188,7 @@ static void find_effects(const struct marks *marks, struct episode *episode,
 				now.slot[symptom == SYMPTOM_LIMITED ? SLOT_LIMITED_NS : SLOT_NS];
 
 			ops[op] = (struct effect){ disk, op,
-						   like_for_like(&now, &usual, SLOW_RATIO) };
+						   like_for_like(&now, &usual, SLOW_RATIO), i };
 			/* An op that only a newcomer uses says little about those that were running. */
 			if (usual.count < MIN_IOS)
 				ns /= 1000;
@@ -228,6 +228,16 @@ static struct stretch calm_from(const struct marks *marks, unsigned int symptoms
 	     i += step)
 		calm = (struct stretch){ MIN(i, column), MAX(i, column) + 1 };
 	return calm;
+}
+
+struct stretch calm_beside(const struct marks *marks, unsigned int symptoms, struct stretch during,
+			   int step, double most_ns)
+{
+	size_t edge = step < 0 ? during.first - 1 : during.end;
+
+	if (edge < marks->scope.end && is_troubled(marks, edge, symptoms))
+		edge += step;
+	return calm_from(marks, symptoms, edge, step, most_ns);
 }
 
 /* The nearest calm time in which the op was in good use, or else the one with the most of it. */
@@ -276,10 +286,7 @@ static void widen(const struct marks *marks, struct episode *episode, int step)
 	const struct effect *effect = most_certain(episode);
 	struct stretch *during = &episode->window[DURING];
 	double factor = fmax(sqrt(effect->excess.mean_ratio), sqrt(SLOW_RATIO));
-	size_t place = 0;
 
-	while (marks->stack->disks[place] != effect->disk)
-		place++;
 	for (double most_ns = BURST_NS;
 	     most_ns < SPARSE_NS && effect->excess.surprise >= CERTAIN;) {
 		struct stretch next = calm_from(marks, EXCLUSIVE,
@@ -287,7 +294,8 @@ static void widen(const struct marks *marks, struct episode *episode, int step)
 						most_ns);
 		struct spread now =
 			timeline_sum(marks->timeline, next, effect->disk, BIT(effect->op));
-		struct excess more = like_for_like(&now, &marks->usual[place][effect->op], factor);
+		struct excess more =
+			like_for_like(&now, &marks->usual[effect->place][effect->op], factor);
 
 		if (more.surprise < SUGGESTIVE ||
 		    (more.tail_ns && effect->excess.mean_ratio > 2 * SLOW_RATIO) ||
@@ -338,20 +346,14 @@ static void find_windows(const struct marks *marks, struct episode *episode)
 	/* Other symptoms may go on around this one, and the load of that time is not its cause. */
 	unsigned int alike = BIT(episode->symptom) | BIT(SYMPTOM_STOPPED);
 	const struct effect *effect = most_certain(episode);
+	double most_ns = effect->excess.tail_ns && !effect->excess.stalled ? SPARSE_NS : BURST_NS;
 	struct stretch *window = episode->window;
 
 	window[BASELINE] = find_baseline(marks, ~0U, episode, effect);
 	if (!window[BASELINE].end)
 		window[BASELINE] = find_baseline(marks, alike, episode, effect);
-	for (int step = -1; step <= 1; step += 2) {
-		size_t edge = step < 0 ? window[DURING].first - 1 : window[DURING].end;
-
-		if (edge < marks->scope.end && is_troubled(marks, edge, alike))
-			edge += step;
-		window[step < 0 ? JUST_BEFORE : JUST_AFTER] = calm_from(
-			marks, alike, edge, step,
-			effect->excess.tail_ns && !effect->excess.stalled ? SPARSE_NS : BURST_NS);
-	}
+	window[JUST_BEFORE] = calm_beside(marks, alike, window[DURING], -1, most_ns);
+	window[JUST_AFTER] = calm_beside(marks, alike, window[DURING], 1, most_ns);
 }
 
 /* Did the episode begin as a stop, an error or a limit ended, and only make up for that? */

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * marks.c marks the columns in which a stack of disks may have had trouble, and episodes.c joins
- * those into episodes. Each episode may become a finding.
+ * those into episodes. holdups.c finds those in which a workload waited for something above the
+ * block layer, so that every I/O may have been fast. Each episode may become a finding.
  */
 #ifndef IOLAT_TOOL_DIAGNOSIS_EPISODES_H
 #define IOLAT_TOOL_DIAGNOSIS_EPISODES_H
 
 #include "diagnosis/timeline.h"
+#include "model/blocked.h"
 
 struct mark {
 	unsigned int symptoms;
@@ -35,6 +37,10 @@ bool is_stuck(const struct timeline *timeline, size_t column, const struct disk 
 /* Was the disk not running in that column, or did it hold I/O and complete nothing? */
 bool is_stopped(const struct timeline *timeline, size_t column, const struct disk *disk);
 
+/* The columns before @during, or with a @step of 1 after it, that no episode of @symptoms has. */
+struct stretch calm_beside(const struct marks *marks, unsigned int symptoms, struct stretch during,
+			   int step, double most_ns);
+
 /* An episode, and the untroubled times with which it is compared. Each of those may be empty. */
 enum window {
 	DURING,
@@ -49,6 +55,7 @@ struct effect {
 	const struct disk *disk;
 	enum iolat_op op;
 	struct excess excess;
+	size_t place; /* of the disk in its stack */
 };
 
 struct episode {
@@ -61,7 +68,8 @@ struct episode {
 	double run_ns; /* the longest that it showed without a pause */
 	double worst_ns;
 	size_t worst_column;
-	double harm; /* its seconds, each weighted by the doublings of latency in it */
+	double harm; /* its seconds, each weighted by the doublings of latency; or a holdup's added time */
+	enum wait wait; /* of a holdup, which has no effects and an empty stack */
 	bool all_along; /* it was there for all of the time that is known */
 	bool follows_hold; /* it began as a stop or a limit ended, and only made up for that */
 	bool nested; /* its baseline lies inside another episode */
@@ -76,5 +84,6 @@ struct episodes {
 
 /* Those that touch the range and the disks that the user asked about. The caller frees the arrays. */
 struct episodes find_episodes(const struct timeline *timeline);
+struct episodes find_holdups(const struct timeline *timeline);
 
 #endif

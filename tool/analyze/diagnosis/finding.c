@@ -135,7 +135,6 @@ static void add_figure(struct finding *finding, struct figure figure)
 	for_each_item(other, finding->evidence, finding->nr_evidence)
 		if (are_same(other->name, figure.name) && are_same(other->subject, figure.subject))
 			return;
-	figure.name = keep(finding, xstrdup(figure.name));
 	*APPEND(finding->evidence, finding->nr_evidence) = figure;
 }
 
@@ -164,9 +163,12 @@ const char *cite(struct finding *finding, struct figure figure)
 	return keep(finding, text);
 }
 
-void say(struct sentences *sentences, const char *format, ...)
+char **say(struct sentences *sentences, const char *format, ...)
 {
-	*APPEND(sentences->list, sentences->count) = FORMATTED(format);
+	char **text = APPEND(sentences->list, sentences->count);
+
+	*text = FORMATTED(format);
+	return text;
 }
 
 void finding_free(struct finding *finding)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/peers.h"
-#include "diagnosis/holdups.h"
-#include "diagnosis/reconcile.h"
+#include "diagnosis/inquiry.h"
 
 /* Each episode takes readings of its own, so only the worst of each host are examined. */
 #define MAX_EPISODES 50
@@ -19,50 +18,6 @@ const struct query diagnosis_query = {
 	.archival = true,
 };
 
-static struct finding finding_of(const struct inquiry *inquiry)
-{
-	const struct episode *episode = inquiry->episode;
-	const struct column *columns = inquiry->timeline->columns;
-	struct finding finding = {
-		.host = inquiry->timeline->host,
-		.start_ns = inquiry->in[DURING].start_ns,
-		.end_ns = inquiry->in[DURING].end_ns,
-		.worst_at_ns = inquiry->slowest_at_ns ?: columns[episode->worst_column].start_ns,
-		.figures_start_ns = inquiry->from_ns,
-		.figures_end_ns = inquiry->to_ns,
-		.baseline_start_ns = inquiry->in[BASELINE].start_ns,
-		.baseline_end_ns = inquiry->in[BASELINE].end_ns,
-		.all_along = episode->all_along,
-		.harm = episode->harm,
-		.times = 1,
-	};
-
-	if (!inquiry->felt)
-		return finding;
-	finding.disk = inquiry->felt->disk;
-	finding.op = inquiry->felt->op;
-	/* If one stall is all there was, its slowest I/O has the exact times. */
-	if (inquiry->slowest_ns >= NOTICEABLE_NS &&
-	    (double)(finding.end_ns - finding.start_ns) < inquiry->slowest_ns + 2 * HANG_NS) {
-		finding.start_ns = inquiry->slowest_at_ns;
-		finding.end_ns = finding.start_ns + (uint64_t)inquiry->slowest_ns;
-	}
-	if (episode->symptom == SYMPTOM_UNLIKE) {
-		finding.start_ns = inquiry->timeline->source->start_ns;
-		finding.end_ns = inquiry->timeline->source->end_ns;
-	}
-	disk_list_add(&finding.touched, finding.disk);
-	for_each_effect(effect, episode)
-		disk_list_add(&finding.touched, effect->disk);
-	/* The layers above a member that was always slow have nothing to be compared with. */
-	for_each_disk(disk, episode->stack)
-		if (episode->symptom == SYMPTOM_UNLIKE &&
-		    is_beneath(inquiry->topology, finding.disk, disk) &&
-		    work_in(inquiry, DURING, disk, BIT(finding.op)).count)
-			disk_list_add(&finding.touched, disk);
-	return finding;
-}
-
 /* How a disk compared with its peers, in a time when all was as usual. */
 struct comparison {
 	struct effect effect; /* it has no disk unless the disk was slower */
@@ -76,6 +31,7 @@ struct survey {
 	struct topology topology;
 	struct timeline timeline; /* of one host at a time */
 	struct comparison *compared; /* by the index of the disk */
+	size_t omitted; /* the episodes that were too small to examine or to show */
 };
 
 static void compare_peers(struct survey *survey, const struct disk_list *disks,
@@ -96,82 +52,59 @@ static void compare_peers(struct survey *survey, const struct disk_list *disks,
 	}
 }
 
-static void examine_holdup(struct survey *survey, const struct stretch *window, enum wait wait)
+static bool judge(struct survey *survey, const struct inquiry *inquiry)
 {
-	struct episode episode = { .stack = &(struct disk_list){},
-				   .worst_column = window[DURING].first,
-				   .all_along = !window[BASELINE].end };
-	struct inquiry inquiry;
-	struct finding finding;
+	const struct finding *finding = inquiry->finding;
 
-	memcpy(episode.window, window, sizeof(episode.window));
-	inquiry = inquiry_read(&survey->timeline, &episode);
-	finding = finding_of(&inquiry);
-	inquiry.finding = &finding;
-	if (judge_holdup(&inquiry, wait) &&
-	    (finding.disk ? asks_for(survey->source, &survey->topology, finding.disk) :
-			    !survey->source->named) &&
-	    prevails(survey->findings, &survey->topology, &finding, wait)) {
-		if (finding.disk)
-			disk_list_add(&finding.touched, finding.disk);
-		tell_holdup(&inquiry, wait);
-		*APPEND(survey->findings->list, survey->findings->count) = finding;
-	} else {
-		finding_free(&finding);
+	if (inquiry->episode->symptom != SYMPTOM_BLOCKED) {
+		divide_time(inquiry);
+		return finding->start_ns < finding->end_ns && judge_harm(inquiry);
 	}
-	inquiry_free(&inquiry);
-}
-
-/* Returns how many were too small to examine. */
-static size_t examine_holdups(struct survey *survey)
-{
-	__autofree struct holdups holdups = find_holdups(&survey->timeline);
-	size_t count = MIN(holdups.count, MAX_EPISODES);
-
-	for_each_item(holdup, holdups.list, count)
-		examine_holdup(survey, holdup->window, holdup->wait);
-	return holdups.count - count;
+	return judge_holdup(inquiry) &&
+	       (finding->disk ? asks_for(survey->source, &survey->topology, finding->disk) :
+				!survey->source->named) &&
+	       prevails(survey->findings, &survey->topology, finding);
 }
 
 static void examine(struct survey *survey, const struct episode *episode)
 {
-	struct inquiry inquiry = inquiry_read(&survey->timeline, episode);
-	struct finding finding = finding_of(&inquiry);
-	const struct share *culprit;
+	struct finding finding;
+	struct inquiry inquiry = inquiry_read(&survey->timeline, episode, &finding);
 
-	inquiry.finding = &finding;
-	culprit = divide_time(&inquiry);
-	if (finding.start_ns < finding.end_ns && judge_harm(&inquiry, culprit)) {
-		tell_story(&inquiry, culprit);
-		tell_blocked(&finding);
+	if (judge(survey, &inquiry)) {
+		tell_story(&inquiry);
 		*APPEND(survey->findings->list, survey->findings->count) = finding;
 	} else {
 		finding_free(&finding);
 	}
 	/* The baseline of a stack's worst episode is a better time for peers than the whole range. */
-	if (episode->window[BASELINE].end && !episode->nested &&
+	if (inquiry.felt && episode->window[BASELINE].end && !episode->nested &&
 	    !survey->compared[inquiry.felt->disk->index].baseline.end)
 		compare_peers(survey, episode->stack, &inquiry.in[BASELINE],
 			      episode->window[BASELINE]);
 	inquiry_free(&inquiry);
 }
 
-/* Returns how many episodes were too small to examine. */
-static size_t examine_host(struct survey *survey)
+/* This frees @episodes. */
+static void examine_worst(struct survey *survey, struct episodes episodes)
 {
-	const struct timeline *timeline = &survey->timeline;
-	__autofree struct episodes episodes = find_episodes(timeline);
-	size_t skipped = 0;
-
 	for_each_item(episode, episodes.list, episodes.count) {
-		if (episode->all_along ||
+		if ((episode->all_along && episode->symptom != SYMPTOM_BLOCKED) ||
 		    episode - episodes.list <
 			    (episode->worst_ns >= HANG_NS ? MAX_HANGS : MAX_EPISODES))
 			examine(survey, episode);
 		else
-			skipped++;
+			survey->omitted++;
 		free(episode->effects);
 	}
+	free(episodes.list);
+}
+
+static void examine_host(struct survey *survey)
+{
+	const struct timeline *timeline = &survey->timeline;
+
+	examine_worst(survey, find_episodes(timeline));
 	for_each_item(one, survey->compared, survey->topology.nr_nodes) {
 		struct stretch calm = one->baseline.end ? one->baseline : timeline->asked;
 		const struct disk *disk = one->effect.disk;
@@ -189,7 +122,7 @@ static size_t examine_host(struct survey *survey)
 							   .worst_column = calm.first,
 							   .all_along = true });
 	}
-	return skipped;
+	examine_worst(survey, find_holdups(timeline));
 }
 
 static void survey_range(const struct interval *whole, void *data)
@@ -206,7 +139,6 @@ struct findings diagnose(struct source *source)
 	struct survey survey = { &findings, source, topology_of(source->catalog) };
 	struct disk_list hosts = {};
 	uint64_t coarse_ns = 0;
-	size_t omitted = 0;
 
 	survey.compared = must(calloc(survey.topology.nr_nodes + 1, sizeof(*survey.compared)));
 	source->ops->revisit(source,
@@ -221,20 +153,19 @@ struct findings diagnose(struct source *source)
 	}
 	for_each_disk(host, &hosts) {
 		survey.timeline = timeline_read(source, &survey.topology, host, hosts.count);
-		omitted += examine_host(&survey);
-		omitted += examine_holdups(&survey);
+		examine_host(&survey);
 		coarse_ns = MAX(coarse_ns, survey.timeline.coarse_ns);
 		timeline_free(&survey.timeline);
 	}
 	merge_all(&findings);
-	for (; findings.count > findings.nr_incidents + MAX_NOTICES; omitted++)
+	for (; findings.count > findings.nr_incidents + MAX_NOTICES; survey.omitted++)
 		finding_free(&findings.list[--findings.count]);
 	for_each_item(finding, findings.list, findings.count)
 		quote_kernel(finding, &survey.topology, &source->catalog->facts[FACT_MESSAGE]);
-	if (omitted)
+	if (survey.omitted)
 		say(&findings.remarks,
 		    "Not shown: %zu smaller episodes. A shorter range or a device's name brings them up.",
-		    omitted);
+		    survey.omitted);
 	if (coarse_ns)
 		say(&findings.remarks,
 		    "The steadiest %s of the range was read in minutes or longer steps, which show a stall but can hide a few slow seconds. A shorter range is read more finely.",

@@ -159,9 +159,7 @@ struct sentences {
 /* It owns its arrays. Its disks are those of the source's catalog. */
 struct finding {
 	bool notice; /* it hurt nobody but its own sender, so it is no incident */
-	enum cause cause;
-	enum mechanism mechanism;
-	const char *culprit; /* the subject of one of the shares, or NULL */
+	struct share culprit; /* its largest share; zeroed if the cause is unknown */
 	struct share *shares; /* largest first */
 	size_t nr_shares;
 	const char *doubt; /* a sentence on why some of the time is unexplained, or NULL */
@@ -197,6 +195,8 @@ struct finding {
 	struct sentences kept; /* the allocated texts that the other fields point to */
 };
 
+/* Add a text, and return its place, to which text_append() can add until the next is said. */
+PRINTF(2, 3) char **say(struct sentences *sentences, const char *format, ...);
 /* Take over an allocated text, which may be NULL, and return it. */
 const char *keep(struct finding *finding, char *text);
 /*
@@ -205,7 +205,7 @@ const char *keep(struct finding *finding, char *text);
  * figure with a disk and no subject is the disk's own.
  */
 const char *cite(struct finding *finding, struct figure figure);
-PRINTF(2, 3) void say(struct sentences *sentences, const char *format, ...);
+#define CITE(finding, ...) cite(finding, (struct figure){ __VA_ARGS__ })
 void finding_free(struct finding *finding);
 
 struct findings {
@@ -227,9 +227,6 @@ struct findings diagnose(struct source *source);
 /* Was an incident going on in an interval? One that reaches the end of the range still is. */
 bool findings_cover(const struct findings *findings, const struct finding *finding,
 		    const struct interval *interval);
-/* Count the disks in use, and say what the source did not measure in its @whole range. */
-void tell_blind_spots(struct findings *findings, const struct source *source,
-		      const struct topology *topology, const struct interval *whole);
 void findings_free(struct findings *findings);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/blame.h"
-#include "diagnosis/holdups.h"
 
 /* Slow I/O that nobody would notice is a finding once it has lasted this long. */
 #define LASTING_NS 3.5e9
@@ -41,15 +40,13 @@ static bool is_regular(const struct inquiry *inquiry, const struct disk *disk, e
 /* Is fsync in regular use on the stack, and did nine calls in ten keep their speed everywhere? */
 static bool commits_went_on(const struct inquiry *inquiry)
 {
-	const struct stretch *window = inquiry->episode->window;
 	bool any = false;
 
 	for_each_disk(disk, inquiry->episode->stack) {
-		struct spread now = timeline_sum(inquiry->timeline, window[DURING], disk, FSYNC_OP);
-		struct spread usual =
-			timeline_sum(inquiry->timeline, window[BASELINE], disk, FSYNC_OP);
-		double expected = usual.count * stretch_ns(inquiry->timeline, window[DURING]) /
-				  stretch_ns(inquiry->timeline, window[BASELINE]);
+		struct spread now = spread_in(inquiry, DURING, disk, FSYNC_OP);
+		struct spread usual = spread_in(inquiry, BASELINE, disk, FSYNC_OP);
+		double expected =
+			usual.count * window_ns(inquiry, DURING) / window_ns(inquiry, BASELINE);
 
 		if (!is_regular(inquiry, disk, IOLAT_OP_FSYNC))
 			continue;
@@ -64,14 +61,11 @@ static bool commits_went_on(const struct inquiry *inquiry)
 /* A transaction both reads and commits, so a tail hurts it only if it is long beside the two. */
 static bool is_short_tail(const struct inquiry *inquiry, const struct effect *effect)
 {
-	const struct stretch *window = inquiry->episode->window;
-	struct spread now =
-		timeline_sum(inquiry->timeline, window[DURING], effect->disk, BIT(effect->op));
+	struct spread now = spread_in(inquiry, DURING, effect->disk, BIT(effect->op));
 	double usual_ns = 0;
 
 	for_each_op(op, BIT(IOLAT_OP_READ) | FSYNC_OP) {
-		struct spread usual =
-			timeline_sum(inquiry->timeline, window[BASELINE], effect->disk, BIT(op));
+		struct spread usual = spread_in(inquiry, BASELINE, effect->disk, BIT(op));
 
 		usual_ns += fmax(spread_quantile(&usual, 0.99), 0);
 	}
@@ -117,7 +111,7 @@ static double own_mean_ns(const struct inquiry *inquiry, enum window window,
 	double count = 0, ns = 0;
 
 	/* A cgroup's waits before a request are its own. The rest of its time is like the disk's. */
-	if (inquiry->finding->cause == CAUSE_LIMIT && victim->op != IOLAT_OP_FSYNC)
+	if (inquiry->finding->culprit.cause == CAUSE_LIMIT && victim->op != IOLAT_OP_FSYNC)
 		return ratio(work.total_ns, work.count) +
 		       ratio(cgroup_rate(in, victim->disk, victim->workload, BIT(WHO_ADMIT_NS)),
 			     cgroup_rate(in, victim->disk, victim->workload, WHO_IO_COUNTS));
@@ -153,26 +147,25 @@ static void add_victim(const struct inquiry *inquiry, struct victim victim, doub
 }
 
 /* The root cgroup has the journal's I/O, so it is a victim only if no other cgroup is. */
-static void add_victims(const struct inquiry *inquiry, const struct effect *effect,
-			const struct share *culprit)
+static void add_victims(const struct inquiry *inquiry, const struct effect *effect)
 {
-	const struct finding *finding = inquiry->finding;
+	const struct share *culprit = &inquiry->finding->culprit;
 	enum who_figure figure = effect->op == IOLAT_OP_READ ? WHO_READS : WHO_WRITES;
 	enum window window = inquiry->episode->window[BASELINE].end ? BASELINE : DURING;
 
 	__autofree struct senders senders = cgroups_on(inquiry, effect->disk, figure);
 	struct victim victim = time_of(inquiry, effect);
 	struct work work = work_in(inquiry, window, effect->disk, BIT(effect->op));
-	bool is_own = culprit && culprit->cgroup && culprit->subject == culprit->cgroup &&
-		      (window == DURING || finding->cause == CAUSE_NEIGHBOUR ||
-		       (effect->op == IOLAT_OP_FSYNC && finding->cause == CAUSE_LIMIT));
+	bool is_own = culprit->cgroup && culprit->subject == culprit->cgroup &&
+		      (window == DURING || culprit->cause == CAUSE_NEIGHBOUR ||
+		       (effect->op == IOLAT_OP_FSYNC && culprit->cause == CAUSE_LIMIT));
 	bool named = false;
 
 	for_each_sender(sender, &senders) {
 		double rate = sender->amount[window];
 
 		if (!sender->cgroup || is_root_cgroup(sender->cgroup) ||
-		    rate < fmin(1, RESIDENT_SHARE * work.count / work.seconds) || !rate)
+		    rate < fmin(1, RESIDENT_SHARE * work.iops) || !rate)
 			continue;
 		named = true;
 		victim.workload = sender->cgroup;
@@ -184,37 +177,37 @@ static void add_victims(const struct inquiry *inquiry, const struct effect *effe
 			add_victim(inquiry, victim, rate);
 	}
 	victim.workload = senders.known ? "/" : NULL;
-	if (!named && work.count && (window == BASELINE || finding->cause != CAUSE_LIMIT))
-		add_victim(inquiry, victim, work.count / work.seconds);
+	if (!named && work.count && (window == BASELINE || culprit->cause != CAUSE_LIMIT))
+		add_victim(inquiry, victim, work.iops);
 }
 
-bool judge_harm(const struct inquiry *inquiry, const struct share *culprit)
+bool judge_harm(const struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
 	struct finding *finding = inquiry->finding;
-	bool by_load = finding->cause == CAUSE_NEIGHBOUR || finding->cause == CAUSE_OVERLOAD;
-	bool paused = finding->cause == CAUSE_OUTAGE;
+	enum cause cause = finding->culprit.cause;
+	bool by_load = cause == CAUSE_NEIGHBOUR || cause == CAUSE_OVERLOAD;
+	bool paused = cause == CAUSE_OUTAGE;
 	bool burst = false;
 
 	if (episode->symptom == SYMPTOM_SLOW || episode->symptom == SYMPTOM_PAGING) {
 		struct stretch all = { 0, inquiry->timeline->count };
 		/* A moment's baseline may itself be the exception, unless the difference is large. */
-		bool is_doubtful = stretch_ns(inquiry->timeline, episode->window[BASELINE]) <
-					   BURST_NS / 2 &&
+		bool is_doubtful = window_ns(inquiry, BASELINE) < BURST_NS / 2 &&
 				   inquiry->felt->excess.mean_ratio < 2 * SLOW_RATIO;
-		bool is_normal = episode->symptom == SYMPTOM_SLOW && !episode->all_along &&
-				 (!episode->window[BASELINE].end || is_doubtful ||
-				  (inquiry->felt->excess.tail_ns &&
-				   stretch_ns(inquiry->timeline, episode->window[DURING]) >
-					   0.9 * stretch_ns(inquiry->timeline, all)));
+		bool is_normal =
+			episode->symptom == SYMPTOM_SLOW && !episode->all_along &&
+			(!episode->window[BASELINE].end || is_doubtful ||
+			 (inquiry->felt->excess.tail_ns &&
+			  window_ns(inquiry, DURING) > 0.9 * stretch_ns(inquiry->timeline, all)));
 		bool brief = episode->marked_ns < LASTING_NS;
 
 		/* Small waits that never pause are how the device behaves. */
 		if (((brief || is_normal) && episode->worst_ns < NOTICEABLE_NS) ||
-		    (episode->follows_hold && (brief || by_load || !finding->cause)))
+		    (episode->follows_hold && (brief || by_load || !cause)))
 			return false;
 		burst = episode->worst_ns < HANG_NS && !paused &&
-			(finding->cause == CAUSE_OVERLOAD ?
+			(cause == CAUSE_OVERLOAD ?
 				 episode->run_ns < BURST_NS - HANG_NS :
 				 brief && inquiry->felt->excess.mean_ns < NOTICEABLE_NS);
 	}
@@ -222,17 +215,17 @@ bool judge_harm(const struct inquiry *inquiry, const struct share *culprit)
 	if (episode->symptom == SYMPTOM_STOPPED)
 		burst = longest_ns(inquiry, inquiry->felt->disk, ALL_OPS) < NOTICEABLE_NS &&
 			!work_in(inquiry, DURING, inquiry->felt->disk, BLOCK_OPS).limited_ns &&
-			!finding->mechanism;
+			!finding->culprit.mechanism;
 	/* Where it was felt most comes first, as a workload is listed only once. */
 	if (!burst && (paused || hurts(inquiry, inquiry->felt, by_load)))
-		add_victims(inquiry, inquiry->felt, culprit);
+		add_victims(inquiry, inquiry->felt);
 	for_each_effect(effect, episode)
 		if (!burst && hurts(inquiry, effect, by_load) && is_topmost(inquiry, effect))
-			add_victims(inquiry, effect, culprit);
+			add_victims(inquiry, effect);
 	SORT_DOWN(finding->victims, finding->nr_victims, loss);
 	if (!burst)
-		add_blocked_harm(inquiry, culprit);
-	finding->notice = !finding->nr_victims && finding->cause != CAUSE_ERRORS &&
+		add_blocked_harm(inquiry);
+	finding->notice = !finding->nr_victims && cause != CAUSE_ERRORS &&
 			  episode->symptom != SYMPTOM_PAGING;
 	/* Batches of writeback wait for each other. If commits go on, that says nothing of a cause. */
 	return !(finding->notice && episode->symptom == SYMPTOM_SLOW &&

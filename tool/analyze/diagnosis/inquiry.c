@@ -114,46 +114,97 @@ static void find_slowest(struct io_list *list, void *data)
 		    ns <= io->time_ns && (double)ns > fmax(0.9 * most_ns, inquiry->slowest_ns) &&
 		    (double)ns <= most_ns) {
 			inquiry->slowest_ns = (double)ns;
-			inquiry->slowest_at_ns = io->time_ns - ns;
+			inquiry->finding->worst_at_ns = io->time_ns - ns;
 		}
 	}
 }
 
-struct inquiry inquiry_read(const struct timeline *timeline, const struct episode *episode)
+static void read_windows(struct inquiry *inquiry)
 {
-	struct inquiry inquiry = { timeline, timeline->topology, episode };
-	const struct column *columns = timeline->columns;
-	struct stretch during = episode->window[DURING];
+	const struct episode *episode = inquiry->episode;
+	const struct column *columns = inquiry->timeline->columns;
+	uint64_t from_ns = columns[episode->window[DURING].first].start_ns;
+	uint64_t to_ns = columns[episode->window[DURING].end - 1].end_ns;
 	double written = 0;
 
-	inquiry.from_ns = columns[during.first].start_ns;
-	inquiry.to_ns = columns[during.end - 1].end_ns;
-	if (timeline->source->query.nr_files) {
-		inquiry.from_ns = nearest_second(inquiry.from_ns);
-		inquiry.to_ns = MAX(nearest_second(inquiry.to_ns), inquiry.from_ns + NSEC_PER_SEC);
+	/* The figures must be those that a command gets with --from and --to in whole seconds. */
+	if (inquiry->timeline->source->query.nr_files) {
+		from_ns = nearest_second(from_ns);
+		to_ns = MAX(nearest_second(to_ns), from_ns + NSEC_PER_SEC);
 	}
-	inquiry.coarse = stretch_ns(timeline, only(episode->worst_column)) > BURST_NS;
-	read_times(&inquiry, inquiry.from_ns, inquiry.to_ns, &inquiry.in[DURING]);
+	inquiry->finding->figures_start_ns = from_ns;
+	inquiry->finding->figures_end_ns = to_ns;
+	read_times(inquiry, from_ns, to_ns, &inquiry->in[DURING]);
 	for_each_window(window) {
 		struct stretch stretch = episode->window[window];
 
 		if (window != DURING && stretch.end)
-			read_times(&inquiry, columns[stretch.first].start_ns,
-				   columns[stretch.end - 1].end_ns, &inquiry.in[window]);
+			read_times(inquiry, columns[stretch.first].start_ns,
+				   columns[stretch.end - 1].end_ns, &inquiry->in[window]);
 	}
 	for_each_disk(disk, episode->stack)
-		written += work_in(&inquiry, DURING, disk, BIT(IOLAT_OP_WRITE)).count;
+		written += work_in(inquiry, DURING, disk, BIT(IOLAT_OP_WRITE)).count;
 	if ((written || !episode->nr_effects) &&
-	    who_span_ns(&inquiry.in[DURING].who, WHO_PROCESS, host_prefix(timeline->host)))
-		read_times(&inquiry, inquiry.from_ns - MIN(inquiry.from_ns, WRITEBACK_NS),
-			   inquiry.to_ns, &inquiry.dirtying);
-	inquiry.felt = find_felt(&inquiry);
+	    seconds_of(&inquiry->in[DURING], WHO_PROCESS, inquiry->timeline->host))
+		read_times(inquiry, from_ns - MIN(from_ns, WRITEBACK_NS), to_ns,
+			   &inquiry->dirtying);
+}
+
+/* Say where an episode of the block layer showed, and when. */
+static void locate(struct inquiry *inquiry)
+{
+	const struct episode *episode = inquiry->episode;
+	const struct column *worst = &inquiry->timeline->columns[episode->worst_column];
+	struct source *source = inquiry->timeline->source;
+	struct finding *finding = inquiry->finding;
+
+	inquiry->felt = find_felt(inquiry);
+	finding->disk = inquiry->felt->disk;
+	finding->op = inquiry->felt->op;
+	disk_list_add(&finding->touched, finding->disk);
+	for_each_effect(effect, episode)
+		disk_list_add(&finding->touched, effect->disk);
 	if (episode->worst_ns >= NOTICEABLE_NS)
-		timeline->source->ops->revisit(
-			timeline->source,
-			&(struct visit){ columns[episode->worst_column].start_ns,
-					 columns[episode->worst_column].end_ns + NSEC_PER_SEC,
-					 .on_ios = find_slowest, .data = &inquiry });
+		source->ops->revisit(source,
+				     &(struct visit){ worst->start_ns, worst->end_ns + NSEC_PER_SEC,
+						      .on_ios = find_slowest, .data = inquiry });
+	/* If one stall is all there was, its slowest I/O has the exact times. */
+	if (inquiry->slowest_ns >= NOTICEABLE_NS &&
+	    (double)(finding->end_ns - finding->start_ns) < inquiry->slowest_ns + 2 * HANG_NS) {
+		finding->start_ns = finding->worst_at_ns;
+		finding->end_ns = finding->start_ns + (uint64_t)inquiry->slowest_ns;
+	}
+	if (episode->symptom != SYMPTOM_UNLIKE)
+		return;
+	finding->start_ns = source->start_ns;
+	finding->end_ns = source->end_ns;
+	/* The layers above a member that was always slow have nothing to be compared with. */
+	for_each_disk(disk, episode->stack)
+		if (is_beneath(inquiry->topology, finding->disk, disk) &&
+		    work_in(inquiry, DURING, disk, BIT(finding->op)).count)
+			disk_list_add(&finding->touched, disk);
+}
+
+struct inquiry inquiry_read(const struct timeline *timeline, const struct episode *episode,
+			    struct finding *finding)
+{
+	struct inquiry inquiry = { timeline, timeline->topology, episode, finding };
+
+	*finding = (struct finding){
+		.host = timeline->host,
+		.worst_at_ns = timeline->columns[episode->worst_column].start_ns,
+		.all_along = episode->all_along,
+		.harm = episode->harm,
+		.times = 1,
+	};
+	inquiry.coarse = stretch_ns(timeline, only(episode->worst_column)) > BURST_NS;
+	read_windows(&inquiry);
+	finding->start_ns = inquiry.in[DURING].start_ns;
+	finding->end_ns = inquiry.in[DURING].end_ns;
+	finding->baseline_start_ns = inquiry.in[BASELINE].start_ns;
+	finding->baseline_end_ns = inquiry.in[BASELINE].end_ns;
+	if (episode->nr_effects)
+		locate(&inquiry);
 	return inquiry;
 }
 
@@ -180,7 +231,8 @@ double longest_ns(const struct inquiry *inquiry, const struct disk *disk, unsign
 	const struct effect *felt = inquiry->felt;
 	double ns = work_in(inquiry, DURING, disk, ops).worst_ns;
 
-	if (disk == felt->disk && ns == work_in(inquiry, DURING, disk, BIT(felt->op)).worst_ns)
+	if (felt && disk == felt->disk &&
+	    ns == work_in(inquiry, DURING, disk, BIT(felt->op)).worst_ns)
 		ns = inquiry->slowest_ns ?: ns;
 	return fmax(ns, waiting_ns(sample_in(&inquiry->in[DURING], disk)));
 }
@@ -189,7 +241,7 @@ double time_in(const struct inquiry *inquiry, enum window window, const struct d
 	       enum iolat_op op, enum statistic_kind kind)
 {
 	const struct sample *sample = sample_in(&inquiry->in[window], disk);
-	const struct hist *hist = inquiry->finding->cause == CAUSE_LIMIT ?
+	const struct hist *hist = inquiry->finding->culprit.cause == CAUSE_LIMIT ?
 					  hist_of(sample, op, IOLAT_PHASE_FULL) :
 					  unlimited_hist(sample, op);
 	struct statistic statistic = { kind, hist - sample->op[op].time, 99 * PERCENT };

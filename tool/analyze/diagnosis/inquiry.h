@@ -13,19 +13,16 @@ struct inquiry {
 	struct finding *finding; /* which the steps below fill in */
 	struct interval in[NR_WINDOWS]; /* zeroed if the window is empty */
 	struct interval dirtying; /* DURING, and the time in which its pages were dirtied */
-	/* The whole seconds that select DURING, as --from and --to. */
-	uint64_t from_ns;
-	uint64_t to_ns;
 	bool coarse; /* DURING is merged with the time around it, which dilutes every change */
-	const struct effect *felt; /* where applications felt it most */
-	/* The slowest I/O of that op, if the outliers have it. */
-	double slowest_ns;
-	uint64_t slowest_at_ns; /* when it was submitted */
+	const struct effect *felt; /* where applications felt it most; NULL for a holdup */
+	double slowest_ns; /* the slowest I/O of that op, if the outliers have it */
 };
 
 #define for_each_window(window) for (enum window(window) = 0; (window) < NR_WINDOWS; (window)++)
 
-struct inquiry inquiry_read(const struct timeline *timeline, const struct episode *episode);
+/* This also starts @finding, with its times and its disks. */
+struct inquiry inquiry_read(const struct timeline *timeline, const struct episode *episode,
+			    struct finding *finding);
 void inquiry_free(struct inquiry *inquiry);
 /* Applications use the top of a stack. Does no layer above the effect's disk show the trouble? */
 bool is_topmost(const struct inquiry *inquiry, const struct effect *effect);
@@ -47,28 +44,52 @@ static inline struct work work_in(const struct inquiry *inquiry, enum window win
 	return work_of(&inquiry->in[window], disk, ops);
 }
 
-/* Find the shares and the cause. Returns the culprit's largest share, or NULL if there is none. */
-const struct share *divide_time(const struct inquiry *inquiry);
-/* Find the victims and the severity. Returns false if the episode is not even worth a notice. */
-bool judge_harm(const struct inquiry *inquiry, const struct share *culprit);
+static inline struct spread spread_in(const struct inquiry *inquiry, enum window window,
+				      const struct disk *disk, unsigned int ops)
+{
+	return timeline_sum(inquiry->timeline, inquiry->episode->window[window], disk, ops);
+}
+
+static inline double window_ns(const struct inquiry *inquiry, enum window window)
+{
+	return stretch_ns(inquiry->timeline, inquiry->episode->window[window]);
+}
+
+/* Find the shares and the culprit of an episode of the block layer. */
+void divide_time(const struct inquiry *inquiry);
+/* Find its victims and its severity. Returns false if it is not even worth a notice. */
+bool judge_harm(const struct inquiry *inquiry);
 /* The figure that shows an effect best, for all the I/O of its disk. */
 struct victim time_of(const struct inquiry *inquiry, const struct effect *effect);
+
+/* Blocked time measures the harm of any finding. It is all that shows a holdup. */
+
+/* Find the shares, the culprit and the victims. Returns false if that leaves no finding. */
+bool judge_holdup(const struct inquiry *inquiry);
+/* Move to a new writer's shares the part of @rest, a slow fsync's, that was spent behind it. */
+void divide_by_samples(const struct inquiry *inquiry, const struct disk *disk, struct share *rest);
+/* For an episode of the block layer: measure its victims, and add those that only samples show. */
+void add_blocked_harm(const struct inquiry *inquiry);
+/* The bytes per second that a cgroup read again after reclaim had taken them. */
+double refault_rate(const struct inquiry *inquiry, enum window window, const char *cgroup);
+
+/*
+ * Of a trouble that shows on both sides of the block layer, the side of its cause gets the finding.
+ * Returns false if @holdup is only an effect of one of @findings. Otherwise it drops its own effects.
+ */
+bool prevails(struct findings *findings, const struct topology *topology,
+	      const struct finding *holdup);
+/* Sort the findings, and merge those of one cause. The worse of two stays, with its figures. */
+void merge_all(struct findings *findings);
+
 /* Write the sentences, with the evidence that they cite. */
-void tell_story(const struct inquiry *inquiry, const struct share *culprit);
-/* The sentences name at most this many victims. JSON has them all. */
-#define MAX_VICTIMS 3
-/* What people call a cgroup or another subject. It may be NULL. */
-const char *name_of(struct finding *finding, const char *workload);
-/* The allocated "/var/lib/postgresql (vg0-data)" for its disk, with all mount points or @mount. */
-char *place_in_words(const struct finding *finding, const char *mount);
-void quote_kernel(struct finding *finding, const struct topology *topology,
-		  const struct facts *messages);
-/* The allocated sentence on how the added time divides. */
-char *shares_in_words(struct finding *finding);
-void tell_advice(struct finding *finding);
-/* Add the recordings and the range of the episode to a command. */
-void append_source(char **command, const struct inquiry *inquiry);
+void tell_story(const struct inquiry *inquiry);
 /* Add the other times and devices at which the finding showed, once it has taken those in. */
 void tell_extent(struct finding *finding);
+void quote_kernel(struct finding *finding, const struct topology *topology,
+		  const struct facts *messages);
+/* Count the disks in use, and say what the source did not measure in its @whole range. */
+void tell_blind_spots(struct findings *findings, const struct source *source,
+		      const struct topology *topology, const struct interval *whole);
 
 #endif

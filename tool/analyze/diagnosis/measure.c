@@ -43,6 +43,8 @@ struct work work_of(const struct interval *interval, const struct disk *disk, un
 			fmax(work.worst_ns,
 			     (double)op_max_ns(stats, unlimited_hist(sample, op) - stats->time));
 	}
+	work.iops = ratio(work.count, work.seconds);
+	work.bandwidth = ratio(work.bytes, work.seconds);
 	return work;
 }
 

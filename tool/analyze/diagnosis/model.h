@@ -60,6 +60,8 @@ struct work {
 	double seconds;
 	double count;
 	double bytes;
+	double iops; /* this and the next are NAN for an empty interval */
+	double bandwidth;
 	double errors;
 	double felt_ns; /* the full time, or else the total */
 	double limited_ns; /* the part of that which is due to io.max */

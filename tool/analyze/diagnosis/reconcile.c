@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* One trouble can show several times and in several places. This leaves one finding for it. */
 #include "diagnosis/inquiry.h"
-#include "diagnosis/reconcile.h"
 
 /* Trouble of one cause that returns within this time is one finding. */
 #define RECURRENCE_NS NSEC_PER_MINUTE
@@ -31,7 +31,7 @@ static bool has_other_victims(const struct finding *finding, const struct findin
 {
 	for_each_item(victim, finding->victims, finding->nr_victims) {
 		bool shared = !victim->workload || are_same(victim->workload, "/") ||
-			      are_same(victim->workload, holdup->culprit);
+			      are_same(victim->workload, holdup->culprit.subject);
 
 		for_each_item(other, holdup->victims, holdup->nr_victims)
 			shared |= are_same(victim->workload, other->workload);
@@ -42,27 +42,29 @@ static bool has_other_victims(const struct finding *finding, const struct findin
 }
 
 bool prevails(struct findings *findings, const struct topology *topology,
-	      const struct finding *holdup, enum wait wait)
+	      const struct finding *holdup)
 {
+	enum wait wait = holdup->felt.blocked.wait;
 	const struct wait_rule *rule = &wait_rules[wait];
 
 	for_each_item(other, findings->list, findings->count) {
 		if (is_beneath_holdup(topology, other, holdup, 0) && !other->all_along &&
-		    rule->yields_to & BIT(other->cause) &&
-		    (!other->notice || holdup->cause != CAUSE_NEIGHBOUR))
+		    rule->yields_to & BIT(other->culprit.cause) &&
+		    (!other->notice || holdup->culprit.cause != CAUSE_NEIGHBOUR))
 			return false;
 		/* Each of its victims, and each of its measures, has proposed the same holdup. */
-		if (other->felt.figure && other->felt.blocked.wait == wait &&
-		    other->host == holdup->host && overlap(other, holdup, 0) &&
-		    other->notice <= holdup->notice && !has_other_victims(holdup, other))
+		if (other->felt.blocked.wait == wait && other->host == holdup->host &&
+		    overlap(other, holdup, 0) && other->notice <= holdup->notice &&
+		    !has_other_victims(holdup, other))
 			return false;
 	}
 	for (size_t i = findings->count; !holdup->notice && i--;) {
 		const struct finding *other = &findings->list[i];
 
 		if (is_beneath_holdup(topology, other, holdup, BURST_NS) &&
-		    (rule->explains & BIT(other->cause) ||
-		     (other->notice && are_same(other->culprit, holdup->culprit))) &&
+		    (rule->explains & BIT(other->culprit.cause) ||
+		     (other->notice &&
+		      are_same(other->culprit.subject, holdup->culprit.subject))) &&
 		    holdup->start_ns <= other->start_ns + (uint64_t)BURST_NS &&
 		    other->end_ns <= holdup->end_ns + 2 * (uint64_t)BURST_NS &&
 		    !has_other_victims(other, holdup))
@@ -73,20 +75,21 @@ bool prevails(struct findings *findings, const struct topology *topology,
 
 static bool is_part_of(const struct finding *part, const struct finding *whole)
 {
+	const struct share *own = &part->culprit, *other = &whole->culprit;
 	bool together = overlap(part, whole, NSEC_PER_SEC) &&
 			disk_list_has(&whole->touched, part->disk);
 
 	/* I/O fails when an outage ends badly, and a device that fails I/O is slow to retry it. */
-	if (together && whole->cause == CAUSE_OUTAGE && part->cause == CAUSE_ERRORS)
+	if (together && other->cause == CAUSE_OUTAGE && own->cause == CAUSE_ERRORS)
 		return !whole->notice;
-	if (together && whole->cause == CAUSE_ERRORS && part->cause <= CAUSE_OUTAGE)
-		return part->cause != CAUSE_OUTAGE || part->notice;
+	if (together && other->cause == CAUSE_ERRORS && own->cause <= CAUSE_OUTAGE)
+		return own->cause != CAUSE_OUTAGE || part->notice;
 	/* One cause can trouble several stacks at once, and can come back. */
-	return (whole->culprit || whole->cause == CAUSE_HOST || whole->disk == part->disk) &&
-	       whole->cause == part->cause && whole->host == part->host &&
-	       (whole->cause != CAUSE_FILESYSTEM || whole->mechanism == part->mechanism) &&
-	       are_same(whole->culprit, part->culprit) && overlap(part, whole, RECURRENCE_NS) &&
-	       (together || whole->notice == part->notice);
+	return (own->subject || own->cause == CAUSE_HOST || whole->disk == part->disk) &&
+	       own->cause == other->cause && are_same(own->subject, other->subject) &&
+	       whole->host == part->host &&
+	       (own->cause != CAUSE_FILESYSTEM || own->mechanism == other->mechanism) &&
+	       overlap(part, whole, RECURRENCE_NS) && (together || whole->notice == part->notice);
 }
 
 /* Those that were there all along come after the other incidents. */

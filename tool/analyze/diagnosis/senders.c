@@ -179,8 +179,8 @@ static bool is_charged_to(const struct inquiry *inquiry, const struct who *proce
  * Pages are written back long after they are dirtied. That time overlaps the baseline, so what a
  * process dirties after the episode is the better measure of its harmless rate.
  */
-static struct senders sum_processes(const struct inquiry *inquiry, const char *cgroup, bool writes,
-				    bool by_role)
+struct senders processes_in(const struct inquiry *inquiry, const char *cgroup, bool writes,
+			    const struct who *program)
 {
 	const struct disk *host = inquiry->timeline->host;
 	bool early = writes && inquiry->in[JUST_AFTER].span_ns;
@@ -195,9 +195,11 @@ static struct senders sum_processes(const struct inquiry *inquiry, const char *c
 			struct sender *sender;
 
 			if (who->kind != WHO_PROCESS || !are_same(who->host, host_prefix(host)) ||
-			    !is_charged_to(inquiry, who, cgroup))
+			    !is_charged_to(inquiry, who, cgroup) ||
+			    (program && !(are_same(who->cgroup, program->cgroup) &&
+					  are_same(who->comm, program->comm))))
 				continue;
-			sender = sender_of(&all, who, by_role);
+			sender = sender_of(&all, who, program);
 			sender->windows |= BIT(window);
 			sender->amount[window] += (double)(writes ? who_net_dirtied(&in->who, who) :
 								    who->value[WHO_READ_BYTES]) /
@@ -208,29 +210,6 @@ static struct senders sum_processes(const struct inquiry *inquiry, const char *c
 	for_each_sender(sender, &all)
 		if (early && !sender->amount[JUST_AFTER])
 			sender->added = sender->amount[DURING];
-	return all;
-}
-
-/* A program is one workload, whichever of its processes do the I/O. Its roles only refine its name. */
-struct senders processes_in(const struct inquiry *inquiry, const char *cgroup, bool writes)
-{
-	__autofree struct senders roles = sum_processes(inquiry, cgroup, writes, true);
-	struct senders all = sum_processes(inquiry, cgroup, writes, false);
-
-	for_each_sender(sender, &all) {
-		double most = 0, sum = 0;
-
-		for_each_sender(role, &roles) {
-			if (!sender->process || !role->process ||
-			    !are_same(role->cgroup, sender->cgroup) ||
-			    !are_same(role->process->comm, sender->process->comm))
-				continue;
-			sender->process = role->added > most ? role->process : sender->process;
-			most = fmax(most, role->added);
-			sum += role->added;
-		}
-		sender->mixed = most <= sum / 2;
-	}
 	return all;
 }
 

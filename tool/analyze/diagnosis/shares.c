@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/blame.h"
-#include "diagnosis/holdups.h"
 
 /* The time that a disk's I/O took beyond what its baseline predicts. */
 struct growth {
@@ -54,7 +53,6 @@ static bool has_paused(const struct inquiry *inquiry, const struct disk *disk)
 	struct work usual = work_in(inquiry, BASELINE, disk, BLOCK_OPS);
 	double pause_ns = longest_ns(inquiry, disk, BLOCK_OPS), in_requests = 0;
 	double in_flight = usual.total_ns / NSEC_PER_SEC / usual.seconds;
-	double length_ns = stretch_ns(inquiry->timeline, inquiry->episode->window[DURING]);
 	double caught = stuck_ns(inquiry, disk) ? sample->inflight.count : 0;
 
 	for_each_op(op, BLOCK_OPS) {
@@ -63,13 +61,12 @@ static bool has_paused(const struct inquiry *inquiry, const struct disk *disk)
 	}
 	if (!inquiry->coarse)
 		return pause_ns >= NOTICEABLE_NS &&
-		       length_ns < fmin(pause_ns + 3 * HANG_NS, BURST_NS) &&
+		       window_ns(inquiry, DURING) < fmin(pause_ns + 3 * HANG_NS, BURST_NS) &&
 		       (sample->state.kind || (caught && !in_requests) ||
 			(pause_ns >= HANG_NS && pause_ns < 2 * HANG_NS &&
 			 caught >= fmax(in_flight / DRIFT, 2)));
 	return pause_ns >= HANG_NS && caught >= in_flight / DRIFT &&
-	       caught <= usual.count / usual.seconds * pause_ns / NSEC_PER_SEC * DRIFT +
-				 2 * in_flight + MIN_IOS;
+	       caught <= usual.iops * pause_ns / NSEC_PER_SEC * DRIFT + 2 * in_flight + MIN_IOS;
 }
 
 /* Work that the disk was busy with explains a gap between completions. Otherwise it stopped. */
@@ -245,7 +242,7 @@ static const struct disk *lowest_fault(const struct inquiry *inquiry, const stru
 }
 
 /* A wrong culprit is far worse than none, so one needs most of the time. */
-static const struct share *find_culprit(struct finding *finding)
+static void find_culprit(struct finding *finding)
 {
 	SORT_DOWN(finding->shares, finding->nr_shares, share);
 	for_each_item(share, finding->shares, finding->nr_shares) {
@@ -255,17 +252,12 @@ static const struct share *find_culprit(struct finding *finding)
 			if (other->cause == share->cause &&
 			    are_same(other->subject, share->subject))
 				sum += other->share;
-		if (share->cause && sum > 0.5) {
-			finding->cause = share->cause;
-			finding->mechanism = share->mechanism;
-			finding->culprit = share->subject;
-			return share;
-		}
+		if (share->cause && sum > 0.5 && !finding->culprit.cause)
+			finding->culprit = *share;
 	}
-	return NULL;
 }
 
-const struct share *divide_time(const struct inquiry *inquiry)
+void divide_time(const struct inquiry *inquiry)
 {
 	/* These symptoms are their own explanation. */
 	static const struct share plain[NR_SYMPTOMS] = {
@@ -290,5 +282,5 @@ const struct share *divide_time(const struct inquiry *inquiry)
 		(inquiry->felt->op == IOLAT_OP_FSYNC ? divide_fsync : divide)(inquiry, all);
 	if (!inquiry->finding->nr_shares)
 		add_share(inquiry, all);
-	return find_culprit(inquiry->finding);
+	find_culprit(inquiry->finding);
 }

@@ -29,24 +29,16 @@ void spread_add(struct spread *sum, const struct spread *other)
 	sum->count += other->count;
 }
 
-struct spread spread_of(const struct sample *sample, enum iolat_op op, const struct hist *time)
+void spread_add_op(struct spread *sum, const struct op_stats *stats, const struct hist *time)
 {
-	const struct op_stats *stats = &sample->op[op];
-	struct spread spread = { .slot = {
-					 [SLOT_NS] = (double)time->sum_ns,
-					 [SLOT_BYTES] = (double)stats->bytes,
-					 [SLOT_LIMITED_NS] = (double)stats->waits.limited_ns,
-					 [SLOT_WORST_NS] =
-						 (double)op_max_ns(stats, time - stats->time),
-				 } };
-
-	for (size_t i = 0; i < time->nr_buckets; i++)
-		spread_add_slot(&spread, time->buckets[i].index / BUCKETS_PER_BIN,
-				(double)time->buckets[i].count);
-	for (size_t i = 0; i < stats->size.nr_buckets; i++)
-		spread.slot[SLOT_SIZES + stats->size.buckets[i].index] =
-			(double)stats->size.buckets[i].count;
-	return spread;
+	for_each_item(bucket, time->buckets, time->nr_buckets)
+		spread_add_slot(sum, bucket->index / BUCKETS_PER_BIN, (double)bucket->count);
+	for_each_item(bucket, stats->size.buckets, stats->size.nr_buckets)
+		spread_add_slot(sum, SLOT_SIZES + bucket->index, (double)bucket->count);
+	spread_add_slot(sum, SLOT_NS, (double)time->sum_ns);
+	spread_add_slot(sum, SLOT_BYTES, (double)stats->bytes);
+	spread_add_slot(sum, SLOT_LIMITED_NS, (double)stats->waits.limited_ns);
+	spread_add_slot(sum, SLOT_WORST_NS, (double)op_max_ns(stats, time - stats->time));
 }
 
 double spread_quantile(const struct spread *spread, double share)

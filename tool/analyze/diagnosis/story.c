@@ -4,11 +4,14 @@
 #include "diagnosis/blame.h"
 #include "store/db.h"
 
-/* The sentences leave out smaller shares. JSON has them all. */
+/* The sentences leave out smaller shares and further victims. JSON has them all. */
 #define LEAST_SHARE 0.05
+#define MAX_VICTIMS 3
 
 #define BY_DEVICE (BIT(CAUSE_DEVICE) | BIT(CAUSE_MEMBER))
 #define BY_LOAD (BIT(CAUSE_NEIGHBOUR) | BIT(CAUSE_OVERLOAD) | BIT(CAUSE_REBUILD))
+/* A holdup has these sentences in place of those of its cause. */
+#define HOLDUP BIT(NR_CAUSES)
 
 /*
  * The sentences about each cause. Of a row's choices, the first is said whose terms are all known.
@@ -44,7 +47,13 @@ static const struct {
 	    "On {disk}, {workload} {verb} {own:bandwidth}, in {own:rate!}.",
 	    "On {disk}, {workload} raised the load to {rate}, and to {bandwidth}." } },
 	{ BY_LOAD, { "Most of that came from {process}.", "It ran in {home}." } },
-	{ BY_LOAD, { "Its parent was {starter}." } },
+	{ HOLDUP,
+	  { "{workload} {happened}. It read {own:refaults}, of pages that reclaim had taken from it.",
+	    "{mount} {happened}." } },
+	{ HOLDUP,
+	  { "Most of the added dirty pages came from {process} in {writer}.",
+	    "Most of the added dirty pages came from {writer}." } },
+	{ BY_LOAD | HOLDUP, { "Its parent was {starter}." } },
 	{ BIT(CAUSE_HOST), { "The pressure on memory was {memory_pressure}." } },
 	{ BIT(CAUSE_HOST), { "The host swapped {swap}." } },
 	{ BIT(CAUSE_HOST), { "The pressure on the CPUs was {cpu_pressure}." } },
@@ -58,24 +67,33 @@ static const struct {
 struct terms {
 	struct term {
 		const char *key;
-		const char *text; /* NULL in a figure, and in a text that does not apply */
-		struct figure figure;
-	} at[40];
+		enum unit unit; /* 0 for a text */
+		double value;
+		const struct disk *disk;
+		const char *text; /* NULL if it does not apply; for a figure, its subject */
+	} at[48];
 };
 
 struct story {
 	const struct inquiry *inquiry;
 	struct finding *finding;
-	struct share culprit; /* zeroed if there is none */
-	const struct disk *disk; /* at which the time was spent */
+	const struct disk *disk; /* at which the time was spent; for a holdup, any of its host */
 	enum iolat_op op; /* of that disk, at which most of it was */
+	struct terms now, usual;
 };
 
-const char *name_of(struct finding *finding, const char *workload)
+/* What people call a cgroup or another subject. It may be NULL. */
+static const char *name_of(struct finding *finding, const char *workload)
 {
 	if (is_root_cgroup(workload))
 		return "the root cgroup";
 	return workload ? keep(finding, cgroup_short_name(workload)) : NULL;
+}
+
+/* The name of a figure of an op, such as "read.mean". */
+static const char *figure_of(struct finding *finding, enum iolat_op op, const char *figure)
+{
+	return *say(&finding->kept, "%s.%s", op_table[op].name, figure);
 }
 
 static const char *recovered_by(const struct story *story)
@@ -96,11 +114,12 @@ static struct terms terms_in(const struct story *story, enum window window)
 {
 	const struct inquiry *inquiry = story->inquiry;
 	const struct interval *in = &inquiry->in[window];
-	const struct share *culprit = &story->culprit;
+	const struct share *culprit = &story->finding->culprit;
 	const struct disk *disk = story->disk, *job = culprit->job;
 	struct finding *finding = story->finding;
 	const char *subject = culprit->subject;
 	bool is_cgroup = subject && subject == culprit->cgroup;
+	bool lost_cache = culprit->cause == CAUSE_CACHE;
 	const char *cgroup = is_cgroup ? subject : NULL;
 	const struct sample *sample = sample_in(in, disk);
 	struct work all = work_of(in, disk, BLOCK_OPS), data = work_of(in, disk, DATA_OPS);
@@ -115,261 +134,289 @@ static struct terms terms_in(const struct story *story, enum window window)
 	double sync = NAN;
 	const char *action = job ? sync_action(in, job, &sync) : NULL;
 
-#define FIGURE(key, unit, value, ...)                       \
-	{                                                   \
-		key, NULL,                                  \
-		{                                           \
-			NULL, unit, value, NAN, __VA_ARGS__ \
-		}                                           \
-	}
 	return (struct terms){ {
-		{ "disk", disk->label },
-		{ "ops", op_table[story->op].plural },
-		{ "how", mechanism_table[finding->mechanism].words },
-		{ "always", finding->all_along ? "all along" : NULL },
-		{ "parent", peers.parent ? peers.parent->label : NULL },
-		{ "together", subject != disk->label ? subject : NULL },
-		{ "state", sample->state.kind ? state_table[sample->state.kind].words : NULL },
-		{ "recovered", recovered_by(story) },
-		{ "fsync", finding->op == IOLAT_OP_FSYNC ? "fsync" : NULL },
-		{ "job", job ? job->label : NULL },
-		{ "action", action },
-		{ "snapshot", job ? subject : NULL },
-		{ "workload", name_of(finding, subject) ?: "a workload of unknown name" },
-		{ "process", is_cgroup ? culprit->process : NULL },
-		{ "starter", culprit->parent },
-		{ "home", is_cgroup ? NULL : name_of(finding, culprit->cgroup) },
-		{ "verb", read > 9 * written ? "read" :
-			  written > 9 * read ? "wrote" :
-					       "read and wrote" },
-		{ "doubt", finding->doubt },
-		{ "suspect", name_of(finding, finding->suspect) },
-		FIGURE("rate", UNIT_IOPS, ratio(data.count, data.seconds), disk),
-		FIGURE("bandwidth", UNIT_BYTES_PER_S, ratio(data.bytes, data.seconds), disk),
-		FIGURE("op.mean", UNIT_NS, time_in(inquiry, window, disk, story->op, STAT_MEAN),
-		       disk),
-		FIGURE("op.disk", UNIT_NS, ratio(op.service_ns, issued), disk),
-		FIGURE("peers_mean", UNIT_NS, peers.nr_peers ? (double)peers.peers_ns : NAN, disk),
-		FIGURE("stopped", UNIT_NS, sample->state.ns >= HANG_NS ? sample->state.ns : NAN,
-		       disk),
-		FIGURE("longest_wait", UNIT_NS, longest_ns(inquiry, disk, BLOCK_OPS), disk),
-		FIGURE("errors", UNIT_COUNT, all.errors, disk),
-		FIGURE("limited_mean", UNIT_NS, ratio(all.limited_ns, all.count), disk),
-		FIGURE("sync", UNIT_SHARE, sync, job),
-		FIGURE("discard.rate", UNIT_IOPS, ratio(trims.count, trims.seconds), disk),
-		FIGURE("discard.mean", UNIT_NS,
-		       ratio(trims.felt_ns,
-			     trims.count * (finding->mechanism == MECHANISM_DISCARD)),
-		       disk),
-		FIGURE("own:rate", UNIT_IOPS, cgroup_rate(in, disk, cgroup, WHO_IO_COUNTS), disk,
-		       cgroup),
-		FIGURE("own:bandwidth", UNIT_BYTES_PER_S,
-		       window != DURING || read + written ? read + written : NAN, disk, cgroup),
-		FIGURE("own:limited_per_s", UNIT_NS,
-		       all.limited_ns ? cgroup_rate(in, disk, cgroup, BIT(WHO_LIMITED_NS)) : NAN,
-		       disk, cgroup),
-		FIGURE("own:admit_per_s", UNIT_NS, cgroup_rate(in, disk, cgroup, BIT(WHO_ADMIT_NS)),
-		       disk, cgroup),
-		FIGURE("memory_pressure", UNIT_SHARE,
-		       if_risen(host_rate(in, disk, MEMORY_SERIES), window)),
-		FIGURE("swap", UNIT_BYTES_PER_S, if_risen(swap_rate(in, disk), window)),
-		FIGURE("cpu_pressure", UNIT_SHARE,
-		       if_risen(host_rate(in, disk, CPU_SERIES), window)),
-		FIGURE("cpu_stolen", UNIT_SHARE, if_risen(stolen_share(in, disk), window)),
+		{ "disk", .text = disk->label },
+		{ "ops", .text = op_table[story->op].plural },
+		{ "how", .text = mechanism_table[culprit->mechanism].words },
+		{ "always", .text = finding->all_along ? "all along" : NULL },
+		{ "parent", .text = peers.parent ? peers.parent->label : NULL },
+		{ "together", .text = subject != disk->label ? subject : NULL },
+		{ "state",
+		  .text = sample->state.kind ? state_table[sample->state.kind].words : NULL },
+		{ "recovered", .text = recovered_by(story) },
+		{ "fsync", .text = finding->op == IOLAT_OP_FSYNC ? "fsync" : NULL },
+		{ "job", .text = job ? job->label : NULL },
+		{ "action", .text = action },
+		{ "snapshot", .text = job ? subject : NULL },
+		{ "workload", .text = name_of(finding, subject) ?: "a workload of unknown name" },
+		{ "process", .text = is_cgroup ? culprit->process : NULL },
+		{ "starter", .text = culprit->parent },
+		{ "home", .text = is_cgroup ? NULL : name_of(finding, culprit->cgroup) },
+		{ "verb", .text = read > 9 * written ? "read" :
+				  written > 9 * read ? "wrote" :
+						       "read and wrote" },
+		{ "doubt", .text = finding->doubt },
+		{ "suspect", .text = name_of(finding, finding->suspect) },
+		{ "mount", .text = finding->mount ?: "A filesystem" },
+		{ "happened", .text = wait_rules[inquiry->episode->wait].sentence },
+		{ "writer",
+		  .text = culprit->cgroup && !lost_cache ? name_of(finding, subject) : NULL },
+		{ "own:refaults", UNIT_BYTES_PER_S,
+		  lost_cache ? refault_rate(inquiry, window, cgroup) : NAN, NULL, cgroup },
+		{ "rate", UNIT_IOPS, data.iops, disk },
+		{ "bandwidth", UNIT_BYTES_PER_S, data.bandwidth, disk },
+		{ "op.mean", UNIT_NS, time_in(inquiry, window, disk, story->op, STAT_MEAN), disk },
+		{ "op.disk", UNIT_NS, ratio(op.service_ns, issued), disk },
+		{ "peers_mean", UNIT_NS, peers.nr_peers ? (double)peers.peers_ns : NAN, disk },
+		{ "stopped", UNIT_NS, sample->state.ns >= HANG_NS ? sample->state.ns : NAN, disk },
+		{ "longest_wait", UNIT_NS, longest_ns(inquiry, disk, BLOCK_OPS), disk },
+		{ "errors", UNIT_COUNT, all.errors, disk },
+		{ "limited_mean", UNIT_NS, ratio(all.limited_ns, all.count), disk },
+		{ "sync", UNIT_SHARE, sync, job },
+		{ "discard.rate", UNIT_IOPS, trims.iops, disk },
+		{ "discard.mean", UNIT_NS,
+		  ratio(trims.felt_ns, trims.count * (culprit->mechanism == MECHANISM_DISCARD)),
+		  disk },
+		{ "own:rate", UNIT_IOPS, cgroup_rate(in, disk, cgroup, WHO_IO_COUNTS), disk,
+		  cgroup },
+		{ "own:bandwidth", UNIT_BYTES_PER_S,
+		  window != DURING || read + written ? read + written : NAN, disk, cgroup },
+		{ "own:limited_per_s", UNIT_NS,
+		  all.limited_ns ? cgroup_rate(in, disk, cgroup, BIT(WHO_LIMITED_NS)) : NAN, disk,
+		  cgroup },
+		{ "own:admit_per_s", UNIT_NS, cgroup_rate(in, disk, cgroup, BIT(WHO_ADMIT_NS)),
+		  disk, cgroup },
+		{ "memory_pressure", UNIT_SHARE,
+		  if_risen(host_rate(in, disk, MEMORY_SERIES), window) },
+		{ "swap", UNIT_BYTES_PER_S, if_risen(swap_rate(in, disk), window) },
+		{ "cpu_pressure", UNIT_SHARE, if_risen(host_rate(in, disk, CPU_SERIES), window) },
+		{ "cpu_stolen", UNIT_SHARE, if_risen(stolen_share(in, disk), window) },
 	} };
 }
 
-/* Fill in a sentence, or with no @text only see whether all its terms are known. */
-static bool expand(const struct story *story, const struct terms *in, const char *form, char **text)
+/* Add a sentence to @text. If one of its terms is unknown, it adds nothing and returns false. */
+static bool fill_in(const struct story *story, const char *form, char **text)
 {
-	for (const char *key; (key = strchr(form, '{')); form = strchr(key, '}') + 1) {
-		__autofree char *name = NULL;
-		size_t length = strcspn(++key, "!}"), i = 0;
-		struct term term;
+	struct finding *finding = story->finding;
+	size_t nr_cited = finding->nr_evidence;
+	__autofree char *filled = xstrdup("");
 
-		while (strncmp(in->at[i].key, key, length) || in->at[i].key[length])
-			i++;
-		term = in[DURING].at[i];
-		if (!term.text && !(term.figure.unit && isfinite(term.figure.value)))
+	for (const char *key; (key = strchr(form, '{')); form = strchr(key, '}') + 1) {
+		const struct term *term = story->now.at, *usual = story->usual.at;
+		size_t length = strcspn(++key, "!}");
+		const char *name;
+
+		for (; strncmp(term->key, key, length) || term->key[length]; term++)
+			usual++;
+		if (term->unit ? !isfinite(term->value) : !term->text) {
+			finding->nr_evidence = nr_cited;
 			return false;
-		if (!text)
-			continue;
+		}
 		name = starts_with(key, "op.") ?
-			       xformat("%s%s", op_table[story->op].name, term.key + 2) :
-			       xstrdup(term.key + (term.figure.subject ? 4 : 0));
-		term.figure.name = name;
-		if (key[length] != '!')
-			term.figure.baseline = in[BASELINE].at[i].figure.value;
-		text_append(text, "%.*s%s", (int)(key - form - 1), form,
-			    term.text ?: cite(story->finding, term.figure));
+			       figure_of(finding, story->op, term->key + strlen("op.")) :
+			       term->key + (starts_with(key, "own:") ? strlen("own:") : 0);
+		text_append(&filled, "%.*s%s", (int)(key - form - 1), form,
+			    !term->unit ? term->text :
+					  CITE(finding, name, term->unit, term->value,
+					       key[length] == '!' ? NAN : usual->value, term->disk,
+					       term->text));
 	}
-	if (text)
-		text_append(text, "%s", form);
+	text_append(text, " %s%s", filled, form);
 	return true;
 }
 
-static void tell_cause(const struct story *story, const struct terms *in)
+static void tell_cause(const struct story *story)
 {
-	enum cause cause = story->finding->cause;
-	__autofree char *text = xformat("Cause: %s.", cause_table[cause].words);
+	enum cause cause = story->finding->culprit.cause;
+	unsigned int kind = story->inquiry->episode->symptom == SYMPTOM_BLOCKED ? HOLDUP :
+										  BIT(cause);
+	char **text = say(&story->finding->details, "Cause: %s.", cause_table[cause].words);
 
-	for (size_t row = 0; row < ARRAY_SIZE(sentences); row++) {
-		for (size_t i = 0;
-		     sentences[row].causes & BIT(cause) && i < ARRAY_SIZE(sentences->choices);
-		     i++) {
-			const char *form = sentences[row].choices[i];
-
-			if (form && expand(story, in, form, NULL)) {
-				text_append(&text, " ");
-				expand(story, in, form, &text);
+	for_each_item(row, sentences, ARRAY_SIZE(sentences))
+		for_each_item(form, row->choices, ARRAY_SIZE(row->choices))
+			if (!(row->causes & kind) || !*form || fill_in(story, *form, text))
 				break;
-			}
-		}
-	}
-	say(&story->finding->details, "%s", text);
-}
-
-char *shares_in_words(struct finding *finding)
-{
-	char *text = NULL;
-
-	for (size_t i = 0;
-	     i < finding->nr_shares && (!i || finding->shares[i].share >= LEAST_SHARE); i++) {
-		const struct share *share = &finding->shares[i];
-
-		text_append(&text, "%s %s %s", i ? "," : "Added time:",
-			    format_percent(llround(100 * share->share)).text,
-			    part_name(share->part));
-		if (share->subject && i && !strcmp(share->subject, share[-1].subject ?: ""))
-			text_append(&text, " (the same)");
-		else if (share->subject)
-			text_append(&text, " (%s)", name_of(finding, share->subject));
-	}
-	text_append(&text, ".");
-	return text;
 }
 
 /* The shares, and the times at the layer where the delay arose. */
-static void tell_shares(const struct story *story, const struct terms *in)
+static void tell_shares(const struct story *story)
 {
-	const char *layer = "On {disk}, {ops} took {op.mean}. The device itself took {op.disk}.";
 	struct finding *finding = story->finding;
-	__autofree char *text = shares_in_words(finding);
+	enum cause cause = finding->culprit.cause;
+	char **text = say(&finding->details, "Added time:");
 
-	if (finding->cause != CAUSE_OUTAGE && finding->cause != CAUSE_LIMIT &&
-	    expand(story, in, layer, NULL)) {
-		text_append(&text, " ");
-		expand(story, in, layer, &text);
+	for_each_item(share, finding->shares, finding->nr_shares) {
+		bool first = share == finding->shares;
+
+		if (!first && share->share < LEAST_SHARE)
+			break;
+		text_append(text, "%s %s %s", first ? "" : ",",
+			    format_percent(llround(100 * share->share)).text,
+			    part_name(share->part));
+		if (share->subject && !first && are_same(share->subject, share[-1].subject))
+			text_append(text, " (the same)");
+		else if (share->subject)
+			text_append(text, " (%s)", name_of(finding, share->subject));
 	}
-	say(&finding->details, "%s", text);
+	text_append(text, ".");
+	if (story->inquiry->felt && cause != CAUSE_OUTAGE && cause != CAUSE_LIMIT)
+		fill_in(story, "On {disk}, {ops} took {op.mean}. The device itself took {op.disk}.",
+			text);
 }
 
 /* "reads took 13.0ms, up from 1.40ms", or the like for the victim's figure. */
 static void append_time(char **text, struct finding *finding, const struct victim *victim)
 {
-	__autofree char *name = xformat("%s.%s", op_table[victim->op].name, victim->figure);
 	bool longest = !strcmp(victim->figure, "max");
 
 	text_append(text, "%s%s %s %s", strcmp(victim->figure, "p99") ? "" : "the slowest 1% of ",
 		    op_table[victim->op].plural, longest ? "took up to" : "took",
-		    cite(finding,
-			 (struct figure){ name, UNIT_NS, victim->ns,
-					  longest ? NAN : victim->baseline_ns, victim->disk,
-					  victim->own ? victim->workload : NULL }));
+		    CITE(finding, figure_of(finding, victim->op, victim->figure), UNIT_NS,
+			 victim->ns, longest ? NAN : victim->baseline_ns, victim->disk,
+			 victim->own ? victim->workload : NULL));
 	if (longest && !isnan(victim->baseline_ns))
 		text_append(text, ", where the usual mean is %s",
 			    format_span(integer_of(victim->baseline_ns)).text);
 }
 
-static void tell_victims(struct finding *finding)
+/* "postgres in db.service was blocked for 930ms in each second, up from 12ms". */
+static void append_blocked(char **text, struct finding *finding, const struct victim *victim)
 {
-	__autofree char *text = NULL;
+	const struct blocked_time *time = &victim->blocked;
+	const char *process = keep(finding, process_title(time->comm, time->role));
 
-	for (size_t i = 0; i < finding->nr_victims && i < MAX_VICTIMS; i++) {
-		const struct victim *victim = &finding->victims[i];
-
-		if (!victim->workload || !strcmp(victim->figure, "blocked"))
-			continue;
-		text_append(&text, "%s%s (on %s, %s", text ? "; " : "",
-			    name_of(finding, victim->workload), victim->disk->label,
-			    victim->own ? "its " : "");
-		append_time(&text, finding, victim);
-		text_append(&text, ")");
-	}
-	if (text && finding->nr_victims > MAX_VICTIMS)
-		text_append(&text, "; and %zu more", finding->nr_victims - MAX_VICTIMS);
-	if (text)
-		say(&finding->details, "Hurt: %s.", text);
+	text_append(text, "%s", process);
+	if (victim->workload && !is_root_cgroup(victim->workload))
+		text_append(text, " in %s", name_of(finding, victim->workload));
+	text_append(text, " was blocked for %s",
+		    CITE(finding, "blocked_per_s", UNIT_NS_PER_S, time->ns, time->baseline_ns, NULL,
+			 victim->workload ?: process));
 }
 
-static void tell_summary(struct finding *finding, const struct inquiry *inquiry)
+static void tell_victims(struct finding *finding)
 {
+	char **text = NULL;
+
+	for_each_item(victim, finding->victims, MIN(finding->nr_victims, MAX_VICTIMS)) {
+		if (!victim->workload || !strcmp(victim->figure, "blocked"))
+			continue;
+		if (text)
+			text_append(text, "; ");
+		text = text ?: say(&finding->details, "Hurt: ");
+		text_append(text, "%s (on %s, %s", name_of(finding, victim->workload),
+			    victim->disk->label, victim->own ? "its " : "");
+		append_time(text, finding, victim);
+		text_append(text, ")");
+	}
+	if (text && finding->nr_victims > MAX_VICTIMS)
+		text_append(text, "; and %zu more", finding->nr_victims - MAX_VICTIMS);
+	if (text)
+		text_append(text, ".");
+}
+
+/* Say for how long the victims were blocked, and on which files they and the culprit waited. */
+static void tell_blocked(struct finding *finding)
+{
+	size_t told = 0;
+
+	for_each_item(victim, finding->victims, finding->nr_victims) {
+		const struct blocked_time *time = &victim->blocked;
+		char **text;
+
+		if (!time->samples || told++ >= MAX_VICTIMS)
+			continue;
+		text = say(&finding->details,
+			   "%s: ", strcmp(victim->figure, "blocked") ? "Blocked" : "Hurt");
+		append_blocked(text, finding, victim);
+		text_append(text, ", by %s samples. It waited most %s%s%s.",
+			    format_integer(integer_of(time->samples)).text,
+			    wait_table[time->wait].words, time->file ? ", on " : "",
+			    time->file ?: "");
+	}
+	if (told > MAX_VICTIMS && !strcmp(finding->victims->figure, "blocked"))
+		say(&finding->details, "%zu more workloads were hurt.", told - MAX_VICTIMS);
+	if (finding->culprit_file && finding->culprit.subject && !finding->notice &&
+	    finding->culprit.cause != CAUSE_OVERLOAD)
+		say(&finding->details, "%s itself waited most on %s.",
+		    name_of(finding, finding->culprit.subject), finding->culprit_file);
+}
+
+/* What an episode of the block layer did to the disk at which it was felt. */
+static void append_effect(char **text, const struct inquiry *inquiry)
+{
+	struct finding *finding = inquiry->finding;
 	const struct disk *disk = finding->disk;
 	struct work work = work_in(inquiry, DURING, disk, ALL_OPS);
 	struct victim time = time_of(inquiry, inquiry->felt);
-	__autofree char *name = xformat("%s.p99", op_table[time.op].name);
-	struct figure p99 = { name, UNIT_NS,
+	struct figure p99 = { figure_of(finding, time.op, "p99"), UNIT_NS,
 			      time_in(inquiry, DURING, disk, time.op, STAT_PERCENTILE),
 			      time_in(inquiry, BASELINE, disk, time.op, STAT_PERCENTILE), disk };
-	struct figure longest = { "longest", UNIT_NS, longest_ns(inquiry, disk, BIT(time.op)), NAN,
-				  disk };
-	char *text = place_in_words(finding, NULL);
+	double slowest_ns = longest_ns(inquiry, disk, BIT(time.op));
 
-	text_append(&text, ": ");
 	if (inquiry->episode->symptom == SYMPTOM_FAILED) {
-		text_append(&text, "%s of its I/Os failed",
-			    cite(finding,
-				 (struct figure){ "failed", UNIT_COUNT, work.errors, NAN, disk }));
+		text_append(text, "%s of its I/Os failed",
+			    CITE(finding, "failed", UNIT_COUNT, work.errors, NAN, disk));
 	} else if (!strcmp(time.figure, "max") && time.ns > work.worst_ns) {
-		text_append(&text, "I/O was stuck for at least %s",
-			    cite(finding,
-				 (struct figure){ "oldest", UNIT_NS, time.ns, NAN, disk }));
+		text_append(text, "I/O was stuck for at least %s",
+			    CITE(finding, "oldest", UNIT_NS, time.ns, NAN, disk));
 	} else if (!work.count) {
-		text_append(&text, "the device was not running");
+		text_append(text, "the device was not running");
 	} else {
-		append_time(&text, finding, &time);
+		append_time(text, finding, &time);
 		if (!strcmp(time.figure, "mean") && !isnan(p99.value))
-			text_append(&text, " (p99 %s)", cite(finding, p99));
+			text_append(text, " (p99 %s)", cite(finding, p99));
 	}
-	if (strcmp(time.figure, "max") && longest.value >= fmax(HANG_NS, 2 * p99.value))
-		text_append(&text, ". The slowest took %s", cite(finding, longest));
+	if (strcmp(time.figure, "max") && slowest_ns >= fmax(HANG_NS, 2 * p99.value))
+		text_append(text, ". The slowest took %s",
+			    CITE(finding, "longest", UNIT_NS, slowest_ns, NAN, disk));
+}
+
+/* It begins with a place such as "/var/lib/postgresql (vg0-data)". A holdup has only its own mount. */
+static void tell_summary(const struct inquiry *inquiry)
+{
+	struct finding *finding = inquiry->finding;
+	const char *mount = finding->mount, *host = host_prefix(finding->host);
+	__autofree char *volume = mount ? volume_at(mount) : NULL;
+	char *text = NULL;
+
+	if (finding->disk) {
+		text = mount ? xformat("%s%s", volume ? "volume " : "", volume ?: mount) :
+			       mounts_in_words(finding->disk, finding->start_ns, finding->end_ns);
+		text_append(&text, text ? " (%s): " : "%s: ", finding->disk->label);
+	} else if (mount || host) {
+		text = xformat("%s: ", mount ? finding->culprit.subject : host);
+	}
+	if (inquiry->felt)
+		append_effect(&text, inquiry);
+	else
+		append_blocked(&text, finding, &finding->felt);
 	text_append(&text, ".");
 	finding->summary = keep(finding, text);
 }
 
-void append_source(char **command, const struct inquiry *inquiry)
+static char *command_of(const struct inquiry *inquiry, const struct disk *layer)
 {
 	const struct query *query = &inquiry->timeline->source->query;
-
-	for (size_t i = 0; i < query->nr_files; i++) {
-		if (!strcmp(query->files[i], DEFAULT_RECORDING) && query->nr_files == 1)
-			break;
-		command_append(command, "-f");
-		command_append(command, query->files[i]);
-	}
-	if (query->nr_files)
-		text_append(command, " --from %s --to %s", format_argument(inquiry->from_ns).text,
-			    format_argument(inquiry->to_ns).text);
-}
-
-void tell_advice(struct finding *finding)
-{
-	if (!finding->notice)
-		finding->advice = mechanism_table[finding->mechanism].advice ?:
-					  cause_table[finding->cause].advice;
-}
-
-static void tell_command(struct finding *finding, const struct inquiry *inquiry,
-			 const struct disk *layer)
-{
-	const struct query *query = &inquiry->timeline->source->query;
-	char *text = xstrdup(cause_table[finding->cause].command);
+	const struct finding *finding = inquiry->finding;
+	char *text = xstrdup(inquiry->felt ? cause_table[finding->culprit.cause].command :
+					     "iolat top --by wait -v");
 	bool of_workloads = strstr(text, "top");
-	struct work work = work_in(inquiry, DURING, finding->disk, BIT(finding->op));
+	struct work work = work_in(inquiry, DURING, finding->disk ?: layer, BIT(finding->op));
 
 	if (!of_workloads && work.felt_ns > 1.001 * work.total_ns && !work.limited_ns)
 		text_append(&text, " --phase full");
-	append_source(&text, inquiry);
+	for (size_t i = 0; i < query->nr_files; i++) {
+		if (!strcmp(query->files[i], DEFAULT_RECORDING) && query->nr_files == 1)
+			break;
+		command_append(&text, "-f");
+		command_append(&text, query->files[i]);
+	}
+	if (query->nr_files)
+		text_append(&text, " --from %s --to %s",
+			    format_argument(finding->figures_start_ns).text,
+			    format_argument(finding->figures_end_ns).text);
+	if (!inquiry->felt)
+		return text;
 	if (finding->disk->label[0] == '-' || layer->label[0] == '-')
 		command_append(&text, "--");
 	command_append(&text, finding->disk->label);
@@ -378,16 +425,17 @@ static void tell_command(struct finding *finding, const struct inquiry *inquiry,
 		command_append(&text, layer->label);
 	if (!query->nr_files)
 		command_append(&text, "1");
-	finding->command = keep(finding, text);
+	return text;
 }
 
 /* The op that was slow at a layer. A layer need not pass an op down as it is. */
 static enum iolat_op op_at(const struct inquiry *inquiry, const struct disk *disk)
 {
-	enum iolat_op op = inquiry->felt->op == IOLAT_OP_FSYNC ? IOLAT_OP_WRITE : inquiry->felt->op;
+	const struct finding *finding = inquiry->finding;
+	enum iolat_op op = finding->op == IOLAT_OP_FSYNC ? IOLAT_OP_WRITE : finding->op;
 	const struct effect *best = NULL;
 
-	if (inquiry->finding->mechanism == MECHANISM_FLUSH)
+	if (finding->culprit.mechanism == MECHANISM_FLUSH)
 		return IOLAT_OP_FLUSH;
 	for_each_effect(effect, inquiry->episode)
 		if (effect->disk == disk && effect->op != IOLAT_OP_FSYNC &&
@@ -396,21 +444,26 @@ static enum iolat_op op_at(const struct inquiry *inquiry, const struct disk *dis
 	return best ? best->op : op;
 }
 
-void tell_story(const struct inquiry *inquiry, const struct share *culprit)
+void tell_story(const struct inquiry *inquiry)
 {
 	struct finding *finding = inquiry->finding;
-	const struct disk *disk = (culprit ?: finding->shares)->disk ?: finding->disk;
-	struct story story = { inquiry, finding, culprit ? *culprit : (struct share){}, disk,
-			       op_at(inquiry, disk) };
-	struct terms in[] = { terms_in(&story, DURING), terms_in(&story, BASELINE) };
+	const struct share *culprit = &finding->culprit;
+	const struct disk *disk = (culprit->cause ? culprit : finding->shares)->disk ?:
+										       finding->disk;
+	struct story story = { inquiry, finding, disk ?: finding->host, op_at(inquiry, disk) };
 
-	tell_summary(finding, inquiry);
-	tell_cause(&story, in);
-	if (inquiry->episode->symptom == SYMPTOM_SLOW)
-		tell_shares(&story, in);
+	story.now = terms_in(&story, DURING);
+	story.usual = terms_in(&story, BASELINE);
+	tell_summary(inquiry);
+	tell_cause(&story);
+	if (BIT(inquiry->episode->symptom) & (BIT(SYMPTOM_SLOW) | BIT(SYMPTOM_BLOCKED)))
+		tell_shares(&story);
 	tell_victims(finding);
-	tell_advice(finding);
-	tell_command(finding, inquiry, disk);
+	tell_blocked(finding);
+	if (!finding->notice)
+		finding->advice = mechanism_table[culprit->mechanism].advice ?:
+					  cause_table[culprit->cause].advice;
+	finding->command = keep(finding, command_of(inquiry, story.disk));
 }
 
 void tell_extent(struct finding *finding)
@@ -424,6 +477,5 @@ void tell_extent(struct finding *finding)
 	if (finding->times > 1)
 		say(&finding->details,
 		    "It came in %s parts. These figures and the command are of the worst.",
-		    cite(finding, (struct figure){ "times", UNIT_COUNT, (double)finding->times, NAN,
-						   finding->disk }));
+		    CITE(finding, "times", UNIT_COUNT, (double)finding->times, NAN, finding->disk));
 }

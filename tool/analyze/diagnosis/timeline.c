@@ -31,8 +31,9 @@ static void pack(struct point *point, const struct sample *sample)
 	struct cell cells[IOLAT_NR_ALL_OPS * NR_SLOTS];
 
 	for_each_op(op, point->ops) {
-		struct spread spread = spread_of(sample, op, unlimited_hist(sample, op));
+		struct spread spread = {};
 
+		spread_add_op(&spread, &sample->op[op], unlimited_hist(sample, op));
 		for (unsigned int slot = 0; slot < NR_SLOTS; slot++) {
 			union float_bits number = { (float)spread.slot[slot] };
 
@@ -142,13 +143,8 @@ static void add_column(const struct interval *interval, void *data)
 static void add_columns(struct timeline *timeline, uint64_t from_ns, uint64_t to_ns,
 			uint64_t step_ns)
 {
-	struct visit visit = { from_ns,
-			       to_ns,
-			       step_ns,
-			       .who = true,
-			       .host = timeline->host,
-			       .on_interval = add_column,
-			       .data = timeline };
+	struct visit visit = { from_ns,	       to_ns,	   step_ns,	    true,
+			       timeline->host, add_column, .data = timeline };
 
 	timeline->source->ops->revisit(timeline->source, &visit);
 }
@@ -173,10 +169,7 @@ const struct point *point_at(const struct timeline *timeline, size_t column,
 	static const struct point idle;
 	const struct column *all = &timeline->columns[column];
 
-	if (!all->nr_points)
-		return &idle;
-	return bsearch(disk, all->points, all->nr_points, sizeof(idle), compare_with_point) ?:
-											      &idle;
+	return SEARCH(disk, all->points, all->nr_points, compare_with_point) ?: &idle;
 }
 
 struct spread timeline_sum(const struct timeline *timeline, struct stretch stretch,

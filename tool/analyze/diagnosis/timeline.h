@@ -41,7 +41,8 @@ struct excess {
 	bool stalled; /* the slowest I/O stands out by itself */
 };
 
-struct spread spread_of(const struct sample *sample, enum iolat_op op, const struct hist *time);
+/* Add the I/O of an op, with @time as its times. */
+void spread_add_op(struct spread *sum, const struct op_stats *stats, const struct hist *time);
 void spread_add_slot(struct spread *spread, unsigned int slot, double value);
 void spread_add(struct spread *sum, const struct spread *other);
 double spread_quantile(const struct spread *spread, double share);
@@ -63,6 +64,7 @@ enum symptom {
 	SYMPTOM_SLOW,
 	SYMPTOM_PAGING, /* tasks wait for memory, and this is the disk that is read most */
 	SYMPTOM_UNLIKE, /* the disk is slower than its peers */
+	SYMPTOM_BLOCKED, /* a workload waited for something above the block layer */
 	NR_SYMPTOMS
 };
 

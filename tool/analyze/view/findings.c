@@ -120,14 +120,9 @@ void json_add_message(json_object *list, const struct fact *message)
 
 static void add_context(json_object *object, const struct finding *finding)
 {
-	const char *cgroup = NULL;
 	json_object *list;
 
-	for_each_item(share, finding->shares, finding->culprit ? finding->nr_shares : 0)
-		cgroup = cgroup						    ?:
-				 are_same(share->subject, finding->culprit) ? share->cgroup :
-									      NULL;
-	json_add_container(object, cgroup);
+	json_add_container(object, finding->culprit.subject ? finding->culprit.cgroup : NULL);
 	json_add_mounts(object, finding->disk, finding->start_ns, finding->end_ns);
 	json_add_text(object, "kernel_messages", NULL);
 	if (!finding->log_was_read)
@@ -141,7 +136,7 @@ static void add_finding(json_object *list, const struct finding *finding)
 {
 	json_object *object = json_add(list, NULL, json_object_new_object()), *devices;
 
-	json_add_text(object, "cause", cause_table[finding->cause].name);
+	json_add_text(object, "cause", cause_table[finding->culprit.cause].name);
 	json_add_text(object, "device", finding->disk ? finding->disk->label : NULL);
 	devices = json_add(object, "devices", json_object_new_array());
 	for_each_disk(disk, &finding->touched)
@@ -153,13 +148,13 @@ static void add_finding(json_object *list, const struct finding *finding)
 			  finding->baseline_start_ns, finding->baseline_end_ns);
 	else
 		json_add_text(object, "baseline", NULL);
-	json_add_text(object, "culprit", finding->culprit);
+	json_add_text(object, "culprit", finding->culprit.subject);
 	add_sentence(object, "summary", finding->summary);
 	add_sentences(object, "details", &finding->details);
 	add_sentence(object, "command", finding->command);
 	add_evidence(object, finding);
 	json_add_text(object, "severity", finding->notice ? "notice" : "incident");
-	json_add_text(object, "mechanism", mechanism_table[finding->mechanism].name);
+	json_add_text(object, "mechanism", mechanism_table[finding->culprit.mechanism].name);
 	add_shares(object, finding);
 	add_victims(object, finding);
 	json_add_text(object, "advice", finding->advice);

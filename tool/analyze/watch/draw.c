@@ -42,11 +42,11 @@ static void draw_finding(const struct watch *watch)
 		screen_line(1, LOOK_ALARM, "Nothing is being counted: the module is %s.",
 			    watch->source->module_version ? "switched off" : "not loaded");
 	} else if (finding) {
-		__autofree char *culprit = cgroup_short_name(finding->culprit ?: "");
+		__autofree char *culprit = cgroup_short_name(finding->culprit.subject ?: "");
 		struct number place = format_number(", 1 of %zu", findings->nr_incidents);
 
 		screen_line(1, LOOK_ALARM, "Why (%s%s%s, %s%s): %s",
-			    cause_table[finding->cause].name, *culprit ? " " : "", culprit,
+			    cause_table[finding->culprit.cause].name, *culprit ? " " : "", culprit,
 			    format_clock("%T", finding->start_ns).text,
 			    findings->nr_incidents > 1 ? place.text : "", finding->summary);
 	} else if (findings->end_ns) {
