@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/heat.h"
+#include "analysis/statistic.h"
 #include "analysis/waits.h"
+#include "base/extras.h"
 
 #define SECTOR_SIZE 512
 #define OTHERS (MAX_HUES - 1)
@@ -51,43 +53,20 @@ static size_t hue_of(struct heat *heat, const struct disk *disk, enum iolat_op o
 	return hue_named(heat, heat->plan.by == HUE_HOST ? disk->host : disk->label);
 }
 
-static double mean_ns(const struct sample *sample)
-{
-	double sum = 0, count = 0;
-
-	for_each_op(op, BLOCK_OPS) {
-		sum += (double)sample->op[op].time[IOLAT_PHASE_TOTAL].sum_ns;
-		count += (double)sample->op[op].time[IOLAT_PHASE_TOTAL].count;
-	}
-	return sum / MAX(count, 1);
-}
-
-static int compare_means(const void *left, const void *right)
-{
-	const struct sample *const *a = left, *const *b = right;
-
-	return COMPARE(mean_ns(*b), mean_ns(*a)) ?: COMPARE(*a, *b);
-}
-
 void heat_rank_hues(struct heat *heat, const struct selection *layer)
 {
-	__autofree const struct sample **samples = NULL;
-	const struct interval *whole = layer->interval;
+	__autofree struct rated {
+		const struct disk *disk;
+		double mean_ns;
+	} *disks = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < whole->nr_samples; i++)
-		if (!whole->samples[i].placeholder && selection_has(layer, whole->samples[i].disk))
-			*APPEND(samples, count) = &whole->samples[i];
-	SORT(samples, count, compare_means);
-	for (size_t i = 0; i < count; i++)
-		hue_of(heat, samples[i]->disk, IOLAT_OP_READ);
-}
-
-static void add_threshold(struct heat *heat, uint64_t threshold_ns)
-{
-	heat->thresholds_differ |= heat->threshold_ns != NO_THRESHOLD &&
-				   heat->threshold_ns != threshold_ns;
-	heat->threshold_ns = MIN(heat->threshold_ns, threshold_ns);
+	for_each_item(sample, layer->interval->samples, layer->interval->nr_samples)
+		if (!sample->placeholder && selection_has(layer, sample->disk))
+			*APPEND(disks, count) = (struct rated){ sample->disk, fmax(statistic_of((struct statistic){ STAT_MEAN, IOLAT_PHASE_TOTAL }, sample, BLOCK_OPS), 0) };
+	SORT_DOWN(disks, count, mean_ns);
+	for_each_item(rated, disks, count)
+		hue_of(heat, rated->disk, IOLAT_OP_READ);
 }
 
 static void add_ops(struct heat *heat, struct heat_column *column, const struct sample *sample)
@@ -102,7 +81,8 @@ static void add_ops(struct heat *heat, struct heat_column *column, const struct 
 		if (!hist->count)
 			continue;
 		hist_add(&column->hues[hue_of(heat, sample->disk, op)], hist);
-		add_threshold(heat, stats->threshold_ns);
+		heat->thresholds_differ |= heat->threshold_ns != NO_THRESHOLD && heat->threshold_ns != stats->threshold_ns;
+		heat->threshold_ns = MIN(heat->threshold_ns, stats->threshold_ns);
 		if (worst_ns > column->worst_ns) {
 			column->worst_ns = worst_ns;
 			column->worst_disk = sample->disk;
@@ -117,12 +97,8 @@ static void double_offset_unit(struct heat *heat)
 	for (size_t i = 0; i < heat->nr_columns * MAX_HUES; i++) {
 		struct hist *hist = &heat->columns[i / MAX_HUES].hues[i % MAX_HUES], folded = {};
 
-		for (size_t n = 0; n < hist->nr_buckets; n++) {
-			unsigned int index = hist->buckets[n].index;
-
-			hist_count(&folded, index < OFFSET_BUCKETS ? index / 2 : index,
-				   hist->buckets[n].count);
-		}
+		for_each_item(bucket, hist->buckets, hist->nr_buckets)
+			hist_count(&folded, bucket->index / (bucket->index < OFFSET_BUCKETS ? 2 : 1), bucket->count);
 		hist_free(hist);
 		*hist = folded;
 	}
@@ -132,8 +108,7 @@ static void add_offsets(struct heat *heat, struct heat_column *column, const str
 {
 	uint64_t completions = 0, placed = 0;
 
-	for (size_t i = 0; i < sample->rows.count; i++) {
-		const struct breakdown_row *row = &sample->rows.rows[i];
+	for_each_item(row, sample->rows.rows, sample->rows.count) {
 		uint64_t count = op_completions(&row->stats), index = OFFSET_BUCKETS;
 
 		if (row->by != IOLAT_BY_OFFSET || row->kind == ROW_NONE)
@@ -156,33 +131,13 @@ static void count_busy(struct hist *hist, double share)
 		   1);
 }
 
-static void add_utilization(struct heat *heat, struct heat_column *column,
-			    const struct interval *interval, const struct selection *layer)
-{
-	size_t idle = 0;
-
-	for_each_entry(entry, layer)
-		idle += entry->selected;
-	for (size_t i = 0; i < interval->nr_samples; i++) {
-		const struct sample *sample = &interval->samples[i];
-		double busy = (double)sample->busy_ns / (double)MAX(sample->watched_ns, 1);
-
-		if (sample->placeholder || !selection_has(layer, sample->disk))
-			continue;
-		idle -= !!idle;
-		count_busy(&column->hues[hue_of(heat, sample->disk, IOLAT_OP_READ)], busy);
-	}
-	hist_count(&column->hues[heat->plan.by == HUE_NONE ? 0 : OTHERS], 0, idle);
-}
-
 /* Stolen time counts as busy, since the CPU had work and no time to spare. */
 static void add_cpus(struct heat *heat, struct heat_column *column, const struct interval *interval)
 {
 	const char *only_host = interval->nr_samples ? interval->samples->disk->host : "";
 
 	column->marks = interval->cpus.count ? 0 : MARK_GAP;
-	for (size_t i = 0; i < interval->cpus.count; i++) {
-		const struct host_cpus *cpus = &interval->cpus.hosts[i];
+	for_each_item(cpus, interval->cpus.hosts, interval->cpus.count) {
 		size_t hue = heat->plan.by ? hue_named(heat, cpus->host ?: only_host) : 0;
 
 		for (size_t n = 0; n < cpus_count(cpus); n++) {
@@ -198,15 +153,16 @@ static void add_cpus(struct heat *heat, struct heat_column *column, const struct
 void heat_add(struct heat *heat, const struct interval *interval, const struct selection *layer)
 {
 	struct heat_column *column = APPEND(heat->columns, heat->nr_columns);
+	size_t idle = 0;
 
 	*column = (struct heat_column){ interval->start_ns, interval->end_ns, interval->span_ns };
 	if (heat->plan.axis == AXIS_CPU) {
 		add_cpus(heat, column, interval);
 		return;
 	}
-	for (size_t i = 0; i < interval->nr_samples; i++) {
-		const struct sample *sample = &interval->samples[i];
-
+	for_each_entry(entry, layer)
+		idle += entry->selected;
+	for_each_item(sample, interval->samples, interval->nr_samples) {
 		if (!selection_has(layer, sample->disk))
 			continue;
 		column->marks |= (sample->inflight.stuck ? MARK_STUCK : 0) |
@@ -214,13 +170,17 @@ void heat_add(struct heat *heat, const struct interval *interval, const struct s
 		if (!(BIT(heat->phase) & WAIT_PHASES) && ops_that_waited(sample, heat->ops))
 			column->marks |= MARK_WAITED;
 		state_keep_worst(&column->state, sample->state);
+		idle -= idle && !sample->placeholder;
 		if (heat->plan.axis == AXIS_OFFSET)
 			add_offsets(heat, column, sample);
 		else if (heat->plan.axis != AXIS_UTILIZATION)
 			add_ops(heat, column, sample);
+		else if (!sample->placeholder)
+			count_busy(&column->hues[hue_of(heat, sample->disk, IOLAT_OP_READ)],
+				   (double)sample->busy_ns / (double)MAX(sample->watched_ns, 1));
 	}
 	if (heat->plan.axis == AXIS_UTILIZATION)
-		add_utilization(heat, column, interval, layer);
+		hist_count(&column->hues[heat->plan.by == HUE_NONE ? 0 : OTHERS], 0, idle);
 }
 
 void heat_join(struct heat *heat, size_t index)

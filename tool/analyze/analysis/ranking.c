@@ -15,7 +15,7 @@ static uint64_t or_zero(uint64_t value)
 	return value == IO_UNKNOWN ? 0 : value;
 }
 
-static struct rank rank_of_row(const struct breakdown_row *row)
+static struct rank rank_of_row(const struct breakdown_row *row, const char *role)
 {
 	bool is_process = row->by == IOLAT_BY_PROCESS && row->kind == ROW_KEYED;
 	bool is_user = row->by == IOLAT_BY_USER && row->kind == ROW_KEYED;
@@ -24,6 +24,7 @@ static struct rank rank_of_row(const struct breakdown_row *row)
 		.row = row,
 		.disk = row->disk,
 		.title = is_user ? NULL : row->title,
+		.role = role,
 		.pid = is_process ? row->pid : IO_UNKNOWN,
 		.ppid = IO_UNKNOWN,
 		.processes = is_process ? 1 : IO_UNKNOWN,
@@ -114,10 +115,9 @@ static void add_known(uint64_t *sum, uint64_t value)
 /* The processes of a user become one rank. */
 static void add_rank(struct ranking *ranking, const struct rank *rank)
 {
-	for (size_t i = 0; ranking->by == IOLAT_BY_USER && i < ranking->count; i++) {
-		struct rank *sum = &ranking->ranks[i];
-
-		if (sum->uid == rank->uid && !strcmp(sum->host ?: "", rank->host ?: "")) {
+	ranking->has_kernel_counts = true;
+	for_each_item(sum, ranking->ranks, ranking->by == IOLAT_BY_USER ? ranking->count : 0) {
+		if (sum->uid == rank->uid && are_same(sum->host, rank->host)) {
 			add_known(&sum->bytes, rank->bytes);
 			add_known(&sum->dirtied, rank->dirtied);
 			add_known(&sum->cancelled, rank->cancelled);
@@ -128,31 +128,36 @@ static void add_rank(struct ranking *ranking, const struct rank *rank)
 	*APPEND(ranking->ranks, ranking->count) = *rank;
 }
 
-/* @timed has a flag for each entry whose rows are used instead, or is NULL. */
+static bool rows_cover(const struct sample *sample, enum iolat_by by)
+{
+	uint64_t in_rows = 0, in_all = 0;
+
+	for_each_item(row, sample->rows.rows, sample->rows.count)
+		in_rows += row->by == by ? op_completions(&row->stats) : 0;
+	for_each_op(op, BLOCK_OPS)
+		in_all += op_completions(&sample->op[op]);
+	return in_rows * 100 >= in_all * COVERING_PERCENT;
+}
+
+/* The counts of a disk stand in for its rows only if those do not cover its I/O. */
 static void add_counts(struct ranking *ranking, const struct selection *selection,
-		       enum who_kind kind, unsigned int ops, const bool *timed)
+		       enum who_kind kind, unsigned int ops)
 {
 	const struct who_set *set = &selection->interval->who;
 
-	for (const struct who *who = set->list; (size_t)(who - set->list) < set->count; who++) {
+	for_each_item(who, set->list, set->count) {
 		const struct entry *entry = who->disk ? selection_find(selection, who->disk->name) :
 							NULL;
 		struct rank rank;
 
-		if (who->kind != kind || (who->disk && !(entry && entry->selected)) ||
-		    (entry && timed && timed[entry - selection->entries]))
+		if (who->kind != kind ||
+		    (who->disk && (!entry || !entry->selected || rows_cover(entry->sample, ranking->by))))
 			continue;
 		rank = rank_of_who(set, who, ranking->by, ops);
 		if (or_zero(rank.cancelled) || or_zero(rank.discarded) || or_zero(rank.count) ||
 		    or_zero(rank.bytes) || or_zero(rank.dirtied) || or_zero(rank.admit_ns))
 			add_rank(ranking, &rank);
 	}
-}
-
-static bool are_namesakes(const struct breakdown_row *a, const struct breakdown_row *b)
-{
-	return a->kind == ROW_KEYED && b->kind == ROW_KEYED && a->disk == b->disk &&
-	       a->uid == b->uid && !strcmp(a->title, b->title);
 }
 
 static bool has_name_of(const struct who *who, const struct breakdown_row *row)
@@ -196,63 +201,59 @@ static void find_parent(struct rank *rank, const struct who_set *set)
 	}
 }
 
-/*
- * The rows of one name follow row @i. Add those of its @role to it, move them ahead of the others,
- * and return how many rows that makes.
- */
-static size_t add_up_namesakes(struct rows *rows, size_t i, const char *role,
-			       const struct who_set *set)
+/* The rank that has a process of the same name and role, or NULL. Rows of one name are adjacent. */
+static struct rank *find_namesake(const struct ranking *ranking, const struct breakdown_row *row,
+				  const char *role)
 {
-	struct breakdown_row *sum = &rows->rows[i];
-	size_t count = 1;
+	for (size_t i = ranking->count; row->kind == ROW_KEYED && i--;) {
+		const struct breakdown_row *other = ranking->ranks[i].row;
 
-	for (size_t n = 1; i + n < rows->count && are_namesakes(sum, &sum[n]); n++) {
-		struct breakdown_row row = sum[n];
-
-		if (!are_same(role_of(&row, set), role))
-			continue;
-		row_add(sum, &row);
-		sum[n] = sum[count];
-		sum[count++] = row;
+		if (other->kind != ROW_KEYED || other->disk != row->disk || other->uid != row->uid ||
+		    strcmp(other->title, row->title))
+			break;
+		if (are_same(ranking->ranks[i].role, role))
+			return &ranking->ranks[i];
 	}
-	return count;
+	return NULL;
 }
 
-static bool rows_cover(const struct sample *sample, enum iolat_by by)
+static void add_row(struct ranking *ranking, struct breakdown_row *row, const struct who_set *set,
+		    bool by_name)
 {
-	uint64_t in_rows = 0, in_all = 0;
+	const char *role = role_of(row, set);
+	struct rank *rank = by_name ? find_namesake(ranking, row, role) : NULL;
+	uint64_t others = rank ? rank->processes : 0;
 
-	for (size_t i = 0; i < sample->rows.count; i++)
-		if (sample->rows.rows[i].by == by)
-			in_rows += rank_of_row(&sample->rows.rows[i]).count;
-	for_each_op(op, BLOCK_OPS)
-		in_all += op_completions(&sample->op[op]);
-	return in_rows * 100 >= in_all * COVERING_PERCENT;
+	if (rank) {
+		row_add((struct breakdown_row *)rank->row, row);
+		*rank = rank_of_row(rank->row, role);
+		rank->pid = IO_UNKNOWN;
+		rank->processes = others + 1;
+		find_parent(rank, set);
+	} else {
+		*APPEND(ranking->ranks, ranking->count) = rank_of_row(row, role);
+	}
 }
 
 /*
- * Returns an allocated flag for each entry: should its rows be shown, and not the kernel's counts?
- * Those of processes are for all disks together, so they stand in for all rows or for none.
+ * The kind of the kernel's counts that can stand in for the rows, or NR_WHO_KINDS. Those of
+ * processes are for all disks together, so they stand in for all rows or for none.
  */
-static bool *choose_timed(const struct selection *selection, enum iolat_by by, enum who_kind kind)
+static enum who_kind stand_in(const struct selection *selection, enum iolat_by by)
 {
 	const struct interval *interval = selection->interval;
-	bool *timed = must(calloc(selection->count + 1, sizeof(bool))), counted = false,
-	     any = false;
+	enum who_kind kind = by == IOLAT_BY_CGROUP ? WHO_CGROUP_DISK : WHO_PROCESS;
 
-	for (size_t i = 0; i < interval->who.count; i++)
-		counted |= interval->who.list[i].kind == kind;
-	for_each_entry(entry, selection) {
-		bool *flag = &timed[entry - selection->entries];
-
-		*flag = !counted || interval->kind != INTERVAL_PAST ||
-			rows_cover(entry->sample, by);
-		any |= *flag && entry->selected && !sample_is_idle(entry->sample, BLOCK_OPS);
-	}
-	if (kind == WHO_PROCESS)
-		memset(timed, any || !counted || interval->kind != INTERVAL_PAST,
-		       selection->count + 1);
-	return timed;
+	if (interval->kind != INTERVAL_PAST || (kind == WHO_PROCESS && !breakdown_table[by].by_submitter))
+		return NR_WHO_KINDS;
+	for_each_entry(entry, selection)
+		if (kind == WHO_PROCESS && entry->selected && rows_cover(entry->sample, by) &&
+		    !sample_is_idle(entry->sample, BLOCK_OPS))
+			return NR_WHO_KINDS;
+	for_each_item(who, interval->who.list, interval->who.count)
+		if (who->kind == kind)
+			return kind;
+	return NR_WHO_KINDS;
 }
 
 static double row_value(const struct breakdown_row *row, const struct sort *sort)
@@ -324,62 +325,27 @@ static bool mixes_ops(const struct selection *selection, enum iolat_by by)
 	return false;
 }
 
-/* The kernel's counts that can stand in for a breakdown, or NR_WHO_KINDS if there are none. */
-static enum who_kind kind_for(enum iolat_by by)
-{
-	if (by == IOLAT_BY_CGROUP)
-		return WHO_CGROUP_DISK;
-	return breakdown_table[by].by_submitter ? WHO_PROCESS : NR_WHO_KINDS;
-}
-
 struct ranking ranking_of(const struct selection *selection, enum iolat_by by, unsigned int ops,
 			  const struct sort *sort, unsigned int flags)
 {
-	__autofree bool *timed = NULL;
-	const struct who_set *set = &selection->interval->who;
+	const struct interval *interval = selection->interval;
 	bool mixed = mixes_ops(selection, by);
-	bool by_name = by == IOLAT_BY_PROCESS && !(flags & RANK_EACH_PID);
 	struct ranking ranking = { by, .rows = selection_rows(selection, by, ops, xstrdup),
 				   .mixes_ops = ops && mixed };
 	enum who_kind kind = flags & RANK_ROWS_FIRST && ranking.rows.count ? NR_WHO_KINDS :
-									     kind_for(by);
-	size_t nr_timed;
+									     stand_in(selection, by);
 
-	timed = choose_timed(selection, by, kind);
-	for (size_t i = 0, count; i < ranking.rows.count; i += count) {
-		const struct breakdown_row *row = &ranking.rows.rows[i];
-		const char *role = role_of(row, set);
-		struct rank *rank;
-
-		count = by_name ? add_up_namesakes(&ranking.rows, i, role, set) : 1;
-		if (!timed[selection_find(selection, row->disk->name) - selection->entries])
-			continue;
-		rank = APPEND(ranking.ranks, ranking.count);
-		*rank = rank_of_row(row);
-		rank->role = role;
-		rank->discarded = mixed ? IO_UNKNOWN : rank->discarded;
-		if (count > 1) {
-			rank->pid = IO_UNKNOWN;
-			rank->processes = count;
-			find_parent(rank, set);
-		}
-	}
-	nr_timed = ranking.count;
-	if (kind != WHO_PROCESS || !*timed)
-		add_counts(&ranking, selection, kind, ops, timed);
+	for_each_item(row, ranking.rows.rows, kind == WHO_PROCESS ? 0 : ranking.rows.count)
+		if (kind == NR_WHO_KINDS || rows_cover(interval_find(interval, row->disk), by))
+			add_row(&ranking, row, &interval->who, by == IOLAT_BY_PROCESS && !(flags & RANK_EACH_PID));
+	for_each_item(rank, ranking.ranks, mixed ? ranking.count : 0)
+		rank->discarded = IO_UNKNOWN;
+	add_counts(&ranking, selection, kind, ops);
 	/* Cgroups that have no io controller are told apart only by what their processes did. */
-	if (by == IOLAT_BY_CGROUP && (!nr_timed || ranking.count > nr_timed))
-		add_counts(&ranking, selection, WHO_CGROUP, ops, NULL);
+	if (by == IOLAT_BY_CGROUP && (!ranking.count || ranking.has_kernel_counts))
+		add_counts(&ranking, selection, WHO_CGROUP, ops);
 	sort_ranks(&ranking, *sort);
 	return ranking;
-}
-
-bool ranking_has_kernel_counts(const struct ranking *ranking)
-{
-	for (size_t i = 0; i < ranking->count; i++)
-		if (!ranking->ranks[i].row)
-			return true;
-	return false;
 }
 
 /* Short processes lose their rows in the module's table, but the kernel's counts have them all. */
@@ -396,13 +362,13 @@ struct ranking ranking_beside(const struct ranking *ranking, const struct select
 			      unsigned int ops)
 {
 	struct ranking beside = { IOLAT_BY_PROCESS };
-	bool timed = !ranking_has_kernel_counts(ranking);
+	bool timed = !ranking->has_kernel_counts;
 
 	if (timed ? has_lost_rows(ranking) : ranking->by == IOLAT_BY_CGROUP)
-		add_counts(&beside, selection, WHO_PROCESS, ops, NULL);
+		add_counts(&beside, selection, WHO_PROCESS, ops);
 	else if (breakdown_table[ranking->by].by_submitter && timed &&
 		 (!ops || ops & BIT(IOLAT_OP_WRITE)))
-		add_counts(&beside, selection, WHO_PROCESS, BIT(IOLAT_OP_WRITE), NULL);
+		add_counts(&beside, selection, WHO_PROCESS, BIT(IOLAT_OP_WRITE));
 	sort_ranks(&beside, (struct sort){ SORT_BANDWIDTH });
 	return beside;
 }

@@ -38,6 +38,7 @@ struct ranking {
 	struct rank *ranks;
 	size_t count;
 	struct rows rows;
+	bool has_kernel_counts; /* some ranks have no row */
 	bool mixes_ops; /* some rows were left out, as they do not tell the chosen ops apart */
 };
 
@@ -55,7 +56,6 @@ struct ranking ranking_of(const struct selection *selection, enum iolat_by by, u
  */
 struct ranking ranking_beside(const struct ranking *ranking, const struct selection *selection,
 			      unsigned int ops);
-bool ranking_has_kernel_counts(const struct ranking *ranking);
 void ranking_free(struct ranking *ranking);
 
 #endif

@@ -12,10 +12,10 @@ struct typed {
 	const char *rest;
 	struct tm tm;
 	uint64_t fraction_ns;
-	bool has_date, has_time, has_zone, has_weekday;
+	bool has_date, has_time, has_zone;
 	bool lacks_year; /* as a date in syslog does */
 	bool ends_day; /* 24:00, which is held as 00:00 */
-	int weekday;
+	int weekday; /* -1 if none was typed */
 	long zone_seconds;
 };
 
@@ -43,28 +43,14 @@ static bool take_format(struct typed *t, const char *format)
 
 static void set_day(struct typed *t, uint64_t ns, int days_later)
 {
-	time_t seconds = (time_t)(ns / NSEC_PER_SEC);
+	time_t seconds = (time_t)(ns / NSEC_PER_SEC) + days_later * 24L * 3600 +
+			 (t->has_zone ? t->zone_seconds : utc_offset(ns));
 	struct tm day;
 
-	if (t->has_zone) {
-		seconds += t->zone_seconds;
-		gmtime_r(&seconds, &day);
-	} else {
-		localtime_r(&seconds, &day);
-	}
-	day.tm_mday += days_later;
-	timegm(&day);
+	gmtime_r(&seconds, &day);
 	t->tm.tm_year = day.tm_year;
 	t->tm.tm_mon = day.tm_mon;
 	t->tm.tm_mday = day.tm_mday;
-}
-
-static void take_weekday(struct typed *t)
-{
-	t->has_weekday = take_format(t, "%a");
-	t->weekday = t->tm.tm_wday;
-	if (t->has_weekday)
-		t->rest += strspn(t->rest, ", ");
 }
 
 /* The year follows the day, or in the output of date(1), the time and the zone. */
@@ -183,20 +169,25 @@ static bool same_reading(const struct tm *a, const struct tm *b)
 /* Even on failure, @ns is set to an approximate time, from which callers choose the day. */
 static const char *resolve(const struct typed *t, uint64_t *ns)
 {
-	struct tm utc = t->tm;
-	time_t seconds = timegm(&utc) - t->zone_seconds;
+	struct tm reading = t->tm;
 	int found = t->has_zone;
+	time_t seconds;
 
-	if (!same_reading(&utc, &t->tm))
+	timegm(&reading);
+	if (!same_reading(&reading, &t->tm))
 		return "there is no such date";
+	if (t->weekday >= 0 && reading.tm_wday != t->weekday)
+		return "that date falls on another day of the week";
+	reading.tm_mday += t->has_date && t->ends_day;
+	seconds = timegm(&reading) - t->zone_seconds;
 	for (int summer = 0; !t->has_zone && summer < 2; summer++) {
-		struct tm local = t->tm;
+		struct tm local = reading;
 		time_t candidate;
 
 		local.tm_isdst = summer;
 		candidate = mktime(&local);
-		if (!found || same_reading(&local, &t->tm)) {
-			found += same_reading(&local, &t->tm) && (!found || candidate != seconds);
+		if (!found || same_reading(&local, &reading)) {
+			found += same_reading(&local, &reading) && (!found || candidate != seconds);
 			seconds = candidate;
 		}
 	}
@@ -253,26 +244,6 @@ static void guess_year(struct typed *t, const struct clock *clock)
 	}
 }
 
-static const char *resolve_date(struct typed *t, const struct clock *clock, uint64_t *ns)
-{
-	struct tm day;
-
-	if (t->lacks_year)
-		guess_year(t, clock);
-	day = t->tm;
-	day.tm_sec = 0;
-	timegm(&day);
-	if (!same_reading(&day, &t->tm))
-		return "there is no such date";
-	if (t->has_weekday && day.tm_wday != t->weekday)
-		return "that date falls on another day of the week";
-	if (t->ends_day) {
-		t->tm.tm_mday++;
-		timegm(&t->tm);
-	}
-	return resolve(t, ns);
-}
-
 static const char *parse_relative(const char *span, bool back, uint64_t from_ns, uint64_t *ns)
 {
 	const char *why = parse_time(span, ns);
@@ -289,15 +260,18 @@ static const char *parse_relative(const char *span, bool back, uint64_t from_ns,
 
 static const char *parse_absolute(const char *text, const struct clock *clock, uint64_t *ns)
 {
-	struct typed t = { .rest = text };
+	struct typed t = { .rest = text, .weekday = -1 };
 	size_t digits = strspn(text, DIGITS);
 
 	if (digits && digits < 3 && strpbrk(text, "/.") == text + digits &&
 	    !isalpha((unsigned char)text[digits + 1]))
 		return "that date is ambiguous; write the year first, as in 2026-12-25";
-	take_weekday(&t);
+	if (take_format(&t, "%a")) {
+		t.weekday = t.tm.tm_wday;
+		t.rest += strspn(t.rest, ", ");
+	}
 	take_date(&t, clock->now_ns);
-	if (t.has_weekday && !t.has_date)
+	if (t.weekday >= 0 && !t.has_date)
 		return "a day of the week needs its date, as in 'Fri 2026-12-25 03:00'";
 	if (!take_time(&t) || !(t.has_date || t.has_time))
 		return unknown;
@@ -309,7 +283,9 @@ static const char *parse_absolute(const char *text, const struct clock *clock, u
 		return "that is not UTC or the local time zone, and such names are ambiguous; write it like +01:00";
 	if (*t.rest)
 		return unknown;
-	return t.has_date ? resolve_date(&t, clock, ns) : resolve_time_of_day(&t, clock, ns);
+	if (t.lacks_year)
+		guess_year(&t, clock);
+	return t.has_date ? resolve(&t, ns) : resolve_time_of_day(&t, clock, ns);
 }
 
 /* @text must have no leading or trailing space. It is modified. */

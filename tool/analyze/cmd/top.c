@@ -89,7 +89,7 @@ static void print_top(struct view *view, const struct args *args, const struct s
 	if (!ranking.count && !view->printed && !source->can_lease && !disks->interval->who.count)
 		note("no rows were recorded; they are recorded while /sys/block/DISK/iolat/by_%s is 1",
 		     breakdown_table[args->by].name);
-	if (ranking_has_kernel_counts(&ranking) || breakdown_table[args->by].by_submitter)
+	if (ranking.has_kernel_counts || breakdown_table[args->by].by_submitter)
 		who_say_lacks(&disks->interval->who, &view->lacked, &messages);
 	messages_print(&messages);
 
