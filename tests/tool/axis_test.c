@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/axis.h"
+#include "analysis/heat.h"
 #include "test.h"
 
 TEST(every_bucket_has_one_row_and_every_row_a_slot)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/axis.h"
+#include "analysis/heat.h"
 
 const struct axis_info axis_table[NR_AXES] = {
 	[AXIS_LATENCY] = { "latency", IOLAT_TIME_BUCKETS, "I/Os" },

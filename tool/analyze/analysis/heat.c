@@ -63,7 +63,13 @@ void heat_rank_hues(struct heat *heat, const struct selection *layer)
 
 	for_each_item(sample, layer->interval->samples, layer->interval->nr_samples)
 		if (!sample->placeholder && selection_has(layer, sample->disk))
-			*APPEND(disks, count) = (struct rated){ sample->disk, fmax(statistic_of((struct statistic){ STAT_MEAN, IOLAT_PHASE_TOTAL }, sample, BLOCK_OPS), 0) };
+			*APPEND(disks, count) = (struct rated){
+				sample->disk,
+				fmax(statistic_of((struct statistic){ STAT_MEAN,
+								      IOLAT_PHASE_TOTAL },
+						  sample, BLOCK_OPS),
+				     0)
+			};
 	SORT_DOWN(disks, count, mean_ns);
 	for_each_item(rated, disks, count)
 		hue_of(heat, rated->disk, IOLAT_OP_READ);
@@ -81,7 +87,8 @@ static void add_ops(struct heat *heat, struct heat_column *column, const struct 
 		if (!hist->count)
 			continue;
 		hist_add(&column->hues[hue_of(heat, sample->disk, op)], hist);
-		heat->thresholds_differ |= heat->threshold_ns != NO_THRESHOLD && heat->threshold_ns != stats->threshold_ns;
+		heat->thresholds_differ |= heat->threshold_ns != NO_THRESHOLD &&
+					   heat->threshold_ns != stats->threshold_ns;
 		heat->threshold_ns = MIN(heat->threshold_ns, stats->threshold_ns);
 		if (worst_ns > column->worst_ns) {
 			column->worst_ns = worst_ns;
@@ -98,7 +105,9 @@ static void double_offset_unit(struct heat *heat)
 		struct hist *hist = &heat->columns[i / MAX_HUES].hues[i % MAX_HUES], folded = {};
 
 		for_each_item(bucket, hist->buckets, hist->nr_buckets)
-			hist_count(&folded, bucket->index / (bucket->index < OFFSET_BUCKETS ? 2 : 1), bucket->count);
+			hist_count(&folded,
+				   bucket->index / (bucket->index < OFFSET_BUCKETS ? 2 : 1),
+				   bucket->count);
 		hist_free(hist);
 		*hist = folded;
 	}

@@ -15,7 +15,7 @@ static uint64_t or_zero(uint64_t value)
 	return value == IO_UNKNOWN ? 0 : value;
 }
 
-static struct rank rank_of_row(const struct breakdown_row *row, const char *role)
+static struct rank rank_of_row(struct breakdown_row *row, const char *role)
 {
 	bool is_process = row->by == IOLAT_BY_PROCESS && row->kind == ROW_KEYED;
 	bool is_user = row->by == IOLAT_BY_USER && row->kind == ROW_KEYED;
@@ -150,8 +150,8 @@ static void add_counts(struct ranking *ranking, const struct selection *selectio
 							NULL;
 		struct rank rank;
 
-		if (who->kind != kind ||
-		    (who->disk && (!entry || !entry->selected || rows_cover(entry->sample, ranking->by))))
+		if (who->kind != kind || (who->disk && (!entry || !entry->selected ||
+							rows_cover(entry->sample, ranking->by))))
 			continue;
 		rank = rank_of_who(set, who, ranking->by, ops);
 		if (or_zero(rank.cancelled) || or_zero(rank.discarded) || or_zero(rank.count) ||
@@ -208,8 +208,8 @@ static struct rank *find_namesake(const struct ranking *ranking, const struct br
 	for (size_t i = ranking->count; row->kind == ROW_KEYED && i--;) {
 		const struct breakdown_row *other = ranking->ranks[i].row;
 
-		if (other->kind != ROW_KEYED || other->disk != row->disk || other->uid != row->uid ||
-		    strcmp(other->title, row->title))
+		if (other->kind != ROW_KEYED || other->disk != row->disk ||
+		    other->uid != row->uid || strcmp(other->title, row->title))
 			break;
 		if (are_same(ranking->ranks[i].role, role))
 			return &ranking->ranks[i];
@@ -225,7 +225,7 @@ static void add_row(struct ranking *ranking, struct breakdown_row *row, const st
 	uint64_t others = rank ? rank->processes : 0;
 
 	if (rank) {
-		row_add((struct breakdown_row *)rank->row, row);
+		row_add(rank->row, row);
 		*rank = rank_of_row(rank->row, role);
 		rank->pid = IO_UNKNOWN;
 		rank->processes = others + 1;
@@ -244,7 +244,8 @@ static enum who_kind stand_in(const struct selection *selection, enum iolat_by b
 	const struct interval *interval = selection->interval;
 	enum who_kind kind = by == IOLAT_BY_CGROUP ? WHO_CGROUP_DISK : WHO_PROCESS;
 
-	if (interval->kind != INTERVAL_PAST || (kind == WHO_PROCESS && !breakdown_table[by].by_submitter))
+	if (interval->kind != INTERVAL_PAST ||
+	    (kind == WHO_PROCESS && !breakdown_table[by].by_submitter))
 		return NR_WHO_KINDS;
 	for_each_entry(entry, selection)
 		if (kind == WHO_PROCESS && entry->selected && rows_cover(entry->sample, by) &&
@@ -256,39 +257,34 @@ static enum who_kind stand_in(const struct selection *selection, enum iolat_by b
 	return NR_WHO_KINDS;
 }
 
-static double row_value(const struct breakdown_row *row, const struct sort *sort)
+static double rank_value(const struct rank *rank, const struct sort *sort)
 {
-	const struct hist *time = &row->stats.time[sort->phase];
+	static const struct op_stats untimed;
+	const struct op_stats *stats = rank->row ? &rank->row->stats : &untimed;
+	const struct hist *time = &stats->time[sort->phase];
 	uint64_t max_ns = time->count ? log2_last_ns(time->buckets[time->nr_buckets - 1].index) : 0;
+	double span_ns = (double)(rank->span_ns ?: 1);
 	uint64_t ns;
 
 	switch (sort->key) {
+	case SORT_IOPS:
+		return (double)or_zero(rank->count) / span_ns;
+	case SORT_BANDWIDTH:
+		return (double)(or_zero(rank->bytes) + rank->net_dirtied) / span_ns;
+	case SORT_WAIT:
+		ns = rank->row ? sort_waited_ns(stats->time, sort->phase) : or_zero(rank->admit_ns);
+		return (double)ns / span_ns;
 	case SORT_MEAN:
 		return (double)hist_mean(time);
 	case SORT_MAX:
 		return (double)max_ns;
 	case SORT_OUTLIERS:
-		return (double)op_outliers(&row->stats, sort->phase);
+		return (double)op_outliers(stats, sort->phase);
 	case SORT_PERCENTILE:
 		return (double)(row_percentile_bound(time, sort->percentile, &ns) ? ns : max_ns);
 	default:
 		return 0;
 	}
-}
-
-static double rank_value(const struct rank *rank, const struct sort *sort)
-{
-	double span_ns = (double)(rank->span_ns ?: 1);
-
-	if (sort->key == SORT_IOPS)
-		return (double)or_zero(rank->count) / span_ns;
-	if (sort->key == SORT_BANDWIDTH)
-		return (double)(or_zero(rank->bytes) + rank->net_dirtied) / span_ns;
-	if (sort->key == SORT_WAIT)
-		return (double)(rank->row ? sort_waited_ns(rank->row->stats.time, sort->phase) :
-					    or_zero(rank->admit_ns)) /
-		       span_ns;
-	return rank->row ? row_value(rank->row, sort) : 0;
 }
 
 /* The kernel's counts may lack the figure to sort by, and then their bytes decide. */
@@ -318,9 +314,8 @@ static void sort_ranks(struct ranking *ranking, struct sort sort)
 static bool mixes_ops(const struct selection *selection, enum iolat_by by)
 {
 	for_each_entry(entry, selection)
-		for (size_t i = 0; entry->selected && i < entry->sample->rows.count; i++)
-			if (entry->sample->rows.rows[i].by == by &&
-			    !entry->sample->rows.rows[i].ops)
+		for_each_item(row, entry->sample->rows.rows, entry->sample->rows.count)
+			if (entry->selected && row->by == by && !row->ops)
 				return true;
 	return false;
 }
@@ -332,12 +327,14 @@ struct ranking ranking_of(const struct selection *selection, enum iolat_by by, u
 	bool mixed = mixes_ops(selection, by);
 	struct ranking ranking = { by, .rows = selection_rows(selection, by, ops, xstrdup),
 				   .mixes_ops = ops && mixed };
-	enum who_kind kind = flags & RANK_ROWS_FIRST && ranking.rows.count ? NR_WHO_KINDS :
-									     stand_in(selection, by);
+	enum who_kind kind = flags & RANK_ROWS_FIRST && ranking.rows.count ?
+				     NR_WHO_KINDS :
+				     stand_in(selection, by);
 
 	for_each_item(row, ranking.rows.rows, kind == WHO_PROCESS ? 0 : ranking.rows.count)
 		if (kind == NR_WHO_KINDS || rows_cover(interval_find(interval, row->disk), by))
-			add_row(&ranking, row, &interval->who, by == IOLAT_BY_PROCESS && !(flags & RANK_EACH_PID));
+			add_row(&ranking, row, &interval->who,
+				by == IOLAT_BY_PROCESS && !(flags & RANK_EACH_PID));
 	for_each_item(rank, ranking.ranks, mixed ? ranking.count : 0)
 		rank->discarded = IO_UNKNOWN;
 	add_counts(&ranking, selection, kind, ops);
@@ -351,9 +348,9 @@ struct ranking ranking_of(const struct selection *selection, enum iolat_by by, u
 /* Short processes lose their rows in the module's table, but the kernel's counts have them all. */
 static bool has_lost_rows(const struct ranking *ranking)
 {
-	for (size_t i = 0; ranking->by == IOLAT_BY_PROCESS && i < ranking->rows.count; i++)
-		if (ranking->rows.rows[i].kind == ROW_OTHER ||
-		    ranking->rows.rows[i].kind == ROW_GONE)
+	for_each_item(row, ranking->rows.rows, ranking->rows.count)
+		if (row->by == IOLAT_BY_PROCESS &&
+		    (row->kind == ROW_OTHER || row->kind == ROW_GONE))
 			return true;
 	return false;
 }

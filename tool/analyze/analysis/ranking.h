@@ -10,7 +10,7 @@
 
 /* Each number can be IO_UNKNOWN. A rank borrows from its ranking and from the interval. */
 struct rank {
-	const struct breakdown_row *row; /* NULL if the counts are the kernel's own */
+	struct breakdown_row *row; /* NULL if the counts are the kernel's own */
 	const struct disk *disk; /* NULL if they are for all disks together */
 	const char *host; /* NULL unless recordings of several hosts are merged */
 	const char *title; /* NULL for a user, who is known only by @uid */

@@ -37,12 +37,12 @@ static bool has_spot(const struct interval *whole, const struct sample *sample, 
 	return has[spot];
 }
 
-void tell_blind_spots(struct findings *findings, const struct source *source,
-		      const struct topology *topology, const struct interval *whole)
+void tell_blind_spots(struct findings *findings, const struct timeline *timeline,
+		      const struct interval *whole)
 {
 	for_each_item(sample, whole->samples, whole->nr_samples)
 		findings->nr_disks += !sample_is_idle(sample, ANY_ACTIVITY) &&
-				      asks_for(source, topology, sample->disk);
+				      asks_for(timeline, sample->disk);
 	findings->sampled = has_blocked(&whole->who, WHO_BLOCKED);
 	if (has_gap(whole->start_ns, whole->end_ns, whole->span_ns))
 		say(&findings->remarks, "Not checked: %s of the range, which was not recorded.",
@@ -54,7 +54,7 @@ void tell_blind_spots(struct findings *findings, const struct source *source,
 		size_t count = 0;
 
 		for_each_item(sample, whole->samples, whole->nr_samples) {
-			if (!asks_for(source, topology, sample->disk) ||
+			if (!asks_for(timeline, sample->disk) ||
 			    (spot >= NR_SPOTS_OF_DISKS && sample_is_idle(sample, BLOCK_OPS)))
 				continue;
 			if (has_spot(whole, sample, spot))

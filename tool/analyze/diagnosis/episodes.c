@@ -125,21 +125,6 @@ static void trim(const struct marks *marks, struct episode *episode, const struc
 	measure(marks, episode);
 }
 
-/* Does the disk show the symptom? For a stop, that includes the layers that wait for it. */
-static bool has_symptom(const struct timeline *timeline, const struct episode *episode,
-			const struct disk *disk)
-{
-	for_each_column(i, episode->window[DURING]) {
-		const struct point *point = point_at(timeline, i, disk);
-
-		if ((point->symptoms & BIT(episode->symptom)) ||
-		    (episode->symptom == SYMPTOM_STOPPED && point->waiting_ns >= HANG_NS) ||
-		    (episode->symptom == SYMPTOM_SLOW && is_stuck(timeline, i, disk)))
-			return true;
-	}
-	return false;
-}
-
 /* The ops of a disk are separate witnesses, so their evidence adds up. fsync repeats that of writes. */
 static void add_slow_ops(struct episode *episode, struct effect *ops)
 {
@@ -172,12 +157,10 @@ static void find_effects(const struct marks *marks, struct episode *episode,
 		const struct disk *disk = marks->stack->disks[i];
 		struct effect ops[IOLAT_NR_ALL_OPS], *busiest = ops;
 		size_t before = episode->nr_effects;
-		unsigned int failed = 0;
+		struct point any = timeline_any(marks->timeline, episode->window[DURING], disk);
+		unsigned int failed = symptom == SYMPTOM_FAILED ? any.failed : 0;
 		double most_ns = -1;
 
-		for_each_column(column, episode->window[DURING])
-			if (symptom == SYMPTOM_FAILED)
-				failed |= point_at(marks->timeline, column, disk)->failed;
 		for_each_op(op, ALL_OPS) {
 			struct spread now = timeline_sum(marks->timeline, episode->window[DURING],
 							 disk, BIT(op));
@@ -200,7 +183,10 @@ static void find_effects(const struct marks *marks, struct episode *episode,
 		if (symptom == SYMPTOM_SLOW)
 			add_slow_ops(episode, ops);
 		busiest->excess.worst_ns = episode->worst_ns;
-		if (episode->nr_effects == before && has_symptom(marks->timeline, episode, disk))
+		/* A stop also shows in the layers that wait for it. */
+		if (episode->nr_effects == before &&
+		    (any.symptoms & BIT(symptom) ||
+		     (symptom == SYMPTOM_STOPPED && any.waiting_ns >= HANG_NS)))
 			*APPEND(episode->effects, episode->nr_effects) = *busiest;
 	}
 }
@@ -384,7 +370,7 @@ static void settle(const struct marks *marks, struct episode *episode, struct ep
 	find_effects(marks, episode, episode->window[BASELINE]);
 	for_each_effect(effect, episode) {
 		if (during.first < timeline->asked.end && during.end > timeline->asked.first &&
-		    asks_for(timeline->source, timeline->topology, effect->disk)) {
+		    asks_for(timeline, effect->disk)) {
 			*APPEND(all->list, all->count) = *episode;
 			return;
 		}

@@ -32,10 +32,6 @@ struct marks {
 
 /* Fill in the fields from @at on. The caller frees the two arrays. */
 void mark_stack(struct marks *marks);
-/* Did the disk itself hold an I/O for far longer than those that it completed? */
-bool is_stuck(const struct timeline *timeline, size_t column, const struct disk *disk);
-/* Was the disk not running in that column, or did it hold I/O and complete nothing? */
-bool is_stopped(const struct timeline *timeline, size_t column, const struct disk *disk);
 
 /* The columns before @during, or with a @step of 1 after it, that no episode of @symptoms has. */
 struct stretch calm_beside(const struct marks *marks, unsigned int symptoms, struct stretch during,

@@ -27,7 +27,6 @@ struct comparison {
 
 struct survey {
 	struct findings *findings;
-	struct source *source;
 	struct topology topology;
 	struct timeline timeline; /* of one host at a time */
 	struct comparison *compared; /* by the index of the disk */
@@ -61,8 +60,8 @@ static bool judge(struct survey *survey, const struct inquiry *inquiry)
 		return finding->start_ns < finding->end_ns && judge_harm(inquiry);
 	}
 	return judge_holdup(inquiry) &&
-	       (finding->disk ? asks_for(survey->source, &survey->topology, finding->disk) :
-				!survey->source->named) &&
+	       (finding->disk ? asks_for(&survey->timeline, finding->disk) :
+				!survey->timeline.source->named) &&
 	       prevails(survey->findings, &survey->topology, finding);
 }
 
@@ -111,7 +110,7 @@ static void examine_host(struct survey *survey)
 
 		/* Unlike a mean, the median time in the median column cannot come from one burst. */
 		if (disk && disk->host_index == timeline->host->host_index &&
-		    asks_for(survey->source, &survey->topology, disk) &&
+		    asks_for(&survey->timeline, disk) &&
 		    timeline_quantile(timeline, calm, disk, BIT(one->effect.op), GAUGE_MEDIAN,
 				      0.5) > one->peers_ns)
 			examine(survey, &(struct episode){ SYMPTOM_UNLIKE,
@@ -130,13 +129,15 @@ static void survey_range(const struct interval *whole, void *data)
 	struct survey *survey = data;
 
 	compare_peers(survey, &survey->topology.all, whole, (struct stretch){});
-	tell_blind_spots(survey->findings, survey->source, &survey->topology, whole);
+	tell_blind_spots(survey->findings, &survey->timeline, whole);
 }
 
 struct findings diagnose(struct source *source)
 {
 	struct findings findings = { .start_ns = source->start_ns, .end_ns = source->end_ns };
-	struct survey survey = { &findings, source, topology_of(source->catalog) };
+	struct survey survey = { &findings,
+				 topology_of(source->catalog),
+				 { source, &survey.topology } };
 	struct disk_list hosts = {};
 	uint64_t coarse_ns = 0;
 
@@ -152,7 +153,7 @@ struct findings diagnose(struct source *source)
 		disk_list_add(&hosts, first);
 	}
 	for_each_disk(host, &hosts) {
-		survey.timeline = timeline_read(source, &survey.topology, host, hosts.count);
+		timeline_read(&survey.timeline, host, hosts.count);
 		examine_host(&survey);
 		coarse_ns = MAX(coarse_ns, survey.timeline.coarse_ns);
 		timeline_free(&survey.timeline);

@@ -217,13 +217,11 @@ void inquiry_free(struct inquiry *inquiry)
 
 double stuck_ns(const struct inquiry *inquiry, const struct disk *disk)
 {
+	struct point any = timeline_any(inquiry->timeline, inquiry->episode->window[DURING], disk);
 	double ns = waiting_ns(sample_in(&inquiry->in[DURING], disk));
+	double worst_ns = work_in(inquiry, DURING, disk, BLOCK_OPS).worst_ns;
 
-	for_each_column(i, inquiry->episode->window[DURING])
-		if (ns > 2 * work_in(inquiry, DURING, disk, BLOCK_OPS).worst_ns &&
-		    is_stuck(inquiry->timeline, i, disk))
-			return ns;
-	return 0;
+	return any.symptoms & BIT(SYMPTOM_SLOW) && ns > 2 * worst_ns ? ns : 0;
 }
 
 double longest_ns(const struct inquiry *inquiry, const struct disk *disk, unsigned int ops)

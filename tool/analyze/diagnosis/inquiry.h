@@ -89,7 +89,7 @@ void tell_extent(struct finding *finding);
 void quote_kernel(struct finding *finding, const struct topology *topology,
 		  const struct facts *messages);
 /* Count the disks in use, and say what the source did not measure in its @whole range. */
-void tell_blind_spots(struct findings *findings, const struct source *source,
-		      const struct topology *topology, const struct interval *whole);
+void tell_blind_spots(struct findings *findings, const struct timeline *timeline,
+		      const struct interval *whole);
 
 #endif

@@ -84,52 +84,6 @@ static void mark_slow(struct marks *marks, size_t column, const struct disk *dis
 	marks->at[column].slowdown = fmax(marks->at[column].slowdown, excess.mean_ratio);
 }
 
-/* The I/O in flight includes what io.max holds. That shows when the wait ends, or others did. */
-static bool is_held(const struct timeline *timeline, size_t column, const struct disk *disk)
-{
-	double wait_ns = point_at(timeline, column, disk)->waiting_ns, held_ns = 0, worst_ns = 0;
-
-	for (int step = -1; step <= 1; step += 2) {
-		for (size_t i = column + step, left = 60; i < timeline->count && left--;
-		     i += step) {
-			const struct point *point = point_at(timeline, i, disk);
-
-			held_ns = fmax(held_ns, point->held_ns);
-			worst_ns = fmax(worst_ns, timeline_sum(timeline, only(i), disk, BLOCK_OPS)
-							  .slot[SLOT_WORST_NS]);
-			if (point->ops && point->waiting_ns < HANG_NS / 2)
-				break;
-		}
-	}
-	return held_ns >= wait_ns / 4 && worst_ns < wait_ns / 2;
-}
-
-bool is_stuck(const struct timeline *timeline, size_t column, const struct disk *disk)
-{
-	double wait_ns = point_at(timeline, column, disk)->waiting_ns;
-	struct spread before = {};
-
-	if (wait_ns < HANG_NS)
-		return false;
-	/* A layer that waits for the disks beneath it holds nothing by itself. */
-	for_each_disk(lower, &node_of(timeline->topology, disk)->beneath)
-		if (point_at(timeline, column, lower)->waiting_ns >= wait_ns / 4 &&
-		    is_beneath(timeline->topology, lower, disk))
-			return false;
-	/* A disk whose every I/O takes seconds has gaps between its completions. */
-	for (size_t i = column + 1; i-- && !before.count;)
-		before = timeline_sum(timeline, only(i), disk, BLOCK_OPS);
-	return !(spread_mean(&before) >= wait_ns / 4) && !is_held(timeline, column, disk);
-}
-
-bool is_stopped(const struct timeline *timeline, size_t column, const struct disk *disk)
-{
-	const struct point *point = point_at(timeline, column, disk);
-
-	return (point->symptoms & BIT(SYMPTOM_STOPPED)) ||
-	       (!(point->ops & BLOCK_OPS) && is_stuck(timeline, column, disk));
-}
-
 static void mark_disk(struct marks *marks, const struct disk *disk, struct spread *usual)
 {
 	const struct timeline *timeline = marks->timeline;
@@ -144,13 +98,14 @@ static void mark_disk(struct marks *marks, const struct disk *disk, struct sprea
 
 		if (timeline->columns[i].cumulative)
 			continue;
-		if (is_stopped(timeline, i, disk))
+		if (point->symptoms & BIT(SYMPTOM_STOPPED))
 			set_mark(marks, i, SYMPTOM_STOPPED, point->waiting_ns, 0);
-		else if (is_stuck(timeline, i, disk))
+		else if (point->symptoms & BIT(SYMPTOM_SLOW))
 			set_mark(marks, i, SYMPTOM_SLOW, point->waiting_ns, 0);
 		for_each_op(op, point->ops)
 			mark_slow(marks, i, disk, op, &usual[op]);
-		marks->at[i].symptoms |= point->symptoms & ~BIT(SYMPTOM_LIMITED);
+		marks->at[i].symptoms |= point->symptoms &
+					 (BIT(SYMPTOM_FAILED) | BIT(SYMPTOM_PAGING));
 		if (!(point->symptoms & BIT(SYMPTOM_LIMITED)))
 			continue;
 		/* A limit that bites all along must not hide one that is set or lowered later. */

@@ -218,10 +218,8 @@ static bool is_at_fault(const struct inquiry *inquiry, const struct disk *disk)
 {
 	if (inquiry->episode->symptom == SYMPTOM_FAILED)
 		return work_in(inquiry, DURING, disk, BLOCK_OPS).errors > 0;
-	for_each_column(i, inquiry->episode->window[DURING])
-		if (is_stopped(inquiry->timeline, i, disk))
-			return true;
-	return false;
+	return timeline_any(inquiry->timeline, inquiry->episode->window[DURING], disk).symptoms &
+	       BIT(SYMPTOM_STOPPED);
 }
 
 /* The lowest disk from @disk down that stopped or failed. Of several, the layer that has them all. */

@@ -67,10 +67,11 @@ static const struct {
 struct terms {
 	struct term {
 		const char *key;
-		enum unit unit; /* 0 for a text */
+		const char *text; /* NULL in a figure, and in a text that does not apply */
+		enum unit unit; /* the rest is only for a figure */
 		double value;
 		const struct disk *disk;
-		const char *text; /* NULL if it does not apply; for a figure, its subject */
+		const char *subject;
 	} at[48];
 };
 
@@ -135,62 +136,64 @@ static struct terms terms_in(const struct story *story, enum window window)
 	const char *action = job ? sync_action(in, job, &sync) : NULL;
 
 	return (struct terms){ {
-		{ "disk", .text = disk->label },
-		{ "ops", .text = op_table[story->op].plural },
-		{ "how", .text = mechanism_table[culprit->mechanism].words },
-		{ "always", .text = finding->all_along ? "all along" : NULL },
-		{ "parent", .text = peers.parent ? peers.parent->label : NULL },
-		{ "together", .text = subject != disk->label ? subject : NULL },
-		{ "state",
-		  .text = sample->state.kind ? state_table[sample->state.kind].words : NULL },
-		{ "recovered", .text = recovered_by(story) },
-		{ "fsync", .text = finding->op == IOLAT_OP_FSYNC ? "fsync" : NULL },
-		{ "job", .text = job ? job->label : NULL },
-		{ "action", .text = action },
-		{ "snapshot", .text = job ? subject : NULL },
-		{ "workload", .text = name_of(finding, subject) ?: "a workload of unknown name" },
-		{ "process", .text = is_cgroup ? culprit->process : NULL },
-		{ "starter", .text = culprit->parent },
-		{ "home", .text = is_cgroup ? NULL : name_of(finding, culprit->cgroup) },
-		{ "verb", .text = read > 9 * written ? "read" :
-				  written > 9 * read ? "wrote" :
-						       "read and wrote" },
-		{ "doubt", .text = finding->doubt },
-		{ "suspect", .text = name_of(finding, finding->suspect) },
-		{ "mount", .text = finding->mount ?: "A filesystem" },
-		{ "happened", .text = wait_rules[inquiry->episode->wait].sentence },
-		{ "writer",
-		  .text = culprit->cgroup && !lost_cache ? name_of(finding, subject) : NULL },
-		{ "own:refaults", UNIT_BYTES_PER_S,
+		{ "disk", disk->label },
+		{ "ops", op_table[story->op].plural },
+		{ "how", mechanism_table[culprit->mechanism].words },
+		{ "always", finding->all_along ? "all along" : NULL },
+		{ "parent", peers.parent ? peers.parent->label : NULL },
+		{ "together", subject != disk->label ? subject : NULL },
+		{ "state", sample->state.kind ? state_table[sample->state.kind].words : NULL },
+		{ "recovered", recovered_by(story) },
+		{ "fsync", finding->op == IOLAT_OP_FSYNC ? "fsync" : NULL },
+		{ "job", job ? job->label : NULL },
+		{ "action", action },
+		{ "snapshot", job ? subject : NULL },
+		{ "workload", name_of(finding, subject) ?: "a workload of unknown name" },
+		{ "process", is_cgroup ? culprit->process : NULL },
+		{ "starter", culprit->parent },
+		{ "home", is_cgroup ? NULL : name_of(finding, culprit->cgroup) },
+		{ "verb", read > 9 * written ? "read" :
+			  written > 9 * read ? "wrote" :
+					       "read and wrote" },
+		{ "doubt", finding->doubt },
+		{ "suspect", name_of(finding, finding->suspect) },
+		{ "mount", finding->mount ?: "A filesystem" },
+		{ "happened", wait_rules[inquiry->episode->wait].sentence },
+		{ "writer", culprit->cgroup && !lost_cache ? name_of(finding, subject) : NULL },
+		{ "own:refaults", NULL, UNIT_BYTES_PER_S,
 		  lost_cache ? refault_rate(inquiry, window, cgroup) : NAN, NULL, cgroup },
-		{ "rate", UNIT_IOPS, data.iops, disk },
-		{ "bandwidth", UNIT_BYTES_PER_S, data.bandwidth, disk },
-		{ "op.mean", UNIT_NS, time_in(inquiry, window, disk, story->op, STAT_MEAN), disk },
-		{ "op.disk", UNIT_NS, ratio(op.service_ns, issued), disk },
-		{ "peers_mean", UNIT_NS, peers.nr_peers ? (double)peers.peers_ns : NAN, disk },
-		{ "stopped", UNIT_NS, sample->state.ns >= HANG_NS ? sample->state.ns : NAN, disk },
-		{ "longest_wait", UNIT_NS, longest_ns(inquiry, disk, BLOCK_OPS), disk },
-		{ "errors", UNIT_COUNT, all.errors, disk },
-		{ "limited_mean", UNIT_NS, ratio(all.limited_ns, all.count), disk },
-		{ "sync", UNIT_SHARE, sync, job },
-		{ "discard.rate", UNIT_IOPS, trims.iops, disk },
-		{ "discard.mean", UNIT_NS,
+		{ "rate", NULL, UNIT_IOPS, data.iops, disk },
+		{ "bandwidth", NULL, UNIT_BYTES_PER_S, data.bandwidth, disk },
+		{ "op.mean", NULL, UNIT_NS, time_in(inquiry, window, disk, story->op, STAT_MEAN),
+		  disk },
+		{ "op.disk", NULL, UNIT_NS, ratio(op.service_ns, issued), disk },
+		{ "peers_mean", NULL, UNIT_NS, peers.nr_peers ? (double)peers.peers_ns : NAN,
+		  disk },
+		{ "stopped", NULL, UNIT_NS, sample->state.ns >= HANG_NS ? sample->state.ns : NAN,
+		  disk },
+		{ "longest_wait", NULL, UNIT_NS, longest_ns(inquiry, disk, BLOCK_OPS), disk },
+		{ "errors", NULL, UNIT_COUNT, all.errors, disk },
+		{ "limited_mean", NULL, UNIT_NS, ratio(all.limited_ns, all.count), disk },
+		{ "sync", NULL, UNIT_SHARE, sync, job },
+		{ "discard.rate", NULL, UNIT_IOPS, trims.iops, disk },
+		{ "discard.mean", NULL, UNIT_NS,
 		  ratio(trims.felt_ns, trims.count * (culprit->mechanism == MECHANISM_DISCARD)),
 		  disk },
-		{ "own:rate", UNIT_IOPS, cgroup_rate(in, disk, cgroup, WHO_IO_COUNTS), disk,
+		{ "own:rate", NULL, UNIT_IOPS, cgroup_rate(in, disk, cgroup, WHO_IO_COUNTS), disk,
 		  cgroup },
-		{ "own:bandwidth", UNIT_BYTES_PER_S,
+		{ "own:bandwidth", NULL, UNIT_BYTES_PER_S,
 		  window != DURING || read + written ? read + written : NAN, disk, cgroup },
-		{ "own:limited_per_s", UNIT_NS,
+		{ "own:limited_per_s", NULL, UNIT_NS,
 		  all.limited_ns ? cgroup_rate(in, disk, cgroup, BIT(WHO_LIMITED_NS)) : NAN, disk,
 		  cgroup },
-		{ "own:admit_per_s", UNIT_NS, cgroup_rate(in, disk, cgroup, BIT(WHO_ADMIT_NS)),
-		  disk, cgroup },
-		{ "memory_pressure", UNIT_SHARE,
+		{ "own:admit_per_s", NULL, UNIT_NS,
+		  cgroup_rate(in, disk, cgroup, BIT(WHO_ADMIT_NS)), disk, cgroup },
+		{ "memory_pressure", NULL, UNIT_SHARE,
 		  if_risen(host_rate(in, disk, MEMORY_SERIES), window) },
-		{ "swap", UNIT_BYTES_PER_S, if_risen(swap_rate(in, disk), window) },
-		{ "cpu_pressure", UNIT_SHARE, if_risen(host_rate(in, disk, CPU_SERIES), window) },
-		{ "cpu_stolen", UNIT_SHARE, if_risen(stolen_share(in, disk), window) },
+		{ "swap", NULL, UNIT_BYTES_PER_S, if_risen(swap_rate(in, disk), window) },
+		{ "cpu_pressure", NULL, UNIT_SHARE,
+		  if_risen(host_rate(in, disk, CPU_SERIES), window) },
+		{ "cpu_stolen", NULL, UNIT_SHARE, if_risen(stolen_share(in, disk), window) },
 	} };
 }
 
@@ -204,22 +207,23 @@ static bool fill_in(const struct story *story, const char *form, char **text)
 	for (const char *key; (key = strchr(form, '{')); form = strchr(key, '}') + 1) {
 		const struct term *term = story->now.at, *usual = story->usual.at;
 		size_t length = strcspn(++key, "!}");
-		const char *name;
+		struct figure figure;
 
 		for (; strncmp(term->key, key, length) || term->key[length]; term++)
 			usual++;
-		if (term->unit ? !isfinite(term->value) : !term->text) {
+		if (!term->text && !(term->unit && isfinite(term->value))) {
 			finding->nr_evidence = nr_cited;
 			return false;
 		}
-		name = starts_with(key, "op.") ?
-			       figure_of(finding, story->op, term->key + strlen("op.")) :
-			       term->key + (starts_with(key, "own:") ? strlen("own:") : 0);
+		figure = (struct figure){ term->key,   term->unit,
+					  term->value, key[length] == '!' ? NAN : usual->value,
+					  term->disk,  term->subject };
+		if (starts_with(key, "op."))
+			figure.name = figure_of(finding, story->op, term->key + strlen("op."));
+		else if (starts_with(key, "own:"))
+			figure.name += strlen("own:");
 		text_append(&filled, "%.*s%s", (int)(key - form - 1), form,
-			    !term->unit ? term->text :
-					  CITE(finding, name, term->unit, term->value,
-					       key[length] == '!' ? NAN : usual->value, term->disk,
-					       term->text));
+			    term->text ?: cite(finding, figure));
 	}
 	text_append(text, " %s%s", filled, form);
 	return true;

@@ -172,6 +172,21 @@ const struct point *point_at(const struct timeline *timeline, size_t column,
 	return SEARCH(disk, all->points, all->nr_points, compare_with_point) ?: &idle;
 }
 
+struct point timeline_any(const struct timeline *timeline, struct stretch stretch,
+			  const struct disk *disk)
+{
+	struct point any = { disk };
+
+	for_each_column(i, stretch) {
+		const struct point *point = point_at(timeline, i, disk);
+
+		any.symptoms |= point->symptoms;
+		any.failed |= point->failed;
+		any.waiting_ns = fmaxf(any.waiting_ns, point->waiting_ns);
+	}
+	return any;
+}
+
 struct spread timeline_sum(const struct timeline *timeline, struct stretch stretch,
 			   const struct disk *disk, unsigned int ops)
 {
@@ -315,25 +330,74 @@ static void refine(struct timeline *timeline, uint64_t step_ns, size_t nr_hosts)
 	SORT(timeline->columns, timeline->count, compare_columns);
 }
 
-struct timeline timeline_read(struct source *source, const struct topology *topology,
-			      const struct disk *host, size_t nr_hosts)
+/* The I/O in flight includes what io.max holds. That shows when the wait ends, or others did. */
+static bool is_held(const struct timeline *timeline, size_t column, const struct disk *disk)
 {
-	struct timeline timeline = { source, topology, host };
+	double wait_ns = point_at(timeline, column, disk)->waiting_ns, held_ns = 0, worst_ns = 0;
+
+	for (int step = -1; step <= 1; step += 2) {
+		for (size_t i = column + step, left = 60; i < timeline->count && left--;
+		     i += step) {
+			const struct point *point = point_at(timeline, i, disk);
+
+			held_ns = fmax(held_ns, point->held_ns);
+			worst_ns = fmax(worst_ns, timeline_sum(timeline, only(i), disk, BLOCK_OPS)
+							  .slot[SLOT_WORST_NS]);
+			if (point->ops && point->waiting_ns < HANG_NS / 2)
+				break;
+		}
+	}
+	return held_ns >= wait_ns / 4 && worst_ns < wait_ns / 2;
+}
+
+/* Did the disk itself hold an I/O for far longer than those that it completed? */
+static bool is_stuck(const struct timeline *timeline, size_t column, const struct disk *disk)
+{
+	double wait_ns = point_at(timeline, column, disk)->waiting_ns;
+	struct spread before = {};
+
+	if (wait_ns < HANG_NS)
+		return false;
+	/* A layer that waits for the disks beneath it holds nothing by itself. */
+	for_each_disk(lower, &node_of(timeline->topology, disk)->beneath)
+		if (point_at(timeline, column, lower)->waiting_ns >= wait_ns / 4 &&
+		    is_beneath(timeline->topology, lower, disk))
+			return false;
+	/* A disk whose every I/O takes seconds has gaps between its completions. */
+	for (size_t i = column + 1; i-- && !before.count;)
+		before = timeline_sum(timeline, only(i), disk, BLOCK_OPS);
+	return !(spread_mean(&before) >= wait_ns / 4) && !is_held(timeline, column, disk);
+}
+
+/* A stuck disk is slow, and has also stopped if it completed nothing. */
+static void find_stuck(struct timeline *timeline, size_t column)
+{
+	for_each_item(point, timeline->columns[column].points, timeline->columns[column].nr_points)
+		if (is_stuck(timeline, column, point->disk))
+			point->symptoms |= BIT(SYMPTOM_SLOW) |
+					   (point->ops & BLOCK_OPS ? 0 : BIT(SYMPTOM_STOPPED));
+}
+
+void timeline_read(struct timeline *timeline, const struct disk *host, size_t nr_hosts)
+{
+	const struct source *source = timeline->source;
 	uint64_t from_ns = source->start_ns - MIN(source->start_ns, CONTEXT_NS);
 	uint64_t to_ns = source->end_ns + CONTEXT_NS;
 	size_t level = ARRAY_SIZE(steps_ns) - 2, nr_samples = 1;
 
-	for_each_disk(disk, &topology->all)
+	*timeline = (struct timeline){ timeline->source, timeline->topology, host };
+	for_each_disk(disk, &timeline->topology->all)
 		nr_samples += disk->host_index == host->host_index;
 	while (level && (to_ns - from_ns) / steps_ns[level] * nr_samples > COARSE_SAMPLES)
 		level--;
-	add_columns(&timeline, from_ns, to_ns, steps_ns[level]);
+	add_columns(timeline, from_ns, to_ns, steps_ns[level]);
 	while (++level < ARRAY_SIZE(steps_ns))
-		refine(&timeline, steps_ns[level], nr_hosts);
-	for (size_t i = 0; i < timeline.count; i++)
-		if (is_asked(&timeline, &timeline.columns[i]))
-			extend(&timeline.asked, i);
-	return timeline;
+		refine(timeline, steps_ns[level], nr_hosts);
+	for (size_t i = 0; i < timeline->count; i++) {
+		find_stuck(timeline, i);
+		if (is_asked(timeline, &timeline->columns[i]))
+			extend(&timeline->asked, i);
+	}
 }
 
 void timeline_free(struct timeline *timeline)
@@ -343,11 +407,11 @@ void timeline_free(struct timeline *timeline)
 	free(timeline->columns);
 }
 
-bool asks_for(const struct source *source, const struct topology *topology, const struct disk *disk)
+bool asks_for(const struct timeline *timeline, const struct disk *disk)
 {
-	for_each_disk(other, node_of(topology, disk)->stack)
-		if (source_selects(source, other) &&
-		    (other == disk || is_beneath(topology, disk, other)))
+	for_each_disk(other, node_of(timeline->topology, disk)->stack)
+		if (source_selects(timeline->source, other) &&
+		    (other == disk || is_beneath(timeline->topology, disk, other)))
 			return true;
 	return false;
 }

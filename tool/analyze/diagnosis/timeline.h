@@ -77,7 +77,7 @@ struct point {
 	uint16_t nr_cells;
 	uint16_t ops : 5; /* those that completed */
 	uint16_t failed : 4; /* those that had errors */
-	uint16_t symptoms : 7; /* those that show without a baseline */
+	uint16_t symptoms : 7; /* those that show without a baseline; a slow point is a stuck one */
 };
 
 /* A workload that was always blocked shows a hang only in the part that is hung. */
@@ -122,13 +122,15 @@ struct timeline {
 	uint64_t coarse_ns; /* how much of the range is in columns that could have been finer */
 };
 
-/* @source must be able to revisit. It has recordings of @nr_hosts hosts. */
-struct timeline timeline_read(struct source *source, const struct topology *topology,
-			      const struct disk *host, size_t nr_hosts);
+/* Fill in the fields from @host on. The source has @nr_hosts hosts, and must be able to revisit. */
+void timeline_read(struct timeline *timeline, const struct disk *host, size_t nr_hosts);
 void timeline_free(struct timeline *timeline);
 /* A disk that was idle has an empty point. */
 const struct point *point_at(const struct timeline *timeline, size_t column,
 			     const struct disk *disk);
+/* The symptoms, the failed ops and the longest wait of any of the disk's points in a stretch. */
+struct point timeline_any(const struct timeline *timeline, struct stretch stretch,
+			  const struct disk *disk);
 /* The sum of the disk's @ops over a stretch. Its times leave out the waits for io.max. */
 struct spread timeline_sum(const struct timeline *timeline, struct stretch stretch,
 			   const struct disk *disk, unsigned int ops);
@@ -149,7 +151,6 @@ static inline void extend(struct stretch *stretch, size_t column)
 }
 
 /* Is the disk selected, or beneath one that is? */
-bool asks_for(const struct source *source, const struct topology *topology,
-	      const struct disk *disk);
+bool asks_for(const struct timeline *timeline, const struct disk *disk);
 
 #endif

@@ -23,8 +23,7 @@ static void add_evidence(json_object *object, const struct finding *finding)
 {
 	json_object *list = json_add(object, "evidence", json_object_new_array());
 
-	for (size_t i = 0; i < finding->nr_evidence; i++) {
-		const struct figure *figure = &finding->evidence[i];
+	for_each_item(figure, finding->evidence, finding->nr_evidence) {
 		json_object *item = json_add(list, NULL, json_object_new_object());
 
 		json_add_text(item, "figure", figure->name);
@@ -60,8 +59,7 @@ static void add_victims(json_object *object, const struct finding *finding)
 {
 	json_object *list = json_add(object, "victims", json_object_new_array());
 
-	for (size_t i = 0; i < finding->nr_victims; i++) {
-		const struct victim *victim = &finding->victims[i];
+	for_each_item(victim, finding->victims, finding->nr_victims) {
 		const struct blocked_time *blocked = &victim->blocked;
 		json_object *item = json_add(list, NULL, json_object_new_object());
 
@@ -118,29 +116,15 @@ void json_add_message(json_object *list, const struct fact *message)
 	json_add_number(item, "count", message->count);
 }
 
-static void add_context(json_object *object, const struct finding *finding)
-{
-	json_object *list;
-
-	json_add_container(object, finding->culprit.subject ? finding->culprit.cgroup : NULL);
-	json_add_mounts(object, finding->disk, finding->start_ns, finding->end_ns);
-	json_add_text(object, "kernel_messages", NULL);
-	if (!finding->log_was_read)
-		return;
-	list = json_add(object, "kernel_messages", json_object_new_array());
-	for_each_item(message, finding->messages.list, finding->messages.count)
-		json_add_message(list, message);
-}
-
 static void add_finding(json_object *list, const struct finding *finding)
 {
-	json_object *object = json_add(list, NULL, json_object_new_object()), *devices;
+	json_object *object = json_add(list, NULL, json_object_new_object()), *items;
 
 	json_add_text(object, "cause", cause_table[finding->culprit.cause].name);
 	json_add_text(object, "device", finding->disk ? finding->disk->label : NULL);
-	devices = json_add(object, "devices", json_object_new_array());
+	items = json_add(object, "devices", json_object_new_array());
 	for_each_disk(disk, &finding->touched)
-		json_add_text(devices, NULL, disk->label);
+		json_add_text(items, NULL, disk->label);
 	json_add_text(object, "op", op_table[finding->op].name);
 	add_times(object, finding->start_ns, finding->end_ns);
 	if (finding->baseline_end_ns)
@@ -159,7 +143,14 @@ static void add_finding(json_object *list, const struct finding *finding)
 	add_victims(object, finding);
 	json_add_text(object, "advice", finding->advice);
 	json_add_text(object, "culprit_file", finding->culprit_file);
-	add_context(object, finding);
+	json_add_container(object, finding->culprit.subject ? finding->culprit.cgroup : NULL);
+	json_add_mounts(object, finding->disk, finding->start_ns, finding->end_ns);
+	json_add_text(object, "kernel_messages", NULL);
+	if (!finding->log_was_read)
+		return;
+	items = json_add(object, "kernel_messages", json_object_new_array());
+	for_each_item(message, finding->messages.list, finding->messages.count)
+		json_add_message(items, message);
 }
 
 json_object *json_of_findings(const struct findings *findings)
@@ -171,13 +162,6 @@ json_object *json_of_findings(const struct findings *findings)
 		add_finding(list, &findings->list[i]);
 	add_sentences(root, "remarks", &findings->remarks);
 	return add_times(root, findings->start_ns, findings->end_ns);
-}
-
-static void print_line(const struct view *view, const char *lead, const char *sentence)
-{
-	__autofree char *text = text_printable(sentence);
-
-	fprintf(view->out, "%s%s\n", lead, text);
 }
 
 static bool are_on_one_day(uint64_t a_ns, uint64_t b_ns)
@@ -198,14 +182,12 @@ static void print_messages(const struct view *view, const struct findings *findi
 			   const struct facts *messages)
 {
 	for_each_item(message, messages->list, MIN(messages->count, QUOTED_MESSAGES)) {
-		__autofree char *lead =
-			xformat("  Kernel, %s", time_of(findings, message->first_ns).text);
+		__autofree char *more =
+			xformat(", and %" PRIu64 " more like it", message->count - 1);
 
-		if (message->count > 1)
-			text_append(&lead, ", and %s more like it",
-				    format_integer(message->count - 1).text);
-		text_append(&lead, ": ");
-		print_line(view, lead, message->text);
+		print_safely(view->out, "  Kernel, %s%s: %s",
+			     time_of(findings, message->first_ns).text,
+			     message->count > 1 ? more : "", message->text);
 	}
 	if (messages->count > QUOTED_MESSAGES)
 		fprintf(view->out, "  Kernel: -j has all %zu messages.\n", messages->count);
@@ -221,11 +203,11 @@ static void print_finding(const struct view *view, const struct findings *findin
 		time_of(findings, finding->end_ns + NSEC_PER_SEC / 2).text,
 		finding->notice ? "Notice: " : "", summary, view->colour ? "\033[0m" : "");
 	for (size_t i = 0; i < finding->details.count; i++)
-		print_line(view, "  ", finding->details.list[i]);
+		print_safely(view->out, "  %s", finding->details.list[i]);
 	print_messages(view, findings, &finding->messages);
 	if (finding->advice)
-		print_line(view, "  Advice: ", finding->advice);
-	print_line(view, "  See: ", finding->command);
+		print_safely(view->out, "  Advice: %s", finding->advice);
+	print_safely(view->out, "  See: %s", finding->command);
 }
 
 void view_findings(const struct view *view, const struct findings *findings)
@@ -238,16 +220,17 @@ void view_findings(const struct view *view, const struct findings *findings)
 		json_print(json_of_findings(findings), view->out);
 		return;
 	}
-	lead = findings->nr_incidents ? xformat("%zu incident%s", findings->nr_incidents,
-						findings->nr_incidents > 1 ? "s" : "") :
-					xstrdup("No incident");
-	text_append(&lead, " among %zu device%s in use, from", findings->nr_disks,
-		    findings->nr_disks == 1 ? "" : "s");
+	lead = xformat("%s incident%s among %zu device%s in use, from",
+		       findings->nr_incidents ? format_integer(findings->nr_incidents).text : "No",
+		       findings->nr_incidents > 1 ? "s" : "", findings->nr_disks,
+		       findings->nr_disks == 1 ? "" : "s");
 	view_range(view, lead, &range);
 	if (!findings->nr_incidents)
-		print_line(view, "", findings->sampled ? UNSEEN_BY_SAMPLES : UNSEEN);
+		print_safely(view->out, "%s", findings->sampled ? UNSEEN_BY_SAMPLES : UNSEEN);
 	for (size_t i = 0; i < findings->count; i++)
 		print_finding(view, findings, &findings->list[i]);
-	for (size_t i = 0; i < findings->remarks.count; i++)
-		print_line(view, i ? "" : "\n", findings->remarks.list[i]);
+	if (findings->remarks.count)
+		fputc('\n', view->out);
+	for_each_item(remark, findings->remarks.list, findings->remarks.count)
+		print_safely(view->out, "%s", *remark);
 }
