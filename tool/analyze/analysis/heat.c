@@ -55,6 +55,7 @@ static size_t hue_of(struct heat *heat, const struct disk *disk, enum iolat_op o
 
 void heat_rank_hues(struct heat *heat, const struct selection *layer)
 {
+	const struct statistic mean = { STAT_MEAN, IOLAT_PHASE_TOTAL };
 	__autofree struct rated {
 		const struct disk *disk;
 		double mean_ns;
@@ -63,13 +64,9 @@ void heat_rank_hues(struct heat *heat, const struct selection *layer)
 
 	for_each_item(sample, layer->interval->samples, layer->interval->nr_samples)
 		if (!sample->placeholder && selection_has(layer, sample->disk))
-			*APPEND(disks, count) = (struct rated){
-				sample->disk,
-				fmax(statistic_of((struct statistic){ STAT_MEAN,
-								      IOLAT_PHASE_TOTAL },
-						  sample, BLOCK_OPS),
-				     0)
-			};
+			*APPEND(disks, count) =
+				(struct rated){ sample->disk,
+						fmax(statistic_of(mean, sample, BLOCK_OPS), 0) };
 	SORT_DOWN(disks, count, mean_ns);
 	for_each_item(rated, disks, count)
 		hue_of(heat, rated->disk, IOLAT_OP_READ);

@@ -17,9 +17,7 @@ void judge_loading(struct verdicts *verdicts, const struct loaded *loaded);
 void judge_versions(struct verdicts *verdicts, const struct loaded *loaded,
 		    const struct module_file *file);
 
-/* The verdicts on what the module shows of each disk. */
-
-/* @untracked is the module's own count of the disks that it could not track. */
+/* What the module shows of each disk. @untracked is its count of those that it could not track. */
 void judge_coverage(struct verdicts *verdicts, const struct selection *disks, uint32_t untracked);
 
 #endif

@@ -16,6 +16,7 @@ struct mark {
 	bool faint; /* it has slow I/O that proves nothing by itself */
 	double slowdown; /* how many times the usual mean the slowest op took */
 	double worst_ns; /* the longest that an I/O took or had waited, apart from io.max */
+	double blocked_ns; /* in the search for holdups, one workload's time in one wait */
 	uint64_t since_ns[NR_SYMPTOMS]; /* when the wait that shows the symptom began */
 };
 

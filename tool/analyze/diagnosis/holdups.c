@@ -7,54 +7,46 @@
 #define LEAST_RATE 0.1
 #define MAX_PER_WORKLOAD 20
 
-/* One workload's blocked time in each column. Its marks say which columns a holdup has taken. */
-struct course {
-	struct marks marks;
-	double *ns;
-	bool always_bad; /* no amount of this wait is usual */
-};
-
 struct amount {
 	double blocked_ns;
 	double sampled_ns;
 };
 
-static struct amount amount_in(const struct course *course, struct stretch stretch)
+static struct amount amount_in(const struct marks *marks, struct stretch stretch)
 {
 	struct amount sum = {};
 
 	for_each_column(i, stretch) {
-		if (course->marks.at[i].taken)
+		if (marks->at[i].taken)
 			continue;
-		sum.blocked_ns += course->ns[i];
-		sum.sampled_ns += course->marks.timeline->columns[i].sampled_ns;
+		sum.blocked_ns += marks->at[i].blocked_ns;
+		sum.sampled_ns += marks->timeline->columns[i].sampled_ns;
 	}
 	return sum;
 }
 
-static double rate_in(const struct course *course, struct stretch stretch)
+static double rate_in(const struct marks *marks, struct stretch stretch)
 {
-	struct amount sum = amount_in(course, stretch);
+	struct amount sum = amount_in(marks, stretch);
 
 	return fmax(ratio(sum.blocked_ns, sum.sampled_ns), 0);
 }
 
 /* The stretch that most exceeds a rate in all, by Kadane's algorithm. It spans no gap. */
-static struct stretch most_above(const struct course *course, double rate)
+static struct stretch most_above(const struct marks *marks, double rate)
 {
-	const struct column *columns = course->marks.timeline->columns;
+	const struct column *columns = marks->timeline->columns;
 	struct stretch best = {}, run = {};
 	double most = 0, sum = 0;
 
-	for (size_t i = 0; i < course->marks.timeline->count; i++) {
-		if (!(sum > 0) ||
+	for (size_t i = 0; i < marks->timeline->count; i++) {
+		if (sum <= 0 || marks->at[i].taken ||
 		    (double)columns[i].start_ns > (double)columns[i - 1].end_ns + BURST_NS) {
 			run.first = i;
 			sum = 0;
 		}
-		sum = course->marks.at[i].taken ?
-			      0 :
-			      sum + course->ns[i] - rate * columns[i].sampled_ns;
+		if (!marks->at[i].taken)
+			sum += marks->at[i].blocked_ns - rate * columns[i].sampled_ns;
 		run.end = i + 1;
 		if (sum > most) {
 			most = sum;
@@ -68,46 +60,44 @@ static struct stretch most_above(const struct course *course, double rate)
  * The mean of all columns lies between the usual rate and that of a holdup, so it finds one roughly.
  * The rate halfway between the inside and the outside of that then finds its edges.
  */
-static struct stretch find_rise(const struct course *course)
+static struct stretch find_rise(const struct marks *marks, bool always_bad)
 {
-	bool always_bad = course->always_bad;
-	struct stretch all = { 0, course->marks.timeline->count };
+	struct stretch all = { 0, marks->timeline->count };
 	struct stretch during =
-		most_above(course, (always_bad ? 0 : rate_in(course, all)) + LEAST_RATE);
+		most_above(marks, (always_bad ? 0 : rate_in(marks, all)) + LEAST_RATE);
 
 	for (int round = 0; round < 2 && during.end; round++) {
-		struct amount whole = amount_in(course, all), in = amount_in(course, during);
+		struct amount whole = amount_in(marks, all), in = amount_in(marks, during);
 		double outside = fmax(ratio(whole.blocked_ns - in.blocked_ns,
 					    whole.sampled_ns - in.sampled_ns),
 				      0);
 
-		during = most_above(course, always_bad ? fmin(rate_in(course, during), 1) / 2 :
-							 (rate_in(course, during) + outside) / 2);
+		during = most_above(marks, always_bad ? fmin(rate_in(marks, during), 1) / 2 :
+							(rate_in(marks, during) + outside) / 2);
 	}
 	return during;
 }
 
-/* Returns false if the course has no further holdup. Samples count as a Poisson process. */
-static bool take_holdup(const struct course *course, struct episode *holdup)
+/* Returns false if the workload has no further holdup. Samples count as a Poisson process. */
+static bool take_holdup(const struct marks *marks, bool always_bad, struct episode *holdup)
 {
-	const struct marks *marks = &course->marks;
-	struct stretch during = find_rise(course), baseline;
-	struct amount in = amount_in(course, during);
+	struct stretch during = find_rise(marks, always_bad), baseline;
+	struct amount in = amount_in(marks, during);
 	double expected_ns;
 
 	for_each_column(i, during)
 		marks->at[i].taken = BIT(SYMPTOM_BLOCKED);
 	baseline = calm_beside(marks, ~0U, during, -1, BASELINE_NS);
-	if (amount_in(course, baseline).sampled_ns < BURST_NS / 2)
+	if (amount_in(marks, baseline).sampled_ns < BURST_NS / 2)
 		baseline = calm_beside(marks, ~0U, during, 1, BASELINE_NS);
-	expected_ns = course->always_bad ? 0 : rate_in(course, baseline) * in.sampled_ns;
+	expected_ns = always_bad ? 0 : rate_in(marks, baseline) * in.sampled_ns;
 	holdup->window[DURING] = during;
 	holdup->window[BASELINE] = baseline;
 	holdup->window[JUST_AFTER] = calm_beside(marks, ~0U, during, 1, BURST_NS);
 	holdup->worst_column = during.first;
 	holdup->all_along = !baseline.end;
 	holdup->harm = in.blocked_ns - expected_ns;
-	if (course->always_bad || holdup->harm < HANG_NS)
+	if (always_bad || holdup->harm < HANG_NS)
 		return holdup->harm >= HANG_NS;
 	return baseline.end && in.blocked_ns >= SLOW_RATIO * expected_ns &&
 	       in.blocked_ns * log(in.blocked_ns / fmax(expected_ns, SAMPLE_NS)) - holdup->harm >=
@@ -118,25 +108,25 @@ static void search(const struct timeline *timeline, const struct blocked_cell *c
 		   enum measure measure, struct episodes *all)
 {
 	static const struct disk_list no_stack;
-	__autofree struct mark *marks = must(calloc(timeline->count + 1, sizeof(*marks)));
-	__autofree double *ns = must(calloc(timeline->count, sizeof(*ns)));
-	struct course course = { { timeline,
-				   .scope = { timeline->columns->cumulative, timeline->count },
-				   .at = marks },
-				 ns,
-				 measure == HUNG_SLEEPS || cells->wait == WAIT_FROZEN };
+	/* The counters from before a live range have no samples, so they are no baseline. */
+	struct marks marks = { timeline,
+			       .scope = { timeline->columns->cumulative, timeline->count } };
 	struct episode holdup = { SYMPTOM_BLOCKED, &no_stack, .wait = cells->wait };
-	const struct stretch *during = &holdup.window[DURING];
+	bool always_bad = measure == HUNG_SLEEPS || cells->wait == WAIT_FROZEN;
 	double sum_ns = 0;
 
-	for_each_item(cell, cells, count) {
-		ns[cell->column] += cell->ns[measure];
+	for_each_item(cell, cells, count)
 		sum_ns += cell->ns[measure];
-	}
-	for (int i = 0; i < MAX_PER_WORKLOAD && sum_ns >= HANG_NS && take_holdup(&course, &holdup);
-	     i++)
-		if (during->first < timeline->asked.end && during->end > timeline->asked.first)
+	if (sum_ns < HANG_NS)
+		return;
+	marks.at = must(calloc(timeline->count + 1, sizeof(*marks.at)));
+	for_each_item(cell, cells, count)
+		marks.at[cell->column].blocked_ns += cell->ns[measure];
+	for (int i = 0; i < MAX_PER_WORKLOAD && take_holdup(&marks, always_bad, &holdup); i++)
+		if (holdup.window[DURING].first < timeline->asked.end &&
+		    holdup.window[DURING].end > timeline->asked.first)
 			*APPEND(all->list, all->count) = holdup;
+	free(marks.at);
 }
 
 static int compare_cells(const void *left, const void *right)
