@@ -23,8 +23,10 @@ void spread_add_slot(struct spread *spread, unsigned int slot, double value)
 
 void spread_add(struct spread *sum, const struct spread *other)
 {
-	for (unsigned int slot = 0; slot < NR_SLOTS; slot++)
-		spread_add_slot(sum, slot, other->slot[slot]);
+	for (unsigned int slot = 0; slot < SLOT_WORST_NS; slot++)
+		sum->slot[slot] += other->slot[slot];
+	spread_add_slot(sum, SLOT_WORST_NS, other->slot[SLOT_WORST_NS]);
+	sum->count += other->count;
 }
 
 void spread_add_op(struct spread *sum, const struct op_stats *stats, const struct hist *time)
