@@ -398,36 +398,49 @@ static void tell_summary(const struct inquiry *inquiry)
 	finding->summary = keep(finding, text);
 }
 
-static char *command_of(const struct inquiry *inquiry, const struct disk *layer)
+/* Add the recordings and the range of the episode to a command. */
+static void append_source(char **command, const struct inquiry *inquiry)
 {
 	const struct query *query = &inquiry->timeline->source->query;
 	const struct finding *finding = inquiry->finding;
-	char *text = xstrdup(inquiry->felt ? cause_table[finding->culprit.cause].command :
-					     "iolat top --by wait -v");
-	bool of_workloads = strstr(text, "top");
-	struct work work = work_in(inquiry, DURING, finding->disk ?: layer, BIT(finding->op));
 
-	if (!of_workloads && work.felt_ns > 1.001 * work.total_ns && !work.limited_ns)
-		text_append(&text, " --phase full");
 	for (size_t i = 0; i < query->nr_files; i++) {
 		if (!strcmp(query->files[i], DEFAULT_RECORDING) && query->nr_files == 1)
 			break;
-		command_append(&text, "-f");
-		command_append(&text, query->files[i]);
+		command_append(command, "-f");
+		command_append(command, query->files[i]);
 	}
 	if (query->nr_files)
-		text_append(&text, " --from %s --to %s",
+		text_append(command, " --from %s --to %s",
 			    format_argument(finding->figures_start_ns).text,
 			    format_argument(finding->figures_end_ns).text);
-	if (!inquiry->felt)
-		return text;
+}
+
+static char *holdup_command(const struct inquiry *inquiry)
+{
+	char *text = xstrdup("iolat top --by wait -v");
+
+	append_source(&text, inquiry);
+	return text;
+}
+
+static char *command_of(const struct inquiry *inquiry, const struct disk *layer)
+{
+	const struct finding *finding = inquiry->finding;
+	char *text = xstrdup(cause_table[finding->culprit.cause].command);
+	bool of_workloads = strstr(text, "top");
+	struct work work = work_in(inquiry, DURING, finding->disk, BIT(finding->op));
+
+	if (!of_workloads && work.felt_ns > 1.001 * work.total_ns && !work.limited_ns)
+		text_append(&text, " --phase full");
+	append_source(&text, inquiry);
 	if (finding->disk->label[0] == '-' || layer->label[0] == '-')
 		command_append(&text, "--");
 	command_append(&text, finding->disk->label);
 	/* Unlike a tree, a list of workloads leaves out the layers that are not named. */
 	if (of_workloads && layer != finding->disk)
 		command_append(&text, layer->label);
-	if (!query->nr_files)
+	if (!inquiry->timeline->source->query.nr_files)
 		command_append(&text, "1");
 	return text;
 }
@@ -467,7 +480,8 @@ void tell_story(const struct inquiry *inquiry)
 	if (!finding->notice)
 		finding->advice = mechanism_table[culprit->mechanism].advice ?:
 					  cause_table[culprit->cause].advice;
-	finding->command = keep(finding, command_of(inquiry, story.disk));
+	finding->command = keep(finding, inquiry->felt ? command_of(inquiry, story.disk) :
+							 holdup_command(inquiry));
 }
 
 void tell_extent(struct finding *finding)
