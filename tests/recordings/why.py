@@ -169,6 +169,8 @@ def a_full_pool_is_named_with_its_time():
     finding, = why("-f", fixture("a_thin_pool_is_full_for_13_s"))["findings"]
     assert finding["mechanism"] == "pool_full" and "out of data space" in finding["details"][0]
     assert abs(second(finding["to"]) - second(finding["from"]) - 13.1) < 1, finding
+    stopped, = (each["value"] for each in finding["evidence"] if each["figure"] == "stopped")
+    assert stopped == 12499996489, "this is not the pool's state_ns in the recording"
 
 
 @check

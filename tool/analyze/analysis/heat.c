@@ -55,11 +55,11 @@ static size_t hue_of(struct heat *heat, const struct disk *disk, enum iolat_op o
 
 void heat_rank_hues(struct heat *heat, const struct selection *layer)
 {
-	const struct statistic mean = { STAT_MEAN, IOLAT_PHASE_TOTAL };
 	__autofree struct rated {
 		const struct disk *disk;
 		double mean_ns;
 	} *disks = NULL;
+	const struct statistic mean = { STAT_MEAN, IOLAT_PHASE_TOTAL };
 	size_t count = 0;
 
 	for_each_item(sample, layer->interval->samples, layer->interval->nr_samples)

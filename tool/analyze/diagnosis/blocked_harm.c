@@ -367,7 +367,7 @@ bool judge_holdup(const struct inquiry *inquiry)
 	__autofree struct blocked_sums workloads =
 		sums_of(&(struct scope){ inquiry }, WHO_BLOCKED, BIT(wait), BY_WORKLOAD);
 	struct finding *finding = inquiry->finding;
-	struct scope felt = {};
+	struct scope felt = { inquiry }; /* the first workload that was held up */
 
 	for_each_item(sum, workloads.list, workloads.count) {
 		struct scope scope = workload_of(inquiry, sum->most);
@@ -380,7 +380,7 @@ bool judge_holdup(const struct inquiry *inquiry)
 			continue;
 		place = place_of(scope, wait);
 		owner = owner_of(&scope, wait, place);
-		if (!felt.inquiry) {
+		if (!felt.comm) {
 			felt = scope;
 			finding->culprit = owner;
 		}
@@ -395,7 +395,7 @@ bool judge_holdup(const struct inquiry *inquiry)
 		*APPEND(finding->victims, finding->nr_victims) = victim;
 		add_shares(&scope);
 	}
-	if (!finding->nr_victims && !(felt.inquiry && wait == WAIT_DIRTY_THROTTLE))
+	if (!finding->nr_victims && !(felt.comm && wait == WAIT_DIRTY_THROTTLE))
 		return false;
 	settle(inquiry, &felt);
 	return true;

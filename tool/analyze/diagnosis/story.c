@@ -132,7 +132,7 @@ static struct terms terms_in(const struct story *story, enum window window)
 	double issued = disk->phases & BIT(IOLAT_PHASE_DISK) ?
 				(double)hist_of(sample, story->op, IOLAT_PHASE_DISK)->count :
 				0;
-	double sync = NAN;
+	double stopped_ns = (double)sample->state.ns, sync = NAN;
 	const char *action = job ? sync_action(in, job, &sync) : NULL;
 
 	return (struct terms){ {
@@ -169,8 +169,7 @@ static struct terms terms_in(const struct story *story, enum window window)
 		{ "op.disk", NULL, UNIT_NS, ratio(op.service_ns, issued), disk },
 		{ "peers_mean", NULL, UNIT_NS, peers.nr_peers ? (double)peers.peers_ns : NAN,
 		  disk },
-		{ "stopped", NULL, UNIT_NS, sample->state.ns >= HANG_NS ? sample->state.ns : NAN,
-		  disk },
+		{ "stopped", NULL, UNIT_NS, stopped_ns >= HANG_NS ? stopped_ns : NAN, disk },
 		{ "longest_wait", NULL, UNIT_NS, longest_ns(inquiry, disk, BLOCK_OPS), disk },
 		{ "errors", NULL, UNIT_COUNT, all.errors, disk },
 		{ "limited_mean", NULL, UNIT_NS, ratio(all.limited_ns, all.count), disk },
@@ -200,9 +199,9 @@ static struct terms terms_in(const struct story *story, enum window window)
 /* Add a sentence to @text. If one of its terms is unknown, it adds nothing and returns false. */
 static bool fill_in(const struct story *story, const char *form, char **text)
 {
+	__autofree char *filled = xstrdup("");
 	struct finding *finding = story->finding;
 	size_t nr_cited = finding->nr_evidence;
-	__autofree char *filled = xstrdup("");
 
 	for (const char *key; (key = strchr(form, '{')); form = strchr(key, '}') + 1) {
 		const struct term *term = story->now.at, *usual = story->usual.at;
