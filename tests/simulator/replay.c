@@ -3,10 +3,10 @@
  * A source that offers a record as a recording would. It gets a longer past by repeating the
  * record's first minute, which is healthy, and the other hosts repeat that minute throughout.
  */
-#include "model/busiest.h"
 #include "model/merge.h"
+#include "model/who_set.h"
 #include "simulator.h"
-#include "store/who_codec.h"
+#include "store/codec.h"
 #include "view/findings.h"
 
 #define NR_HOSTS 50

@@ -5,7 +5,7 @@
 #include "files.h"
 #include "model/merge.h"
 #include "model/who_set.h"
-#include "source/system.h"
+#include "source/installation.h"
 
 static void add_cpus_and_who(const struct query *query, struct interval *interval)
 {

@@ -5,10 +5,9 @@
 
 #include "files.h"
 #include "model/blocked.h"
-#include "model/busiest.h"
+#include "model/who_set.h"
 #include "source/sleepers.h"
-#include "source/stacks.h"
-#include "store/who_codec.h"
+#include "store/codec.h"
 
 #define GAP_NS (100 * NSEC_PER_MSEC)
 #define ODD_FILE "/a b/it's\n<b>\xff"
@@ -78,7 +77,8 @@ static struct who_set found;
 static void start(bool with_files)
 {
 	put("1/mountinfo", "30 1 0:77 / /srv/a\\040b rw shared:1 - xfs /dev/x rw\n");
-	sleepers = (struct sleepers){ procfiles_open(root), procfiles_open(root), with_files };
+	sleepers = (struct sleepers){ procfiles_open(root), procfiles_open(root), with_files,
+				      titles_open(root, 1) };
 }
 
 static void finish(void)
@@ -172,7 +172,6 @@ TEST(an_entry_comes_back_from_its_section_whole)
 	uint64_t device;
 
 	start(true);
-	sleepers.titles = titles_open(root);
 	task = put_task(7, "/srv" ODD_FILE, 30);
 	put_title(7, "db", "db: walwriter");
 	sample(task);

@@ -9,7 +9,6 @@
 #include "model/merge.h"
 #include "model/who_set.h"
 #include "source/host.h"
-#include "source/io_stat.h"
 #include "source/processes.h"
 
 static void put_io(unsigned int pid, unsigned int tid, unsigned int dirtied)
@@ -38,7 +37,7 @@ static struct who_set who;
 static void start(void)
 {
 	put_process(1, "init", 1, 1, 5000);
-	processes_open(&processes, root, (struct exits){}, NULL);
+	processes_open(&processes, root, (struct exits){}, titles_open(root, 1));
 }
 
 static void read_again(void)
@@ -173,7 +172,6 @@ TEST(each_role_is_an_entry_from_the_first_io_to_the_exit)
 	uint64_t born_ns = monotonic_ns();
 
 	start();
-	processes.titles = titles_open(root);
 	for (unsigned int pid = 7; pid <= 9; pid++) {
 		put_process(pid, "db", 50, 1, 0);
 		put_title(pid, "db", pid == 9 ? "db: checkpointer" : "db: alice");
@@ -190,7 +188,6 @@ TEST(each_role_is_an_entry_from_the_first_io_to_the_exit)
 	exits(9, 9, "db", 1024);
 	assert_named("9:db:/job=924");
 	assert_string_equal(who.list[1].role, "checkpointer");
-	titles_close(processes.titles);
 	finish();
 }
 
@@ -266,21 +263,21 @@ static void put_cgroup(const char *path, unsigned int reads)
 static void assert_own(struct io_stat *io_stat, const char *expected)
 {
 	__autofree char *text = xstrdup("");
-	struct cgroup_ios ios = {};
-	struct who_cover cover = io_stat_read(io_stat, &ios);
+	struct who_set ios = {};
 
+	io_stat_read(io_stat, &ios);
 	for (size_t i = 0; i < ios.count; i++) {
-		const struct who *one = &ios.list[i].who;
+		const struct who *one = &ios.list[i];
 
-		assert_int_equal(ios.list[i].devt, makedev(8, 16));
+		assert_int_equal(one->disk->devt, makedev(8, 16));
 		text_append(&text, "%s%s=%u", i ? " " : "", one->cgroup,
 			    (unsigned int)one->value[WHO_READ_BYTES]);
 		if (one->known & BIT(WHO_READS))
 			text_append(&text, "/%u", (unsigned int)one->value[WHO_READS]);
 	}
 	assert_string_equal(text, expected);
-	assert_true(!cover.lacks && cover.span_ns[WHO_CGROUP_DISK]);
-	cgroup_ios_free(&ios);
+	assert_true(!ios.covers->lacks && ios.covers->span_ns[WHO_CGROUP_DISK]);
+	who_set_free(&ios);
 }
 
 static void put_chain(unsigned int top, unsigned int parent, unsigned int child)
@@ -343,16 +340,16 @@ static void put_discards(const char *path, unsigned int reads, unsigned int disc
 static void assert_senders(struct io_stat *io_stat, unsigned int total, const char *expected)
 {
 	__autofree char *text = xstrdup("");
-	struct cgroup_ios ios = {};
+	struct who_set ios = {};
 
 	put_discards(".", 9, total);
 	io_stat_read(io_stat, &ios);
 	for (size_t i = 0; i < ios.count; i++)
-		if (ios.list[i].who.value[WHO_DISCARD_BYTES])
-			text_append(&text, "%s=%u ", ios.list[i].who.cgroup ?: "?",
-				    (unsigned int)ios.list[i].who.value[WHO_DISCARD_BYTES]);
+		if (ios.list[i].value[WHO_DISCARD_BYTES])
+			text_append(&text, "%s=%u ", ios.list[i].cgroup ?: "?",
+				    (unsigned int)ios.list[i].value[WHO_DISCARD_BYTES]);
 	assert_string_equal(text, expected);
-	cgroup_ios_free(&ios);
+	who_set_free(&ios);
 }
 
 TEST(discards_go_to_their_sender_or_to_nobody)
@@ -393,13 +390,14 @@ TEST(discards_go_to_their_sender_or_to_nobody)
 
 TEST(a_missing_io_controller_is_a_lack)
 {
-	struct cgroup_ios ios = {};
+	struct who_set ios = {};
 	struct io_stat io_stat;
-	struct who_cover cover;
 
 	io_stat_open(&io_stat, NULL);
-	cover = io_stat_read(&io_stat, &ios);
-	assert_true(cover.lacks == BIT(LACKS_IO_STAT) && !cover.span_ns[WHO_CGROUP_DISK]);
+	io_stat_read(&io_stat, &ios);
+	assert_true(ios.covers->lacks == BIT(LACKS_IO_STAT) &&
+		    !ios.covers->span_ns[WHO_CGROUP_DISK]);
+	who_set_free(&ios);
 	io_stat_close(&io_stat);
 
 	put_cgroup(".", 1);
@@ -407,10 +405,49 @@ TEST(a_missing_io_controller_is_a_lack)
 	put("cgroup.subtree_control", "memory\n");
 	put("cgroup.stat", "nr_descendants 3\n");
 	io_stat_open(&io_stat, root);
-	assert_int_equal(io_stat_read(&io_stat, &ios).lacks, BIT(LACKS_IO_STAT));
+	io_stat_read(&io_stat, &ios);
+	assert_int_equal(ios.covers->lacks, BIT(LACKS_IO_STAT));
 	assert_int_equal(ios.count, 0);
+	who_set_free(&ios);
 	io_stat_close(&io_stat);
 	remove_tree("");
+}
+
+TEST(a_reader_gives_its_entries_the_disks_of_the_interval)
+{
+	struct disk sda = { 0, "sda", .devt = makedev(8, 0) };
+	struct disk sdb = { 1, "sdb", .devt = makedev(8, 16) };
+	struct reader reader = { .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct interval interval = {};
+	struct catalog disks = {};
+	const struct {
+		enum who_kind kind;
+		const struct disk *disk;
+	} found[] = {
+		{ WHO_CGROUP_DISK, stand_in(&disks, NULL, sdb.devt) },
+		{ WHO_CGROUP_DISK, stand_in(&disks, NULL, makedev(9, 0)) },
+		{ WHO_CGROUP_DISK, stand_in(&disks, NULL, sda.devt) },
+		{ WHO_BLOCKED, stand_in(&disks, "sdb", 0) },
+		{ WHO_BLOCKED, stand_in(&disks, "sdy", 0) },
+		{ WHO_BLOCKED, stand_in(&disks, "sdz", 0) },
+	};
+	/* A cgroup on an unknown disk is dropped, but a wait there still counts. */
+	const struct disk *const expected[] = { &sda, &sdb, NULL, &sdb };
+	const uint64_t sums[] = { 4, 1, 16 + 32, 8 };
+
+	interval_sample(&interval, &sda);
+	interval_sample(&interval, &sdb);
+	for (size_t i = 0; i < ARRAY_SIZE(found); i++)
+		who_add(&reader.found, &(struct who){ found[i].kind, NULL, found[i].disk, "/job",
+						      .value = { BIT(i) } });
+	reader_take(&reader, &interval);
+	assert_true(!reader.found.count && interval.who.count == ARRAY_SIZE(expected));
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		assert_ptr_equal(interval.who.list[i].disk, expected[i]);
+		assert_int_equal(interval.who.list[i].value[0], sums[i]);
+	}
+	interval_free(&interval);
+	catalog_free(&disks);
 }
 
 static uint64_t value_of(const struct interval *interval, const char *name)

@@ -10,7 +10,6 @@
 #include "fake.h"
 #include "files.h"
 #include "source/installation.h"
-#include "source/system.h"
 
 #define WANTS "etc/systemd/system/multi-user.target.wants/"
 #define STARTED "run/systemd/units/invocation:"

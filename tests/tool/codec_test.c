@@ -2,7 +2,6 @@
 /* Samples as sections and as blobs. */
 #include "model/merge.h"
 #include "store/codec.h"
-#include "store/format1.h"
 #include "test.h"
 
 #define DEVICE 7

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "source/titles.h"
+#include "source/processes.h"
 
 char *root;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fake.h"
-#include "source/mapper.h"
+#include "source/host.h"
 
 TEST(the_status_of_pools_and_arrays_is_understood)
 {

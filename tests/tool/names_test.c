@@ -10,8 +10,8 @@
 #include "files.h"
 #include "model/containers.h"
 #include "model/who_set.h"
-#include "source/kernel_log.h"
-#include "source/runtimes.h"
+#include "source/full.h"
+#include "source/host.h"
 
 #define ID(start) start "00000000000000000000000000000000000000000000000000000000ffff"
 #define UID "5e1f00d0-aaaa-bbbb-cccc-0123456789ab"

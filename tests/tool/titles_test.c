@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "source/titles.h"
+#include "source/processes.h"
 
 #define S NSEC_PER_SEC
 
@@ -55,7 +55,7 @@ static void settle(void)
 static void start(void)
 {
 	put_title(1, "init", "/sbin/init");
-	titles = titles_open(root);
+	titles = titles_open(root, 1);
 }
 
 static void finish(void)

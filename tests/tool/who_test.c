@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "fake.h"
-#include "model/busiest.h"
 #include "model/merge.h"
 #include "model/who_set.h"
 #include "store/writer.h"

@@ -6,12 +6,12 @@
 #include "model/merge.h"
 #include "model/who_set.h"
 #include "source/sysfs.h"
-#include "store/queue.h"
+#include "store/writer.h"
 
 static struct {
 	struct source *source; /* NULL if nothing is recorded */
 	struct writer writer;
-	struct queue queue;
+	struct write_queue queue;
 	struct utsname system;
 	char *boot;
 	size_t disks_sent;

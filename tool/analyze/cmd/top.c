@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat top */
 #include "cmd/analyzer.h"
+#include "model/blocked.h"
 #include "model/containers.h"
-#include "source/blocked.h"
 #include "view/blocked.h"
 
 /* --by has two choices besides the module's breakdowns. */

@@ -27,22 +27,20 @@ static int compare_keys(const struct who *a, const struct who *b, unsigned int b
 {
 	int order = compare_texts(a->host, b->host);
 
-	if (by & BY_WAIT)
-		order = order				  ?:
-				COMPARE(a->wait, b->wait) ?:
-							    compare_texts(a->function, b->function);
-	if (by & BY_FILE)
+	if (by & BY_WAIT) {
+		order = order ?: COMPARE(a->wait, b->wait);
+		order = order ?: compare_texts(a->function, b->function);
+	}
+	if (by & BY_FILE) {
 		order = order ?: COMPARE(who_is_rest(a), who_is_rest(b));
-	if (by & BY_FILE)
-		order = order					?:
-				compare_texts(a->file, b->file) ?:
-								  compare_texts(a->mount, b->mount);
-	if (by & BY_WORKLOAD)
-		order = order					    ?:
-				compare_texts(a->cgroup, b->cgroup) ?:
-								      compare_texts(a->comm, b->comm);
-	if (by & BY_WORKLOAD)
+		order = order ?: compare_texts(a->file, b->file);
+		order = order ?: compare_texts(a->mount, b->mount);
+	}
+	if (by & BY_WORKLOAD) {
+		order = order ?: compare_texts(a->cgroup, b->cgroup);
+		order = order ?: compare_texts(a->comm, b->comm);
 		order = order ?: compare_texts(a->role, b->role);
+	}
 	return order;
 }
 

@@ -9,6 +9,9 @@
 #include "base/extras.h"
 #include "model/who_set.h"
 
+#define BLOCKED_NEEDS \
+	"root in the host's PID namespace, a kernel with /proc/PID/stack, and this release's module"
+
 /* These numbers are in recordings. */
 enum wait {
 	WAIT_OTHER,

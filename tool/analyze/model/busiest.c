@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/busiest.h"
+/* Choosing the cgroups and processes that keep an entry of their own. */
 #include "model/who_set.h"
 
 /* The number of waits says less than their time, so it earns no place. Nor does youth. */
@@ -93,4 +93,14 @@ struct who_set busiest_of(const struct who_set *set, size_t processes)
 	for (size_t i = 0; i < set->nr_covers; i++)
 		who_add_cover(&busiest, &set->covers[i]);
 	return busiest;
+}
+
+void who_set_bound(struct who_set *set, size_t limit)
+{
+	struct who_set all = *set;
+
+	if (all.count <= limit)
+		return;
+	*set = busiest_of(&all, limit / 16);
+	who_set_free(&all);
 }

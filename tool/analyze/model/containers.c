@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <json.h>
-#include <pthread.h>
 
 #include "model/containers.h"
+#include "model/keyed.h"
 #include "model/who_set.h"
 
 #define HEX "0123456789abcdef"
@@ -37,8 +37,8 @@ void containers_learn(const char *format, ...)
 
 	if (!name)
 		return;
+	GUARD(&lock);
 	*name++ = '\0';
-	pthread_mutex_lock(&lock);
 	if (!get(current->names, id)) {
 		put(&current->names, id, name);
 		nr_learnt++;
@@ -48,27 +48,21 @@ void containers_learn(const char *format, ...)
 		put(&current->only, name,
 		    are_same(get(current->only, name) ?: container, container) ? container : "");
 	}
-	pthread_mutex_unlock(&lock);
 }
 
 bool containers_know(const char *id)
 {
-	bool known;
-
-	pthread_mutex_lock(&lock);
-	known = get(current->names, id);
-	pthread_mutex_unlock(&lock);
-	return known;
+	GUARD(&lock);
+	return get(current->names, id);
 }
 
 void containers_renew(void)
 {
-	pthread_mutex_lock(&lock);
+	GUARD(&lock);
 	json_object_put(periods->names);
 	json_object_put(periods->only);
 	*periods = *current;
 	*current = (struct period_of_names){};
-	pthread_mutex_unlock(&lock);
 }
 
 static size_t length_of(json_object *map)
@@ -81,7 +75,7 @@ struct facts containers_since(size_t *cursor)
 	struct facts entries = {};
 	size_t number;
 
-	pthread_mutex_lock(&lock);
+	GUARD(&lock);
 	number = nr_learnt - length_of(periods->names) - length_of(current->names);
 	for_each_item(period, periods, *cursor < nr_learnt ? ARRAY_SIZE(periods) : 0) {
 		if (!period->names)
@@ -92,7 +86,6 @@ struct facts containers_since(size_t *cursor)
 					xformat("%s %s", id, json_object_get_string(name));
 	}
 	*cursor = nr_learnt;
-	pthread_mutex_unlock(&lock);
 	return entries;
 }
 
@@ -128,12 +121,14 @@ static const char *find_id(const char *path)
 }
 
 /* A title leaves out the container's name if its pod has no other. */
-static void describe_in_pod(struct container *it, const char *pod, const char *rest)
+static void describe_in_pod(struct container *it, const char *pod, const char *cgroup,
+			    const char *rest)
 {
 	const char *id = find_id(rest), *name = id ? name_of_id("pod/", id, ID_LENGTH) : NULL;
 	const char *only = get(current->only, pod) ?: get(periods->only, pod);
 	__autofree char *own = NULL;
 
+	it->pod_length = rest - cgroup;
 	if (sscanf(pod, "%63[^/]/%255[^\n]", it->space, it->pod) != 2)
 		return;
 	snprintf(it->name, sizeof(it->name), "%s", name ? basename(name) : "");
@@ -145,30 +140,26 @@ static void describe_in_pod(struct container *it, const char *pod, const char *r
 		 id ? strchrnul(id, '/') : rest);
 }
 
-static void describe(struct container *it, const char *cgroup)
-{
-	size_t length = 0;
-	const char *uid = find_pod(cgroup, &length), *id = uid ? NULL : find_id(cgroup);
-	const char *name = uid ? name_of_id("", uid, length) :
-			   id  ? name_of_id("", id, ID_LENGTH) :
-				 NULL;
-
-	if (name && uid) {
-		it->pod_length = strchrnul(uid, '/') - cgroup;
-		describe_in_pod(it, name, cgroup + it->pod_length);
-	} else if (name && sscanf(name, "%*s %255[^\n]", it->name) == 1) {
-		snprintf(it->title, sizeof(it->title), "%s%s", name, strchrnul(id, '/'));
-	}
-}
-
 struct container containers_find(const char *cgroup)
 {
 	struct container it = {};
+	const char *id, *name;
+	size_t length = 0;
 
-	pthread_mutex_lock(&lock);
-	if (cgroup && nr_learnt)
-		describe(&it, cgroup);
-	pthread_mutex_unlock(&lock);
+	GUARD(&lock);
+	if (!cgroup || !nr_learnt)
+		return it;
+	id = find_pod(cgroup, &length);
+	if (id) {
+		name = name_of_id("", id, length);
+		if (name)
+			describe_in_pod(&it, name, cgroup, strchrnul(id, '/'));
+		return it;
+	}
+	id = find_id(cgroup);
+	name = id ? name_of_id("", id, ID_LENGTH) : NULL;
+	if (name && sscanf(name, "%*s %255[^\n]", it.name) == 1)
+		snprintf(it.title, sizeof(it.title), "%s%s", name, strchrnul(id, '/'));
 	return it;
 }
 
@@ -183,17 +174,12 @@ static void cut_to_pod(char *cgroup)
 /* Rows of one title are added up when they are selected. */
 void add_up_pods(struct interval *interval)
 {
-	struct who_set parts = interval->who;
-
 	for_each_item(sample, interval->samples, interval->nr_samples)
 		for_each_item(row, sample->rows.rows, sample->rows.count)
 			if (row->by == IOLAT_BY_CGROUP)
 				cut_to_pod(row->title);
-	interval->who = (struct who_set){ .covers = parts.covers, .nr_covers = parts.nr_covers };
-	for_each_item(who, parts.list, parts.count) {
+	for_each_item(who, interval->who.list, interval->who.count)
 		if (who->kind == WHO_CGROUP_DISK || who->kind == WHO_CGROUP)
 			cut_to_pod(who->cgroup);
-		who_add(&interval->who, who);
-	}
-	who_set_free(&(struct who_set){ parts.list, parts.count });
+	who_set_sort(&interval->who);
 }

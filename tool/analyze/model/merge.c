@@ -1,27 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/keyed.h"
 #include "model/merge.h"
 #include "model/who_set.h"
 
-static int compare_series(const void *left, const void *right)
+static int compare_name(const void *name, const void *series)
 {
-	return strcmp(((const struct series *)left)->name, ((const struct series *)right)->name);
+	return strcmp(name, ((const struct series *)series)->name);
 }
 
 const struct series *series_find(const struct series_set *set, const char *name)
 {
-	const struct series key = { (char *)name };
-
-	return SEARCH(&key, set->list, set->count, compare_series);
+	return SEARCH(name, set->list, set->count, compare_name);
 }
 
 void series_add(struct series_set *set, const struct series *series)
 {
-	struct series *sum = (struct series *)series_find(set, series->name);
+	struct series *sum = SEARCH_OR_ADD(series->name, set->list, set->count, compare_name);
 
-	if (!sum) {
-		for (sum = APPEND(set->list, set->count);
-		     sum > set->list && compare_series(sum - 1, series) > 0; sum--)
-			*sum = sum[-1];
+	if (!sum->name) {
 		*sum = *series;
 		sum->name = xstrdup(series->name);
 		return;
@@ -42,7 +38,7 @@ void cpu_set_add(struct cpu_set *set, const struct host_cpus *cpus)
 
 	if (!cpus_count(cpus))
 		return;
-	while (i < set->count && strcmp(set->hosts[i].host ?: "", cpus->host ?: "") != 0)
+	while (i < set->count && !are_same(set->hosts[i].host, cpus->host))
 		i++;
 	if (i == set->count)
 		APPEND(set->hosts, set->count)->host = cpus->host;
@@ -81,14 +77,22 @@ void sample_add(struct sample *sum, const struct sample *sample)
 	sample_merge_figures(sum, sample);
 }
 
+/* With @by_label, the label must be the same too. */
+static const struct sample *find_named(const struct interval *interval, const struct disk *disk,
+				       bool by_label)
+{
+	const struct sample *same = interval_find(interval, disk);
+
+	for_each_item(sample, interval->samples, same ? 0 : interval->nr_samples)
+		if (!strcmp(sample->disk->name, disk->name) &&
+		    (!by_label || !strcmp(sample->disk->label, disk->label)))
+			return sample;
+	return same;
+}
+
 const struct sample *interval_find_name(const struct interval *interval, const struct disk *disk)
 {
-	const struct sample *sample = disk ? interval_find(interval, disk) : NULL;
-
-	for (size_t i = 0; disk && !sample && i < interval->nr_samples; i++)
-		if (!strcmp(interval->samples[i].disk->name, disk->name))
-			sample = &interval->samples[i];
-	return sample;
+	return disk ? find_named(interval, disk, false) : NULL;
 }
 
 void interval_add(struct interval *interval, const struct interval *next)
@@ -106,17 +110,6 @@ void interval_add(struct interval *interval, const struct interval *next)
 		cpu_set_add(&interval->cpus, &next->cpus.hosts[i]);
 }
 
-static const struct sample *find_by_name(const struct interval *interval, const struct disk *disk)
-{
-	const struct sample *sample = interval_find(interval, disk);
-
-	for (size_t i = 0; !sample && i < interval->nr_samples; i++)
-		if (!strcmp(interval->samples[i].disk->name, disk->name) &&
-		    !strcmp(interval->samples[i].disk->label, disk->label))
-			sample = &interval->samples[i];
-	return sample;
-}
-
 void interval_extend(struct interval *total, const struct interval *next)
 {
 	/* The kernel had no memory for the reading, and the interval after this covers its time. */
@@ -127,13 +120,11 @@ void interval_extend(struct interval *total, const struct interval *next)
 	total->start_ns = total->start_ns ? total->start_ns + next->clock_step_ns : next->start_ns;
 	total->span_ns += next->uncounted ? 0 : next->span_ns;
 	total->uncounted |= next->uncounted;
-	for (size_t i = 0; i < total->nr_samples; i++)
-		total->samples[i].off |= !find_by_name(next, total->samples[i].disk);
-	for (size_t i = 0; i < next->nr_samples; i++) {
-		const struct sample *sample = &next->samples[i];
+	for_each_item(sum, total->samples, total->nr_samples)
+		sum->off |= !find_named(next, sum->disk, true);
+	for_each_item(sample, next->samples, next->nr_samples) {
+		const struct sample *known = find_named(total, sample->disk, true) ?: sample;
 
-		sample_add(interval_sample(total,
-					   (find_by_name(total, sample->disk) ?: sample)->disk),
-			   sample);
+		sample_add(interval_sample(total, known->disk), sample);
 	}
 }

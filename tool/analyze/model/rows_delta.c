@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The difference between two readings of the module's breakdowns. */
+#include "model/keyed.h"
 #include "model/merge.h"
 
 int rows_compare_keys(const void *left, const void *right)
@@ -43,8 +44,7 @@ static struct breakdown_row *find_row(const struct rows *sorted, const struct br
  */
 static void fold_vanished_rows(struct rows *before, const struct rows *now)
 {
-	for (size_t i = 0; i < now->count; i++) {
-		const struct breakdown_row *gone = &now->rows[i];
+	for_each_item(gone, now->rows, now->count) {
 		struct breakdown_row sum = { .generation = gone->generation,
 					     .ops = gone->ops,
 					     .kind = ROW_GONE,
@@ -53,23 +53,16 @@ static void fold_vanished_rows(struct rows *before, const struct rows *now)
 
 		if (gone->kind != ROW_GONE)
 			continue;
-		for (size_t n = 0; n < before->count; n++) {
-			const struct breakdown_row *row = &before->rows[n];
-
+		for_each_item(row, before->rows, before->count) {
 			if (row->generation == gone->generation && row->ops == gone->ops &&
 			    (row->kind == ROW_GONE || !find_row(now, row))) {
 				row_add(&sum, row);
 				sum.figures &= row->figures;
 			}
 		}
-		earlier = find_row(before, gone);
-		if (earlier) {
-			row_free(earlier);
-			*earlier = sum;
-		} else {
-			*APPEND(before->rows, before->count) = sum;
-			SORT(before->rows, before->count, rows_compare_keys);
-		}
+		earlier = SEARCH_OR_ADD(gone, before->rows, before->count, rows_compare_keys);
+		row_free(earlier);
+		*earlier = sum;
 	}
 }
 
@@ -82,8 +75,7 @@ struct rows rows_delta(struct rows *before, struct rows *now)
 	SORT(before->rows, before->count, rows_compare_keys);
 	SORT(now->rows, now->count, rows_compare_keys);
 	fold_vanished_rows(before, now);
-	for (size_t i = 0; i < now->count; i++) {
-		const struct breakdown_row *row = &now->rows[i];
+	for_each_item(row, now->rows, now->count) {
 		const struct breakdown_row *earlier = find_row(before, row) ?: &nothing;
 
 		if (!have_same_counts(row, earlier))

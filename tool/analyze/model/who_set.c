@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/keyed.h"
 #include "model/who_set.h"
 
 unsigned int who_figures(enum who_kind kind)
@@ -82,8 +83,9 @@ uint64_t who_net_dirtied(const struct who_set *set, const struct who *who)
 	return share == 1 ? own : (uint64_t)((double)own * MAX(share, 0));
 }
 
-int compare_who(const struct who *a, const struct who *b)
+static int compare_who(const void *left, const void *right)
 {
+	const struct who *a = left, *b = right;
 	int order = COMPARE(a->kind, b->kind) ?: compare_texts(a->host, b->host);
 
 	order = order ?:
@@ -101,29 +103,9 @@ int compare_who(const struct who *a, const struct who *b)
 	return order ?: compare_texts(a->file, b->file);
 }
 
-/* Returns whether @who has an equal. Either way, @place is where it belongs. Most belong last. */
-static bool find_place(const struct who_set *set, const struct who *who, size_t *place)
-{
-	size_t end = set->count, probe = end - 1;
-
-	for (*place = 0; *place < end; probe = (*place + end) / 2) {
-		int order = compare_who(who, &set->list[probe]);
-
-		if (order < 0)
-			end = probe;
-		else
-			*place = probe + !!order;
-		if (!order)
-			return true;
-	}
-	return false;
-}
-
 struct who *who_find(const struct who_set *set, const struct who *who)
 {
-	size_t place;
-
-	return find_place(set, who, &place) ? &set->list[place] : NULL;
+	return SEARCH(who, set->list, set->count, compare_who);
 }
 
 static void merge(struct who *sum, const struct who *who)
@@ -148,16 +130,13 @@ static void merge(struct who *sum, const struct who *who)
 
 struct who *who_add(struct who_set *set, const struct who *who)
 {
-	struct who *sum;
-	size_t place;
+	size_t count = set->count;
+	struct who *sum = SEARCH_OR_ADD(who, set->list, set->count, compare_who);
 
-	if (find_place(set, who, &place)) {
-		merge(&set->list[place], who);
-		return &set->list[place];
+	if (set->count == count) {
+		merge(sum, who);
+		return sum;
 	}
-	(void)APPEND(set->list, set->count);
-	sum = &set->list[place];
-	memmove(sum + 1, sum, (set->count - 1 - place) * sizeof(*sum));
 	*sum = *who;
 	sum->cgroup = xstrdup(who->cgroup);
 	sum->comm = xstrdup(who->comm);
@@ -194,6 +173,33 @@ void who_set_add(struct who_set *set, const struct who_set *other)
 		who_add(set, &other->list[i]);
 	for (size_t i = 0; i < other->nr_covers; i++)
 		who_add_cover(set, &other->covers[i]);
+}
+
+void who_set_move(struct who_set *set, struct who_set *other)
+{
+	if (set->list || set->covers) {
+		who_set_add(set, other);
+		who_set_free(other);
+	} else {
+		*set = *other;
+		*other = (struct who_set){};
+	}
+}
+
+void who_set_sort(struct who_set *set)
+{
+	size_t kept = 0;
+
+	SORT(set->list, set->count, compare_who);
+	for_each_item(who, set->list, set->count) {
+		if (kept && !compare_who(&set->list[kept - 1], who)) {
+			merge(&set->list[kept - 1], who);
+			who_free(who);
+		} else {
+			set->list[kept++] = *who;
+		}
+	}
+	set->count = kept;
 }
 
 uint64_t who_span_ns(const struct who_set *set, enum who_kind kind, const char *host)

@@ -50,14 +50,16 @@ uint64_t who_processes(const struct who *who);
  */
 uint64_t who_net_dirtied(const struct who_set *set, const struct who *who);
 
-/* The order of a set. Entries are added to it fastest in this order. */
-int compare_who(const struct who *a, const struct who *b);
 /* The entry into which who_add() would merge @who, or NULL. */
 struct who *who_find(const struct who_set *set, const struct who *who);
 /* Merge @who into its equal, or else add a copy. A sum knows the figures that both parts knew. */
 struct who *who_add(struct who_set *set, const struct who *who);
 void who_add_cover(struct who_set *set, const struct who_cover *cover);
 void who_set_add(struct who_set *set, const struct who_set *other);
+/* The same, but this leaves @other empty. */
+void who_set_move(struct who_set *set, struct who_set *other);
+/* Restore the order after entries were appended or renamed, and merge those that are now equal. */
+void who_set_sort(struct who_set *set);
 
 /*
  * The time that the entries of a kind cover, or 0 if nothing is known of them. Rates must be over
@@ -66,5 +68,13 @@ void who_set_add(struct who_set *set, const struct who_set *other);
 uint64_t who_span_ns(const struct who_set *set, enum who_kind kind, const char *host);
 /* Add a notice for each thing that the set lacks and that is not yet in the mask @said. */
 void who_say_lacks(const struct who_set *set, unsigned int *said, struct messages *messages);
+
+/*
+ * Returns a new set with the busiest of each kind, and the others added to the remainders. It has
+ * up to @processes entries of processes, and of each other kind a number in proportion.
+ */
+struct who_set busiest_of(const struct who_set *set, size_t processes);
+/* Once @set has more than @limit entries, cut it down to a fraction of that. */
+void who_set_bound(struct who_set *set, size_t limit);
 
 #endif

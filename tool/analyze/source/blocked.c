@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/busiest.h"
-#include "model/merge.h"
-#include "model/who_set.h"
-#include "source/blocked.h"
+/*
+ * Sampling the tasks that are blocked, in a thread of its own. The module lists them, and /proc says
+ * what they wait for. Nothing is added to the path of an I/O.
+ */
 #include "source/cgroup.h"
-#include "source/netlink.h"
-#include "source/reader.h"
+#include "source/full.h"
 #include "source/sleepers.h"
 
 /*
@@ -26,21 +25,14 @@
 #define MAX_ENTRIES 4096
 
 struct blocked_sampler {
-	pthread_t thread;
+	struct reader reader;
 
-	/* Only that thread uses these. */
+	/* Only the thread uses the rest. */
 	struct sleepers sleepers;
 	struct messages messages;
-	struct link link;
 	uint64_t busy_until_ns;
 	uint64_t cpu_ns; /* of the thread so far */
 	double stacks, work_ns; /* the recent means for each list */
-
-	/* The lock guards the rest. It is never held during a read. */
-	pthread_mutex_t lock;
-	pthread_cond_t stop;
-	bool stopping;
-	struct who_set found;
 };
 
 static void add_task(struct task_list *list, struct nlattr *nest)
@@ -92,7 +84,7 @@ static void on_list(struct nlmsghdr *reply, void *data)
 /* Returns 0 or an errno. The family is looked up again after any failure, as after a reload. */
 static int list_tasks(struct blocked_sampler *sampler, struct task_list *list)
 {
-	struct link *link = &sampler->link;
+	struct link *link = &sampler->sleepers.link;
 	int error = ENOENT;
 
 	if (link->family > 0 || link_find_module(link))
@@ -100,55 +92,19 @@ static int list_tasks(struct blocked_sampler *sampler, struct task_list *list)
 				  list);
 	link->family = error ? 0 : link->family;
 	messages_free(&sampler->messages);
-	sampler->messages = (struct messages){};
 	return error;
 }
 
-static void on_stack(struct nlmsghdr *reply, void *stream)
+/* Pass @set on, and sleep. Returns false when the sampler is to stop. */
+static bool publish(struct reader *reader, struct who_set *set, uint64_t sleep_ns)
 {
-	struct nlattr *attr;
-	int left;
+	struct timespec timeout = timespec_of(sleep_ns);
 
-	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
-		if (nla_type(attr) == IOLAT_A_TASK_FRAME)
-			fprintf(stream, "[<0>] %.*s\n", nla_len(attr), nla_get_string(attr));
-}
-
-/* After a failure the text is empty, like that of a task which has woken. */
-static char *ask_for_stack(void *data, uint32_t tid)
-{
-	struct link *link = data;
-	struct nl_msg *request = link_request(link, IOLAT_CMD_STACK_GET, 0);
-	size_t size;
-	char *text;
-	FILE *stream = must(open_memstream(&text, &size));
-
-	must_put(nla_put_u32(request, IOLAT_A_TASK_TID, tid));
-	link_call(link, request, on_stack, stream);
-	fclose(stream);
-	return must(text);
-}
-
-/* Add @set to what has been found, and sleep. Returns false when the sampler is to stop. */
-static bool publish(struct blocked_sampler *sampler, struct who_set *set, uint64_t sleep_ns)
-{
-	struct timespec due = timespec_of(monotonic_ns() + sleep_ns);
-	bool going;
-
-	pthread_mutex_lock(&sampler->lock);
-	who_set_add(&sampler->found, set);
-	who_set_free(set);
-	if (sampler->found.count > MAX_ENTRIES) {
-		struct who_set busiest = busiest_of(&sampler->found, MAX_ENTRIES / 16);
-
-		who_set_free(&sampler->found);
-		sampler->found = busiest;
-	}
-	if (!sampler->stopping)
-		pthread_cond_clockwait(&sampler->stop, &sampler->lock, CLOCK_MONOTONIC, &due);
-	going = !sampler->stopping;
-	pthread_mutex_unlock(&sampler->lock);
-	return going;
+	pthread_mutex_lock(&reader->lock);
+	who_set_move(&reader->found, set);
+	who_set_bound(&reader->found, MAX_ENTRIES);
+	pthread_mutex_unlock(&reader->lock);
+	return reader_sleep(reader, -1, &timeout);
 }
 
 /* A gap that followed the latest list alone would favour some states over others. */
@@ -171,6 +127,14 @@ static uint64_t next_gap(struct blocked_sampler *sampler, const struct task_list
 	return MAX(now_ns < sampler->busy_until_ns ? BUSY_GAP_NS : CALM_GAP_NS, (uint64_t)gap_ns);
 }
 
+static void blocked_free(struct blocked_sampler *sampler)
+{
+	sleepers_free(&sampler->sleepers);
+	link_close(&sampler->sleepers.link);
+	messages_free(&sampler->messages);
+	reader_free(&sampler->reader);
+}
+
 /* The gaps are random, so that no periodic wait can keep in step with the samples. */
 static void *run(void *data)
 {
@@ -179,7 +143,7 @@ static void *run(void *data)
 	struct who_set set = {};
 
 	pthread_setname_np(pthread_self(), "iolat-blocked");
-	while (publish(sampler, &set, gap_ns / 2 + gap_ns / 1024 * (random() % 1024))) {
+	while (publish(&sampler->reader, &set, gap_ns / 2 + gap_ns / 1024 * (random() % 1024))) {
 		struct task_list list = {};
 		int error = list_tasks(sampler, &list);
 		uint64_t now_ns = monotonic_ns();
@@ -193,70 +157,23 @@ static void *run(void *data)
 		gap_ns = error ? RETRY_NS : next_gap(sampler, &list, stacks, now_ns);
 		last_ns = now_ns;
 	}
+	blocked_free(sampler);
 	return NULL;
 }
 
-static void sampler_free(struct blocked_sampler *sampler)
-{
-	who_set_free(&sampler->found);
-	sleepers_free(&sampler->sleepers);
-	link_close(&sampler->link);
-	messages_free(&sampler->messages);
-	free(sampler);
-}
-
-struct blocked_sampler *blocked_start(bool with_files, struct titles *titles,
-				      struct messages *messages)
+struct reader *blocked_start(bool with_files, struct titles *titles, struct messages *messages)
 {
 	struct blocked_sampler *sampler = must(calloc(1, sizeof(*sampler)));
-	int error;
 
-	sampler->sleepers.proc = procfiles_open("/proc");
-	sampler->sleepers.cgroups = procfiles_open(cgroup_mount());
-	sampler->sleepers.with_files = with_files;
-	sampler->sleepers.titles = titles_share(titles);
-	sampler->sleepers.ask_for_stack = ask_for_stack;
-	sampler->sleepers.link = &sampler->link;
-	pthread_mutex_init(&sampler->lock, NULL);
-	pthread_cond_init(&sampler->stop, NULL);
+	sampler->reader.wake = -1;
+	sampler->sleepers = (struct sleepers){ procfiles_open("/proc"),
+					       procfiles_open(cgroup_mount()), with_files, titles };
 	if (procfiles_show_all(&sampler->sleepers.proc, "stack") &&
-	    link_open(&sampler->link, &sampler->messages)) {
+	    link_open(&sampler->sleepers.link, &sampler->messages)) {
 		cgroup_check_hierarchy(messages);
-		error = reader_start(&sampler->thread, NULL, run, sampler);
-		if (!error)
-			return sampler;
-		set_error(messages, "cannot start a thread: %s", strerror(error));
+		if (reader_start(&sampler->reader, run, messages))
+			return &sampler->reader;
 	}
-	sampler_free(sampler);
+	blocked_free(sampler);
 	return NULL;
-}
-
-void blocked_take(struct blocked_sampler *sampler, struct interval *interval)
-{
-	struct who_set found;
-
-	pthread_mutex_lock(&sampler->lock);
-	found = sampler->found;
-	sampler->found = (struct who_set){};
-	pthread_mutex_unlock(&sampler->lock);
-
-	for_each_item(who, found.list, found.count) {
-		const struct sample *sample = interval_find_name(interval, who->disk);
-
-		who->disk = sample ? sample->disk : NULL;
-	}
-	who_set_add(&interval->who, &found);
-	who_set_free(&found);
-}
-
-void blocked_stop(struct blocked_sampler *sampler)
-{
-	if (!sampler)
-		return;
-	pthread_mutex_lock(&sampler->lock);
-	sampler->stopping = true;
-	pthread_cond_signal(&sampler->stop);
-	pthread_mutex_unlock(&sampler->lock);
-	if (reader_join(sampler->thread))
-		sampler_free(sampler);
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The final counts of each thread that exits, which the kernel sends through taskstats. */
 #include <linux/taskstats.h>
 #include <netlink/genl/ctrl.h>
 #include <sys/socket.h>
 
-#include "source/exits.h"
 #include "source/netlink.h"
+#include "source/processes.h"
 #include "source/sysfs.h"
 
 /* This holds several thousand exits, for the time in which the reader is busy with /proc. */

@@ -1,51 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/who_set.h"
-#include "source/blocked.h"
-#include "source/census.h"
+#include "model/blocked.h"
 #include "source/full.h"
 #include "source/host.h"
 #include "source/installation.h"
-#include "source/kernel_log.h"
-#include "source/leases.h"
-#include "source/runtimes.h"
+#include "source/processes.h"
 #include "source/sysfs.h"
-#include "source/titles.h"
 
 struct full {
 	struct live live;
-	struct census *census; /* NULL unless the query needs it */
-	struct host_reader *host; /* likewise */
-	struct blocked_sampler *blocked; /* likewise, or if it lacks the privilege */
-	struct kernel_log *log; /* NULL unless the query is archival */
+	struct reader *census; /* NULL unless the query needs it */
+	struct reader *blocked; /* likewise, or if it lacks the privilege */
+	struct host_reader host; /* if the query wants that, or is archival */
+	struct kernel_log log; /* if it is archival */
+	bool has_host, has_log;
 	struct who_set waits; /* of cgroups, until an interval has their other counts */
 };
 
 #define full_of(live) ((struct full *)(live))
 
-static int compare_wwids(const void *left, const void *right)
+static int compare_wwid(const void *wwid, const void *disk)
 {
-	return strcmp((*(struct device *const *)left)->disk.wwid,
-		      (*(struct device *const *)right)->disk.wwid);
+	return strcmp(wwid, (*(struct disk *const *)disk)->wwid);
 }
 
 /* An NVMe path's WWID counts as shared. Its namespace's does not, so it survives path changes. */
 static void find_shared_wwids(struct reading *reading)
 {
-	__autofree struct device **all = NULL;
+	__autofree struct disk **seen = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < reading->nr_devices; i++) {
-		struct device *device = &reading->devices[i];
+	for_each_item(device, reading->devices, reading->nr_devices) {
+		struct disk *disk = &device->disk, **other;
 
-		device->disk.shares_wwid = device->head;
-		if (device->disk.wwid && !device->head)
-			*APPEND(all, count) = device;
+		disk->shares_wwid = device->head;
+		if (!disk->wwid || device->head)
+			continue;
+		other = SEARCH_OR_ADD(disk->wwid, seen, count, compare_wwid);
+		if (*other)
+			(*other)->shares_wwid = disk->shares_wwid = true;
+		*other = disk;
 	}
-	if (all)
-		qsort(all, count, sizeof(struct device *), compare_wwids);
-	for (size_t i = 1; i < count; i++)
-		if (!compare_wwids(&all[i - 1], &all[i]))
-			all[i - 1]->disk.shares_wwid = all[i]->disk.shares_wwid = true;
 }
 
 /* The kernel's busy time of a disk stands still while the disk has no I/O. */
@@ -81,8 +75,8 @@ static void start_facts(struct full *full)
 
 	runtimes_watch();
 	full->live.mounts_are_fed = runtimes_watch_mounts();
-	full->log = must(malloc(sizeof(*full->log)));
-	if (!kernel_log_open(full->log, "/dev/kmsg", source->query.no_files) && source->privileged)
+	full->has_log = true;
+	if (!kernel_log_open(&full->log, "/dev/kmsg", source->query.no_files) && source->privileged)
 		add_notice(
 			source->messages,
 			"the kernel's messages are left out: /dev/kmsg: %s; that needs CAP_SYSLOG",
@@ -96,19 +90,17 @@ static void start_readers(struct live *live)
 	struct full *full = full_of(live);
 	bool counts = source->query.who || source->query.archival;
 	bool samples = source->query.blocked || source->query.archival;
-	struct titles *titles = counts || samples ? titles_open("/proc") : NULL;
+	struct titles *titles = counts || samples ? titles_open("/proc", counts + samples) : NULL;
 
-	if (source->query.host || source->query.archival) {
-		full->host = must(malloc(sizeof(*full->host)));
-		host_open(full->host, "/", source->messages);
-	}
+	full->has_host = source->query.host || source->query.archival;
+	if (full->has_host)
+		host_open(&full->host, "/", source->messages);
 	if (source->query.archival)
 		start_facts(full);
 	if (counts)
 		full->census = census_start(titles, source->messages);
 	if (samples)
 		full->blocked = blocked_start(!source->query.no_files, titles, source->messages);
-	titles_close(titles);
 	if (source->query.blocked && !full->blocked)
 		set_error(source->messages, "sampling blocked tasks needs " BLOCKED_NEEDS);
 }
@@ -121,20 +113,22 @@ static void add_to_interval(struct live *live, struct reading *before, struct in
 	struct full *full = full_of(live);
 
 	leases_subtract(live, before, interval, &full->waits);
-	if (full->host)
-		host_read(full->host, interval);
+	if (full->has_host)
+		host_read(&full->host, interval);
 	/* A disk that has just died is only in the earlier reading. */
-	if (full->log)
-		kernel_log_read(full->log, before, interval, &live->catalog.facts[FACT_MESSAGE],
+	if (full->has_log)
+		kernel_log_read(&full->log, before, interval, &live->catalog.facts[FACT_MESSAGE],
 				live->source.messages);
-	if (full->census)
-		census_take(full->census, interval, patience_ns, live->stopping);
+	if (full->census) {
+		census_ask(full->census, patience_ns, live->stopping, live->source.messages);
+		reader_take(full->census, interval);
+	}
 	if (live->source.privileged)
 		waiters_add(&full->waits, interval);
 	else if (live->source.query.archival && interval->who.nr_covers)
 		who_add_cover(&interval->who, &(struct who_cover){ .lacks = BIT(LACKS_WAITS) });
 	if (full->blocked)
-		blocked_take(full->blocked, interval);
+		reader_take(full->blocked, interval);
 }
 
 static void close_readers(struct live *live)
@@ -142,14 +136,14 @@ static void close_readers(struct live *live)
 	struct full *full = full_of(live);
 
 	who_set_free(&full->waits);
-	census_stop(full->census);
-	blocked_stop(full->blocked);
-	if (full->host)
-		host_close(full->host);
-	free(full->host);
-	if (full->log)
-		kernel_log_close(full->log);
-	free(full->log);
+	if (full->census)
+		reader_stop(full->census);
+	if (full->blocked)
+		reader_stop(full->blocked);
+	if (full->has_host)
+		host_close(&full->host);
+	if (full->has_log)
+		kernel_log_close(&full->log);
 }
 
 /* Replace the error LOAD_IT with one that says why the module would not load. */

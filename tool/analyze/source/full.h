@@ -1,10 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The sources of iolat-analyze: recordings, or the module together with /proc and the cgroups. */
+/* The sources of iolat-analyze, and the parts that full.c adds to the module's counters. */
 #ifndef IOLAT_TOOL_SOURCE_FULL_H
 #define IOLAT_TOOL_SOURCE_FULL_H
 
-#include "source/source.h"
+#include "source/live.h"
+#include "source/procfile.h"
 
+/* Opens recordings, or the module together with /proc and the cgroups. */
 open_fn full_open;
+
+/* Add the rows of the breakdowns that the query leases, and a recorder's waiters, to the reading. */
+void leases_read(struct live *live);
+/* Give each sample the rows that changed since @before. A recorder's waiters go to @waits. */
+void leases_subtract(struct live *live, struct reading *before, struct interval *interval,
+		     struct who_set *waits);
+
+/*
+ * Move @waits to the cgroups of @interval. While the census is held up they stay where they are,
+ * so that they will cover the same time as its counts.
+ */
+void waiters_add(struct who_set *waits, struct interval *interval);
+
+struct titles;
+
+/* Start the reader of cgroups and processes, which closes @titles. Returns NULL after an error. */
+struct reader *census_start(struct titles *titles, struct messages *messages);
+/* The same for blocked tasks. This also returns NULL if it may not read the stacks of others. */
+struct reader *blocked_start(bool with_files, struct titles *titles, struct messages *messages);
+/*
+ * Ask the census for a reading, and wait for at most @patience_ns. While an earlier reading is still
+ * held up, this does not wait at all, unless the interval is the @last.
+ */
+void census_ask(struct reader *reader, uint64_t patience_ns, bool last, struct messages *messages);
+
+/* Start the thread for names of containers, unless it runs, and wait briefly for its first reading. */
+void runtimes_watch(void);
+/* Returns whether the thread for mounts runs. */
+bool runtimes_watch_mounts(void);
+/* Replace @table if that thread has read a newer one. Only one caller gets each. */
+void runtimes_take_mounts(struct mount_table *table);
+/* Read the files below @root that have changed since @since, as the thread does below "". */
+void runtimes_read(const char *root, time_t since);
 
 #endif

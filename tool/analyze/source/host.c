@@ -8,92 +8,76 @@
 enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, NR_COLUMNS };
 
 struct cpu_line {
-	unsigned int number;
+	uint64_t id; /* the CPU's number */
 	uint64_t busy, steal, iowait;
 	uint64_t asleep; /* idle and iowait together, as the kernel can move time between those */
 };
 
-/* The state of one call of host_read(). */
-struct pass {
-	struct host_reader *host;
-	struct interval *interval;
-	uint64_t span_ns;
-	struct series_set counters;
-};
-
-static void add_series(struct pass *pass, const char *name, enum series_kind kind, uint64_t value)
+PRINTF(4, 5)
+static void add_series(struct host_reader *host, enum series_kind kind, uint64_t value,
+		       const char *format, ...)
 {
-	series_add(&pass->interval->series,
-		   &(struct series){ (char *)name, kind, value, pass->span_ns });
+	__autofree char *name = FORMATTED(format);
+
+	series_add(&host->interval->series, &(struct series){ name, kind, value, host->span_ns });
 }
 
 /* The series gets the growth of a cumulative counter, if the last reading had that too. */
-static void add_counter(struct pass *pass, const char *name, uint64_t value)
+static void add_counter(struct host_reader *host, const char *name, uint64_t value)
 {
-	const struct series *before = series_find(&pass->host->counters, name);
+	const struct series *before = series_find(&host->earlier, name);
 
-	series_add(&pass->counters, &(struct series){ (char *)name, SERIES_SUM, value });
+	series_add(&host->counters, &(struct series){ (char *)name, SERIES_SUM, value });
 	if (before && value >= before->value)
-		add_series(pass, name, SERIES_SUM, value - before->value);
+		add_series(host, SERIES_SUM, value - before->value, "%s", name);
 }
 
 /* For the whole host, the kernel gives a full stall of the CPUs as 0, or not at all. */
-static void read_pressure(struct pass *pass, const char *resource, bool has_full)
+static void read_pressure(struct host_reader *host, const char *resource, bool has_full)
 {
 	static const char *const lines[] = { "some", "full" };
-	const char *text = procfile_read(&pass->host->files, "proc/pressure/%s", resource);
+	const char *text = procfile_read(&host->files, "proc/pressure/%s", resource);
 
 	for (int full = 0; text && full <= has_full; full++) {
 		__autofree char *name = xformat("pressure.%s.%s_ns", resource, lines[full]);
 		uint64_t us;
 
 		if (number_after(strstr(text, lines[full]), "total=", &us))
-			add_counter(pass, name, us * NSEC_PER_USEC);
+			add_counter(host, name, us * NSEC_PER_USEC);
 	}
 }
 
-static void read_memory(struct pass *pass)
+static void read_memory(struct host_reader *host)
 {
-	const char *text = procfile_read(&pass->host->files, "proc/vmstat");
+	const char *text = procfile_read(&host->files, "proc/vmstat");
 	uint64_t page_size = sysconf(_SC_PAGESIZE), pages;
 
 	if (number_after(text, "\nnr_dirty ", &pages))
-		add_series(pass, "memory.dirty_bytes", SERIES_MEAN, pages * page_size);
+		add_series(host, SERIES_MEAN, pages * page_size, "memory.dirty_bytes");
 	if (number_after(text, "\nnr_writeback ", &pages))
-		add_series(pass, "memory.writeback_bytes", SERIES_MEAN, pages * page_size);
+		add_series(host, SERIES_MEAN, pages * page_size, "memory.writeback_bytes");
 	if (number_after(text, "\npswpin ", &pages))
-		add_counter(pass, "swap.in_bytes", pages * page_size);
+		add_counter(host, "swap.in_bytes", pages * page_size);
 	if (number_after(text, "\npswpout ", &pages))
-		add_counter(pass, "swap.out_bytes", pages * page_size);
+		add_counter(host, "swap.out_bytes", pages * page_size);
 }
 
-/* The series of a device are named as in md.md0.degraded. */
-static void add_of_device(struct pass *pass, const char *driver, const char *device,
-			  const char *what, enum series_kind kind, uint64_t value)
+static void add_array(struct host_reader *host, const char *name, const struct array_status *array)
 {
-	__autofree char *name = xformat("%s.%s.%s", driver, device, what);
-
-	add_series(pass, name, kind, value);
-}
-
-static void add_array(struct pass *pass, const char *name, const struct array_status *array)
-{
-	__autofree char *action = xformat("%s_ns", array->action);
-
-	add_of_device(pass, "md", name, action, SERIES_SUM, pass->span_ns);
-	add_of_device(pass, "md", name, "degraded", SERIES_MAX, array->degraded);
+	add_series(host, SERIES_SUM, host->span_ns, "md.%s.%s_ns", name, array->action);
+	add_series(host, SERIES_MAX, array->degraded, "md.%s.degraded", name);
 	if (!array->total_sectors)
 		return;
-	add_of_device(pass, "md", name, "sync_done_bytes", SERIES_MAX,
-		      array->done_sectors * SECTOR_SIZE);
-	add_of_device(pass, "md", name, "sync_total_bytes", SERIES_MAX,
-		      array->total_sectors * SECTOR_SIZE);
+	add_series(host, SERIES_MAX, array->done_sectors * SECTOR_SIZE, "md.%s.sync_done_bytes",
+		   name);
+	add_series(host, SERIES_MAX, array->total_sectors * SECTOR_SIZE, "md.%s.sync_total_bytes",
+		   name);
 }
 
 /* An array without redundancy has none of these files. */
-static void read_array(struct pass *pass, const char *name)
+static void read_array(struct host_reader *host, const char *name)
 {
-	struct procfiles *files = &pass->host->files;
+	struct procfiles *files = &host->files;
 	char *text = procfile_read(files, "sys/block/%s/md/sync_action", name);
 	struct array_status array = {};
 
@@ -106,37 +90,36 @@ static void read_array(struct pass *pass, const char *name)
 	text = procfile_read(files, "sys/block/%s/md/sync_completed", name);
 	if (number_after(text, " / ", &array.total_sectors))
 		array.done_sectors = strtoull(text, NULL, 10);
-	add_array(pass, name, &array);
+	add_array(host, name, &array);
 }
 
-static void read_mapper(struct pass *pass)
+static void read_mapper(struct host_reader *host)
 {
 	uint64_t began_ns = monotonic_ns();
 
-	for (size_t i = 0; i < pass->interval->nr_samples; i++) {
-		struct sample *sample = &pass->interval->samples[i];
-		const struct mapped *mapped = mapper_read(&pass->host->mapper, sample, began_ns);
+	for_each_item(sample, host->interval->samples, host->interval->nr_samples) {
+		const struct mapped *mapped = mapper_read(&host->mapper, sample, began_ns);
 
 		if (!mapped)
 			continue;
 		if (!sample->state.kind)
 			sample->state = mapped->state;
 		if (mapped->array.action[0])
-			add_array(pass, sample->disk->name, &mapped->array);
+			add_array(host, sample->disk->name, &mapped->array);
 		if (mapped->is_snapshot)
-			add_of_device(pass, "dm", sample->disk->name, "snapshot", SERIES_MAX, 1);
+			add_series(host, SERIES_MAX, 1, "dm.%s.snapshot", sample->disk->name);
 	}
 }
 
-static void read_arrays(struct pass *pass)
+static void read_arrays(struct host_reader *host)
 {
-	DIR *disks = procfile_list(&pass->host->files, "sys/block");
+	DIR *disks = procfile_list(&host->files, "sys/block");
 
 	if (!disks)
 		return;
 	for (const struct dirent *entry; (entry = readdir(disks));)
 		if (starts_with(entry->d_name, "md"))
-			read_array(pass, entry->d_name);
+			read_array(host, entry->d_name);
 	closedir(disks);
 }
 
@@ -148,7 +131,7 @@ static struct cpu_line parse_cpu(char *text)
 	for (size_t i = 0; i < NR_COLUMNS; i++)
 		ticks[i] = strtoull(text, &text, 10) * (NSEC_PER_SEC / CPU_TICK_NS) / hz;
 	return (struct cpu_line){
-		.number = number,
+		.id = number,
 		.busy = ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ],
 		.steal = ticks[STEAL],
 		.iowait = ticks[IOWAIT],
@@ -173,7 +156,7 @@ static void add_cpu(struct host_cpus *cpus, const struct cpu_line *now,
 
 	ticks[CPU_ALL] = ticks[CPU_BUSY] + ticks[CPU_STEAL] + asleep;
 	for (size_t time = 0; time < NR_CPU_TIMES; time++)
-		hist_count(&cpus->ticks[time], now->number, ticks[time]);
+		hist_count(&cpus->ticks[time], now->id, ticks[time]);
 }
 
 /* A CPU that is offline is not listed, so it counts only if both readings have it. */
@@ -181,23 +164,22 @@ static void read_cpus(struct host_reader *host, struct interval *interval)
 {
 	char *rest = procfile_read(&host->files, "proc/stat");
 	__autofree struct cpu_line *before = host->cpus;
-	size_t nr_before = host->nr_cpus, i = 0;
+	size_t nr_before = host->nr_cpus;
 	struct host_cpus cpus = {};
 
 	host->cpus = NULL;
 	host->nr_cpus = 0;
 	for (char *line; (line = strsep(&rest, "\n")) && starts_with(line, "cpu");) {
-		struct cpu_line now;
+		struct cpu_line now, *then;
 
 		line += strlen("cpu");
 		if (!isdigit((unsigned char)*line))
 			continue;
 		now = parse_cpu(line);
-		*APPEND(host->cpus, host->nr_cpus) = now;
-		while (i < nr_before && before[i].number < now.number)
-			i++;
-		if (i < nr_before && before[i].number == now.number)
-			add_cpu(&cpus, &now, &before[i]);
+		*GET_ID(now.id, host->cpus, host->nr_cpus) = now;
+		then = FIND_ID(now.id, before, nr_before);
+		if (then)
+			add_cpu(&cpus, &now, then);
 	}
 	cpu_set_add(&interval->cpus, &cpus);
 	cpus_free(&cpus);
@@ -206,18 +188,20 @@ static void read_cpus(struct host_reader *host, struct interval *interval)
 void host_read(struct host_reader *host, struct interval *interval)
 {
 	uint64_t now_ns = monotonic_ns();
-	struct pass pass = { host, interval, now_ns - host->read_ns };
 
-	read_cpus(host, interval);
-	read_pressure(&pass, "io", true);
-	read_pressure(&pass, "memory", true);
-	read_pressure(&pass, "cpu", false);
-	read_memory(&pass);
-	read_arrays(&pass);
-	read_mapper(&pass);
-	series_free(&host->counters);
-	host->counters = pass.counters;
+	host->interval = interval;
+	host->span_ns = now_ns - host->read_ns;
 	host->read_ns = now_ns;
+	host->earlier = host->counters;
+	host->counters = (struct series_set){};
+	read_cpus(host, interval);
+	read_pressure(host, "io", true);
+	read_pressure(host, "memory", true);
+	read_pressure(host, "cpu", false);
+	read_memory(host);
+	read_arrays(host);
+	read_mapper(host);
+	series_free(&host->earlier);
 }
 
 void host_open(struct host_reader *host, const char *root, struct messages *messages)

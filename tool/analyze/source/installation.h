@@ -3,9 +3,50 @@
 #ifndef IOLAT_TOOL_SOURCE_INSTALLATION_H
 #define IOLAT_TOOL_SOURCE_INSTALLATION_H
 
+#include <glob.h>
 #include <sys/utsname.h>
 
-#include "model/verdict.h"
+#include "model/shortfall.h"
+
+extern const char *const verdict_status_names[NR_VERDICT_STATUSES];
+
+/* The answer to one question, with the command that mends it. It owns all but its topic. */
+struct verdict {
+	const char *topic;
+	enum verdict_status status;
+	char *summary;
+	char *command; /* or NULL */
+	char **devices; /* the labels of the disks that it is about */
+	size_t nr_devices;
+};
+
+struct verdicts {
+	struct verdict *list;
+	size_t count;
+};
+
+/* The result holds until the next verdict is added. */
+PRINTF(4, 5)
+struct verdict *verdict_add(struct verdicts *verdicts, const char *topic,
+			    enum verdict_status status, const char *format, ...);
+/* Add a step to the command that mends it. */
+PRINTF(2, 3) void verdict_mend(struct verdict *verdict, const char *format, ...);
+/* The first of those with the worst status. There must be at least one verdict. */
+const struct verdict *verdicts_worst(const struct verdicts *verdicts);
+void verdicts_free(struct verdicts *verdicts);
+
+/* This goes before each path of the system, which is absolute. It is empty, except in tests. */
+extern const char *system_root;
+
+/* The paths that match a shell pattern, which may have braces. They begin with the root. */
+glob_t system_glob(const char *pattern);
+/* The last of those in the order of versions, allocated and without the root; or NULL. */
+PRINTF(1, 2) char *system_find(const char *format, ...);
+PRINTF(1, 2) bool system_has(const char *format, ...);
+/* Does a readable file that matches @pattern hold those bytes? */
+bool system_holds(const char *pattern, const void *bytes, size_t size);
+/* The same for a text. The empty text tells whether there is such a file. */
+bool system_says(const char *pattern, const char *text);
 
 /* The module's file for the running kernel: whether there is one, and how to build it. */
 

@@ -9,16 +9,16 @@
  */
 #include <sys/sysmacros.h>
 
-#include "model/who_set.h"
 #include "source/cgroup.h"
-#include "source/io_stat.h"
+#include "source/processes.h"
 
 /* The root counts a discard when it completes, which can be this many readings after it was sent. */
 #define DISCARD_LAG 2
 
 /* A cgroup's counts on one disk. */
 struct line {
-	dev_t devt;
+	uint64_t id; /* the disk's number */
+	const struct disk *disk; /* its stand-in, once that is needed */
 	bool listed; /* in the last text of io.stat */
 	uint64_t blank_until; /* the last reading in which it may hide discards */
 	uint64_t sender_until; /* the last in which it is taken for their sender */
@@ -29,15 +29,16 @@ struct line {
 };
 
 struct cgroup {
-	ino_t id;
+	uint64_t id;
 	char *path; /* empty for the root */
 	int fd; /* of io.stat */
 	int control_fd; /* of cgroup.subtree_control */
+	bool listed; /* in the last listing of its parent */
 	bool active; /* it had changed when it was last read, or may be hiding discards */
 	char *text; /* of io.stat, as last read */
 	struct line *lines;
 	size_t nr_lines;
-	struct cgroup *children; /* sorted by id */
+	struct cgroup *children;
 	size_t nr_children;
 };
 
@@ -51,22 +52,6 @@ static void cgroup_free(struct cgroup *cgroup)
 	free(cgroup->lines);
 	free(cgroup->text);
 	free(cgroup->path);
-}
-
-static struct line *find_line(const struct cgroup *cgroup, dev_t devt)
-{
-	for (size_t i = 0; i < cgroup->nr_lines; i++)
-		if (cgroup->lines[i].devt == devt)
-			return &cgroup->lines[i];
-	return NULL;
-}
-
-static struct line *get_line(struct cgroup *cgroup, dev_t devt)
-{
-	struct line *line = find_line(cgroup, devt) ?: APPEND(cgroup->lines, cgroup->nr_lines);
-
-	line->devt = devt;
-	return line;
 }
 
 /* The kernel prints these first on a line, and in this order. */
@@ -84,7 +69,7 @@ static void parse_counts(struct line *line, const char *text, uint64_t round)
 		restarted |= now[figure] < line->seen[figure];
 	/* Another disk has taken the number. */
 	if (restarted)
-		*line = (struct line){ line->devt, true };
+		*line = (struct line){ line->id, .listed = true };
 	/* The discards that were hidden until now have been counted through an ancestor. */
 	if (line->blank_until == UINT64_MAX) {
 		line->blank_until = round;
@@ -103,13 +88,13 @@ static void parse_line(struct cgroup *cgroup, char *text, uint64_t round)
 	while (*text >= '0' && *text <= '9') {
 		unsigned long major = strtoul(text, &text, 10);
 		unsigned long minor = strtoul(text + !!*text, &text, 10);
-		struct line *line = get_line(cgroup, makedev(major, minor));
+		struct line *line = GET_ID(makedev(major, minor), cgroup->lines, cgroup->nr_lines);
 
 		text += strspn(text, " ");
 		if (starts_with(text, "rbytes="))
 			parse_counts(line, text, round);
 		else if (line->blank_until != UINT64_MAX)
-			*line = (struct line){ line->devt, .blank_until = UINT64_MAX,
+			*line = (struct line){ line->id, .blank_until = UINT64_MAX,
 					       .sender_until = round > 1 ? round + DISCARD_LAG :
 									   0 };
 		line->listed = true;
@@ -124,7 +109,6 @@ static bool read_lines(struct io_stat *io_stat, struct cgroup *cgroup, bool list
 {
 	struct procfiles *files = &io_stat->files;
 	char *text = procfile_reread(files, &cgroup->fd, ".%s/io.stat", cgroup->path);
-	size_t kept = 0;
 
 	/* If the controller went off and on again, the descriptor is stale and the counts are new. */
 	if (!text) {
@@ -141,10 +125,7 @@ static bool read_lines(struct io_stat *io_stat, struct cgroup *cgroup, bool list
 		cgroup->lines[i].listed = false;
 	while (text)
 		parse_line(cgroup, strsep(&text, "\n"), io_stat->round);
-	for (size_t i = 0; i < cgroup->nr_lines; i++)
-		if (cgroup->lines[i].listed)
-			cgroup->lines[kept++] = cgroup->lines[i];
-	cgroup->nr_lines = kept;
+	KEEP_IF(line, cgroup->lines, cgroup->nr_lines, line->listed, 0);
 	return cgroup->text;
 }
 
@@ -171,44 +152,30 @@ static bool may_hide_sender(const struct cgroup *cgroup, uint64_t round)
 	return false;
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-	return COMPARE(((const struct cgroup *)left)->id, ((const struct cgroup *)right)->id);
-}
-
 /* A cgroup that is deleted and created again has a new id, and so starts from nothing. */
 static void list_children(const struct procfiles *files, struct cgroup *cgroup)
 {
 	DIR *folder = procfile_list(files, ".%s", cgroup->path);
-	struct cgroup *old = cgroup->children;
-	size_t nr_old = cgroup->nr_children;
 
 	if (!folder)
 		return;
-	cgroup->children = NULL;
-	cgroup->nr_children = 0;
+	for_each_item(child, cgroup->children, cgroup->nr_children)
+		child->listed = false;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		struct cgroup child = { entry->d_ino, .fd = -1, .control_fd = -1 }, *found;
+		struct cgroup *child;
 
 		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
 		    !strcmp(entry->d_name, ".."))
 			continue;
-		found = SEARCH(&child, old, nr_old, compare_ids);
-		/* A listing can repeat a name if the folder changes meanwhile. */
-		if (found && !found->path)
-			continue;
-		*APPEND(cgroup->children, cgroup->nr_children) = found ? *found : child;
-		if (found)
-			*found = child;
-		else
-			cgroup->children[cgroup->nr_children - 1].path =
-				xformat("%s/%s", cgroup->path, entry->d_name);
+		child = GET_ID(entry->d_ino, cgroup->children, cgroup->nr_children);
+		if (!child->path)
+			*child = (struct cgroup){ child->id,
+						  xformat("%s/%s", cgroup->path, entry->d_name), -1,
+						  -1 };
+		child->listed = true;
 	}
 	closedir(folder);
-	for (size_t i = 0; i < nr_old; i++)
-		cgroup_free(&old[i]);
-	free(old);
-	SORT(cgroup->children, cgroup->nr_children, compare_ids);
+	KEEP_IF(child, cgroup->children, cgroup->nr_children, child->listed, cgroup_free(child));
 }
 
 /* A setting for a disk gives a cgroup a blank line too, though it has sent nothing. */
@@ -236,7 +203,7 @@ static const struct cgroup *find_sender(struct io_stat *io_stat, const struct cg
 
 	for (size_t i = 0; i < cgroup->nr_children; i++) {
 		const struct cgroup *child = &cgroup->children[i];
-		struct line *line = find_line(child, devt);
+		struct line *line = FIND_ID(devt, child->lines, child->nr_lines);
 
 		if (!line || line->blank_until < io_stat->round)
 			continue;
@@ -252,10 +219,11 @@ static const struct cgroup *find_sender(struct io_stat *io_stat, const struct cg
 }
 
 /* Append those @figures of @all, unless they are 0. With no @cgroup, they go to the remainder. */
-static void charge(struct cgroup_ios *ios, const struct cgroup *cgroup, dev_t devt,
-		   const struct who *all, unsigned int figures)
+static void charge(struct who_set *set, const struct cgroup *cgroup, const struct who *all,
+		   unsigned int figures)
 {
-	struct who who = { WHO_CGROUP_DISK, .known = WHO_DISK_FIGURES & (all->known | ~figures) };
+	struct who who = { WHO_CGROUP_DISK, .disk = all->disk,
+			   .known = WHO_DISK_FIGURES & (all->known | ~figures) };
 	bool any = false;
 
 	for_each_who_figure(figure, figures) {
@@ -265,7 +233,7 @@ static void charge(struct cgroup_ios *ios, const struct cgroup *cgroup, dev_t de
 	if (!any)
 		return;
 	who.cgroup = cgroup ? xstrdup(*cgroup->path ? cgroup->path : "/") : NULL;
-	*APPEND(ios->list, ios->count) = (struct cgroup_io){ devt, who };
+	*APPEND(set->list, set->count) = who;
 }
 
 /*
@@ -273,7 +241,7 @@ static void charge(struct cgroup_ios *ios, const struct cgroup *cgroup, dev_t de
  * merging, while cgroups count bios, so only the bytes can be subtracted.
  */
 static void take_own(struct io_stat *io_stat, const struct cgroup *cgroup, struct line *line,
-		     struct cgroup_ios *ios)
+		     struct who_set *set)
 {
 	struct who who = { .known = WHO_DISK_FIGURES };
 
@@ -290,22 +258,23 @@ static void take_own(struct io_stat *io_stat, const struct cgroup *cgroup, struc
 		line->of_children[figure] -= explained;
 	}
 	memset(line->grown, 0, sizeof(line->grown));
-	if (!ios) {
+	if (!set) {
 		memset(line->of_children, 0, sizeof(line->of_children));
 		return;
 	}
-	charge(ios, cgroup, line->devt, &who, WHO_STAT_FIGURES);
+	line->disk = line->disk ?: stand_in(&io_stat->disks, NULL, line->id);
+	who.disk = line->disk;
+	charge(set, cgroup, &who, WHO_STAT_FIGURES);
 	if (who.value[WHO_DISCARD_BYTES])
-		charge(ios, find_sender(io_stat, cgroup, line->devt), line->devt, &who,
-		       WHO_DISCARD_FIGURES);
+		charge(set, find_sender(io_stat, cgroup, line->id), &who, WHO_DISCARD_FIGURES);
 }
 
 /*
- * A reading with no @ios only sets the counts from which the next begins. The root counts I/O when
+ * A reading with no @set only sets the counts from which the next begins. The root counts I/O when
  * it completes, so its children can change while it does not.
  */
 static void visit(struct io_stat *io_stat, struct cgroup *cgroup, struct cgroup *parent,
-		  bool listed, struct cgroup_ios *ios)
+		  bool listed, struct who_set *set)
 {
 	struct procfiles *files = &io_stat->files;
 	bool changed = read_lines(io_stat, cgroup, listed);
@@ -319,46 +288,54 @@ static void visit(struct io_stat *io_stat, struct cgroup *cgroup, struct cgroup 
 
 		child->active &= child->fd >= 0;
 		if (child->active)
-			visit(io_stat, child, cgroup, false, ios);
+			visit(io_stat, child, cgroup, false, set);
 	}
 	if ((!parent || hiding || !is_explained(cgroup)) && children_count_io(files, cgroup)) {
 		list_children(files, cgroup);
 		for (size_t i = 0; i < cgroup->nr_children; i++)
 			if (!cgroup->children[i].active)
-				visit(io_stat, &cgroup->children[i], cgroup, true, ios);
+				visit(io_stat, &cgroup->children[i], cgroup, true, set);
 	}
 	for (size_t i = 0; i < cgroup->nr_lines; i++) {
 		struct line *line = &cgroup->lines[i];
-		struct line *above = parent ? get_line(parent, line->devt) : NULL;
+		struct line *above = parent ? GET_ID(line->id, parent->lines, parent->nr_lines) :
+					      NULL;
 
 		if (above)
 			for_each_who_figure(figure, WHO_DISK_FIGURES)
 				above->of_children[figure] += line->grown[figure];
-		take_own(io_stat, cgroup, line, ios);
+		take_own(io_stat, cgroup, line, set);
 	}
 }
 
-struct who_cover io_stat_read(struct io_stat *io_stat, struct cgroup_ios *ios)
+/* Returns whether the root has the io controller. */
+static bool read_all(struct io_stat *io_stat, struct who_set *set)
+{
+	io_stat->read_ns = 0;
+	if (!cgroup_lists_io(procfile_read(&io_stat->files, "cgroup.controllers")))
+		return false;
+	io_stat->read_ns = monotonic_ns();
+	io_stat->round++;
+	visit(io_stat, io_stat->root, NULL, true, set);
+	return true;
+}
+
+void io_stat_read(struct io_stat *io_stat, struct who_set *set)
 {
 	struct who_cover cover = { .lacks = BIT(LACKS_IO_STAT) };
 	uint64_t before_ns = io_stat->read_ns, children = 0;
 	struct procfiles *files = &io_stat->files;
 
-	io_stat->read_ns = 0;
-	if (!cgroup_lists_io(procfile_read(files, "cgroup.controllers")))
-		return cover;
-	io_stat->read_ns = monotonic_ns();
-	io_stat->round++;
-	visit(io_stat, io_stat->root, NULL, true, before_ns ? ios : NULL);
-	if (before_ns)
-		cover.span_ns[WHO_CGROUP_DISK] = io_stat->read_ns - before_ns;
-
-	/* Until the root passes the controller on, it is charged with the I/O of all cgroups. */
-	if (!children_count_io(files, io_stat->root))
-		number_after(procfile_read(files, "cgroup.stat"), "nr_descendants ", &children);
-	if (!children && !io_stat->partial)
-		cover.lacks = 0;
-	return cover;
+	if (read_all(io_stat, before_ns ? set : NULL)) {
+		cover.span_ns[WHO_CGROUP_DISK] = before_ns ? io_stat->read_ns - before_ns : 0;
+		/* Until the root passes the controller on, it is charged with the I/O of all cgroups. */
+		if (!children_count_io(files, io_stat->root))
+			number_after(procfile_read(files, "cgroup.stat"), "nr_descendants ",
+				     &children);
+		if (!children && !io_stat->partial)
+			cover.lacks = 0;
+	}
+	who_add_cover(set, &cover);
 }
 
 void io_stat_open(struct io_stat *io_stat, const char *folder)
@@ -367,20 +344,13 @@ void io_stat_open(struct io_stat *io_stat, const char *folder)
 	*io_stat->root = (struct cgroup){ .path = xstrdup(""), .fd = -1, .control_fd = -1 };
 	/* Every cgroup but the host's root has a type. */
 	io_stat->partial = procfile_read(&io_stat->files, "cgroup.type");
-	io_stat_read(io_stat, NULL);
+	read_all(io_stat, NULL);
 }
 
 void io_stat_close(struct io_stat *io_stat)
 {
 	cgroup_free(io_stat->root);
 	free(io_stat->root);
+	catalog_free(&io_stat->disks);
 	procfiles_close(&io_stat->files);
-}
-
-void cgroup_ios_free(struct cgroup_ios *ios)
-{
-	for (size_t i = 0; i < ios->count; i++)
-		free(ios->list[i].who.cgroup);
-	free(ios->list);
-	*ios = (struct cgroup_ios){};
 }

@@ -3,7 +3,7 @@
 #include <sys/sysmacros.h>
 #include <syslog.h>
 
-#include "source/kernel_log.h"
+#include "source/host.h"
 #include "source/sysfs.h"
 
 /* Drivers log much trouble below the level of a warning. Those messages need one of these words. */

@@ -1,6 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Switching breakdowns on while a live source is open, and their changes over an interval. From the
+ * breakdown by waiter, a recorder takes the time that each cgroup lost to waits.
+ */
 #include "model/merge.h"
-#include "source/leases.h"
+#include "source/full.h"
+
+/* Has any I/O of the sample waited? Until one has, the table is not worth its memory. */
+static bool waiters_exist(const struct sample *sample)
+{
+	for_each_op(op, BLOCK_OPS)
+		if (sample->op[op].time[IOLAT_PHASE_ADMIT].sum_ns)
+			return true;
+	return false;
+}
 
 /*
  * Keep a breakdown on until the source closes, and read it. Returns 0 or the errno of the lease,
@@ -40,8 +53,7 @@ void leases_read(struct live *live)
 		if (reading->devices[i].selected)
 			mark_leased(reading, &reading->devices[i], query->lease != LEASE_SELECTED);
 
-	for (size_t i = 0; query->breakdowns && i < reading->nr_devices; i++) {
-		struct device *device = &reading->devices[i];
+	for_each_item(device, reading->devices, query->breakdowns ? reading->nr_devices : 0) {
 		const struct disk *disk = device->sample.disk;
 		bool leased = device->leased && !(query->lease == LEASE_BOTTOM && disk->nr_lower);
 
@@ -80,6 +92,36 @@ static void add_baselines(const struct rows *now, struct reading *before)
 	}
 }
 
+static void add_waits(struct who_set *set, const struct disk *disk, char *cgroup,
+		      const struct op_stats *stats)
+{
+	const struct waits *waits = &stats->waits;
+	struct who who = { WHO_CGROUP_DISK, .disk = disk, .cgroup = cgroup };
+
+	who.value[WHO_ADMIT_NS] = stats->time[IOLAT_PHASE_ADMIT].sum_ns;
+	who.value[WHO_LIMITED_NS] = waits->limited_ns;
+	who.value[WHO_LIMITED_COUNT] = waits->limited_count;
+	if (who.value[WHO_ADMIT_NS] || waits->limited_count)
+		who_add(set, &who);
+}
+
+/*
+ * Move the sample's rows by waiter to @waits. Unless the table was on for the @whole interval, it
+ * is not known who waited, and the disk's remainder gets all of the time.
+ */
+static void waiters_take(struct who_set *waits, struct sample *sample, bool whole)
+{
+	struct rows *rows = &sample->rows;
+
+	for_each_item(row, rows->rows, whole ? rows->count : 0)
+		if (row->by == IOLAT_BY_WAITER)
+			add_waits(waits, sample->disk, row->kind == ROW_KEYED ? row->title : NULL,
+				  &row->stats);
+	for_each_op(op, whole ? 0 : BLOCK_OPS)
+		add_waits(waits, sample->disk, NULL, &sample->op[op]);
+	KEEP_IF(row, rows->rows, rows->count, row->by != IOLAT_BY_WAITER, row_free(row));
+}
+
 void leases_subtract(struct live *live, struct reading *before, struct interval *interval,
 		     struct who_set *waits)
 {
@@ -90,12 +132,44 @@ void leases_subtract(struct live *live, struct reading *before, struct interval 
 	sampler_add_rows(live, &rows, interval);
 	rows_free(&rows);
 
-	for (size_t i = 0; live->source.privileged && i < interval->nr_samples; i++) {
-		struct sample *sample = &interval->samples[i];
+	for_each_item(sample, interval->samples,
+		      live->source.privileged ? interval->nr_samples : 0) {
 		const struct device *then = reading_find(before, sample->disk->name);
 		const struct device *now = reading_find(&live->reading, sample->disk->name);
 
 		if (now && now->selected)
 			waiters_take(waits, sample, then && then->has_waiters && now->has_waiters);
 	}
+}
+
+static unsigned int known_figures(const struct sample *sample)
+{
+	unsigned int figures = sample ? sample->figures : 0;
+
+	return (figures & HAS_WAITS ? BIT(WHO_ADMIT_NS) : 0) |
+	       (figures & HAS_LIMITS ? WHO_LIMIT_FIGURES : 0);
+}
+
+void waiters_add(struct who_set *waits, struct interval *interval)
+{
+	struct who_set *set = &interval->who;
+
+	if (!set->nr_covers)
+		return;
+	for (size_t i = 0; i < set->count; i++)
+		set->list[i].known |=
+			known_figures(interval_find_name(interval, set->list[i].disk));
+
+	/* io.stat counts an I/O before it waits, so a cgroup can have waits and no I/O. */
+	for (size_t i = 0; i < waits->count && who_span_ns(set, WHO_CGROUP_DISK, NULL); i++) {
+		struct who *who = &waits->list[i];
+		const struct sample *sample = interval_find_name(interval, who->disk);
+
+		if (!sample)
+			continue;
+		who->disk = sample->disk;
+		who->known = WHO_DISK_FIGURES | known_figures(sample);
+		who_add(set, who);
+	}
+	who_set_free(waits);
 }

@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "source/mapper.h"
+#include "source/host.h"
 
 #define CONTROL "/dev/mapper/control"
 #define PATIENCE_NS (100 * NSEC_PER_MSEC)
@@ -153,10 +153,28 @@ static unsigned int read_pool(struct mapper *mapper, struct mapped *pool, const 
 	return pool->knows_mode ? pool->mode : IOLAT_STATE_RUNNING;
 }
 
-static void read_device(struct mapper *mapper, const struct sample *sample, uint64_t until_ns)
+/* Opening the file can load device-mapper, so that waits until the host has such a device. */
+static bool open_control(struct mapper *mapper)
+{
+	struct dm_ioctl version = { .version = { DM_VERSION_MAJOR } };
+
+	if (mapper->has_tried)
+		return mapper->control >= 0;
+	mapper->has_tried = true;
+	mapper->control = open(CONTROL, O_RDONLY | O_CLOEXEC);
+	if (mapper->control >= 0 && !ioctl(mapper->control, DM_VERSION, &version))
+		return true;
+	add_notice(mapper->messages, "the states of thin pools and dm-raid are missing: %s: %m",
+		   CONTROL);
+	procfile_forget(&mapper->control);
+	return false;
+}
+
+static const struct mapped *read_device(struct mapper *mapper, const struct sample *sample,
+					uint64_t until_ns)
 {
 	const struct disk *disk = sample->disk;
-	struct mapped *device = &mapper->devices[disk->index];
+	struct mapped *device = GET_ID(disk->index, mapper->devices, mapper->count);
 	unsigned int kind = IOLAT_STATE_RUNNING;
 	struct reply reply = {};
 	bool is_live;
@@ -177,43 +195,19 @@ static void read_device(struct mapper *mapper, const struct sample *sample, uint
 		device->state = (struct state){ kind, kind ? sample->span_ns / 2 : 0 };
 	else if (kind)
 		device->state.ns += sample->span_ns;
+	return device;
 }
 
 /* A pool, an array and a snapshot each lie on several devices. That spares most volumes a query. */
-static bool is_worth_asking(const struct disk *disk)
-{
-	return disk->nr_lower > 1 && starts_with(disk->name, "dm-") &&
-	       strcmp(disk->identity.type ?: "", "multipath");
-}
-
-/* Opening the file can load device-mapper, so that waits until the host has such a device. */
-static bool open_control(struct mapper *mapper)
-{
-	struct dm_ioctl version = { .version = { DM_VERSION_MAJOR } };
-
-	if (mapper->is_open || mapper->is_refused)
-		return mapper->is_open;
-	mapper->control = open(CONTROL, O_RDONLY | O_CLOEXEC);
-	mapper->is_open = mapper->control >= 0 && !ioctl(mapper->control, DM_VERSION, &version);
-	if (mapper->is_open)
-		return true;
-	add_notice(mapper->messages, "the states of thin pools and dm-raid are missing: %s: %m",
-		   CONTROL);
-	mapper->is_refused = true;
-	if (mapper->control >= 0)
-		close(mapper->control);
-	return false;
-}
-
 const struct mapped *mapper_read(struct mapper *mapper, const struct sample *sample,
 				 uint64_t began_ns)
 {
-	if (!is_worth_asking(sample->disk) || !open_control(mapper))
+	const struct disk *disk = sample->disk;
+
+	if (disk->nr_lower < 2 || !starts_with(disk->name, "dm-") ||
+	    are_same(disk->identity.type, "multipath") || !open_control(mapper))
 		return NULL;
-	while (mapper->count <= sample->disk->index)
-		*APPEND(mapper->devices, mapper->count) = (struct mapped){};
-	read_device(mapper, sample, began_ns + PATIENCE_NS);
-	return &mapper->devices[sample->disk->index];
+	return read_device(mapper, sample, began_ns + PATIENCE_NS);
 }
 
 void mapper_close(struct mapper *mapper)
@@ -222,6 +216,6 @@ void mapper_close(struct mapper *mapper)
 	for (size_t i = 0; i < mapper->count; i++)
 		await_answer(&mapper->devices[i], 0);
 	free(mapper->devices);
-	if (mapper->is_open)
-		close(mapper->control);
+	if (mapper->has_tried)
+		procfile_forget(&mapper->control);
 }

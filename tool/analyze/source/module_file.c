@@ -2,7 +2,6 @@
 #include <libkmod.h>
 
 #include "source/installation.h"
-#include "source/system.h"
 
 #define DKMS_SOURCE "/usr/src/iolat-"
 

@@ -1,21 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <limits.h>
-
-#include "source/mounts.h"
+/*
+ * Where a task's open file is, as a person on the host would look for it. This reads only /proc and
+ * sysfs, and never looks a path up, since that would wait for a filesystem that hangs.
+ */
+#include "source/sleepers.h"
 
 /* The kernel reuses the id of a mount, so what is known of one is trusted for this long. */
 #define TRUSTED_NS (10 * NSEC_PER_SEC)
 /* A host can have thousands of mounts, so an unknown one has them read no more often than this. */
 #define FRESH_NS NSEC_PER_SEC
-
-struct known_mount {
-	uint64_t id;
-	char *point; /* as its tasks see it */
-	char *folder; /* the same place as the host sees it */
-	char *mount; /* the host's mount point */
-	char *disk;
-	bool remote;
-};
 
 static bool is_remote(const struct mount *mount)
 {
@@ -64,13 +57,6 @@ static const struct mount *find_on_host(const struct mount_table *host, const st
 	return best;
 }
 
-static void read_host(struct mounts *mounts, struct procfiles *proc, uint64_t now_ns)
-{
-	mount_table_free(&mounts->host);
-	mounts->host = mount_table_parse(procfile_read(proc, "1/mountinfo"));
-	mounts->host_ns = now_ns;
-}
-
 /*
  * Returns NULL if it cannot tell yet. What only the task's namespace has mounted can be reached
  * through /proc while the task lives.
@@ -82,17 +68,18 @@ static const struct known_mount *learn(struct mounts *mounts, struct procfiles *
 	const struct mount *outer, *mount;
 	struct known_mount *known = NULL;
 
-	if (now_ns - mounts->host_ns > FRESH_NS)
-		read_host(mounts, proc, now_ns);
+	if (now_ns - mounts->host_ns > FRESH_NS) {
+		mount_table_free(&mounts->host);
+		mounts->host = mount_table_parse(procfile_read(proc, "1/mountinfo"));
+		mounts->host_ns = now_ns;
+	}
 	outer = find_id(&mounts->host, id);
 	if (!outer)
 		own = mount_table_parse(procfile_read(proc, "%u/mountinfo", tid));
 	mount = outer ?: find_id(&own, id);
 	outer = outer ?: mount ? find_on_host(&mounts->host, mount) : NULL;
-	if (outer || mounts->host_ns == now_ns) {
-		known = APPEND(mounts->known, mounts->nr_known);
-		known->id = id;
-	}
+	if (outer || mounts->host_ns == now_ns)
+		known = GET_ID(id, mounts->known, mounts->nr_known);
 	if (known && mount) {
 		known->point = xstrdup(mount->point);
 		known->folder =
@@ -106,36 +93,25 @@ static const struct known_mount *learn(struct mounts *mounts, struct procfiles *
 	return known;
 }
 
-static const struct known_mount *find_known(const struct mounts *mounts, uint64_t id)
-{
-	for_each_item(known, mounts->known, mounts->nr_known)
-		if (known->id == id)
-			return known;
-	return NULL;
-}
-
 /* The link of a descriptor has its path in the task's namespace, and reading it does no I/O. */
-struct place mounts_find_file(struct mounts *mounts, struct procfiles *proc, uint32_t tid, int fd)
+char *mounts_find_file(struct mounts *mounts, struct procfiles *proc, uint32_t tid, int fd,
+		       const struct known_mount **on)
 {
 	__autofree char *link = xformat("%u/fd/%d", tid, fd);
-	const struct known_mount *known;
 	uint64_t id, now_ns = monotonic_ns();
 	char path[PATH_MAX] = {};
 	const char *rest;
 
 	if (readlinkat(proc->folder, link, path, sizeof(path) - 1) <= 0 || *path != '/' ||
 	    !number_after(procfile_read(proc, "%u/fdinfo/%d", tid, fd), "mnt_id:", &id))
-		return (struct place){};
+		return NULL;
 	if (now_ns - mounts->known_ns > TRUSTED_NS) {
 		mounts_free(mounts);
 		mounts->known_ns = now_ns;
 	}
-	known = find_known(mounts, id) ?: learn(mounts, proc, tid, id, now_ns);
-	rest = known && known->point ? within(path, known->point) : NULL;
-	if (!rest)
-		return (struct place){};
-	return (struct place){ join(known->folder, rest), known->mount, known->disk,
-			       known->remote };
+	*on = FIND_ID(id, mounts->known, mounts->nr_known) ?: learn(mounts, proc, tid, id, now_ns);
+	rest = *on && (*on)->point ? within(path, (*on)->point) : NULL;
+	return rest ? join((*on)->folder, rest) : NULL;
 }
 
 void mounts_free(struct mounts *mounts)

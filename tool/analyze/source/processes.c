@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 
 #include "base/format.h"
-#include "model/busiest.h"
-#include "model/who_set.h"
 #include "source/processes.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
@@ -28,7 +26,7 @@ enum file { FILE_IO, FILE_STAT, FILE_CGROUP, FILE_COMM, FILE_LEADER_IO, NR_FILES
 
 /* Only a thread that has done I/O has one. */
 struct thread {
-	uint32_t tid;
+	uint64_t id; /* the tid */
 	bool exited;
 	uint64_t round; /* in which it was last seen */
 	struct task_io counted;
@@ -48,7 +46,7 @@ struct process {
 	bool denied; /* its counts could not be read, so their past is unknown */
 	bool leader_exited;
 	bool reaped; /* whatever /proc has under this pid is another process */
-	struct thread *threads; /* sorted by tid */
+	struct thread *threads;
 	size_t nr_threads;
 
 	/* These are read when it does I/O. Until then, @comm is NULL. */
@@ -77,6 +75,11 @@ struct stat_line {
 static bool did_io(struct task_io io)
 {
 	return io.read_bytes || io.dirtied_bytes || io.cancelled_bytes;
+}
+
+static bool is_same_io(struct task_io a, struct task_io b)
+{
+	return !memcmp(&a, &b, sizeof(a));
 }
 
 /*
@@ -200,24 +203,26 @@ static void reset(struct process *process)
 	*process = new_process(process->pid, process->round);
 }
 
+static void free_process(struct process *process)
+{
+	reset(process);
+	free(process);
+}
+
 static int compare_pid(const void *pid, const void *process)
 {
 	return COMPARE(*(const uint32_t *)pid, (*(struct process *const *)process)->pid);
 }
 
-/* Returns NULL if there is no such process, unless it is to @add one. */
-static struct process *find_process(struct processes *processes, uint32_t pid, bool add)
+static struct process *get_process(struct processes *processes, uint32_t pid)
 {
-	struct process **place = processes->list;
+	struct process **place =
+		SEARCH_OR_ADD(&pid, processes->list, processes->count, compare_pid);
 
-	place = place ? bsearch(&pid, place, processes->count, sizeof(*place), compare_pid) : NULL;
-	if (place || !add)
-		return place ? *place : NULL;
-	for (place = APPEND(processes->list, processes->count);
-	     place > processes->list && place[-1]->pid > pid; place--)
-		*place = place[-1];
-	*place = must(malloc(sizeof(**place)));
-	**place = new_process(pid, processes->round);
+	if (!*place) {
+		*place = must(malloc(sizeof(**place)));
+		**place = new_process(pid, processes->round);
+	}
 	return *place;
 }
 
@@ -232,7 +237,7 @@ static void describe_family(struct processes *processes, struct process *process
 
 	if (process->ppid || !ppid)
 		return;
-	parent = find_process(processes, ppid, true);
+	parent = get_process(processes, ppid);
 	if (read_stat(&processes->files, parent, &line))
 		replace_text(&parent->name_as_parent, line.comm);
 	process->ppid = ppid;
@@ -245,29 +250,6 @@ static void describe_family(struct processes *processes, struct process *process
 	}
 }
 
-static int compare_tid(const void *tid, const void *thread)
-{
-	return COMPARE(*(const uint32_t *)tid, ((const struct thread *)thread)->tid);
-}
-
-static struct thread *find_thread(const struct process *process, uint32_t tid)
-{
-	return SEARCH(&tid, process->threads, process->nr_threads, compare_tid);
-}
-
-static struct thread *get_thread(struct process *process, uint32_t tid)
-{
-	struct thread *thread = find_thread(process, tid);
-
-	if (thread)
-		return thread;
-	for (thread = APPEND(process->threads, process->nr_threads);
-	     thread > process->threads && thread[-1].tid > tid; thread--)
-		*thread = thread[-1];
-	*thread = (struct thread){ tid };
-	return thread;
-}
-
 /* Returns by how much @counted had to rise to reach @now. */
 static uint64_t catch_up(uint64_t *counted, uint64_t now)
 {
@@ -277,34 +259,22 @@ static uint64_t catch_up(uint64_t *counted, uint64_t now)
 	return more;
 }
 
-static void bound(struct who_set *set)
-{
-	struct who_set busiest;
-
-	if (set->count <= MAX_ENTRIES)
-		return;
-	busiest = busiest_of(set, MAX_ENTRIES / 16);
-	who_set_free(set);
-	*set = busiest;
-}
-
 /* Charge the process with what its thread has done beyond what was counted. */
 static void advance(struct processes *processes, struct process *process, struct thread *thread,
 		    struct task_io now)
 {
 	struct task_io *counted = &thread->counted;
-	struct task_io more = { catch_up(&counted->read_bytes, now.read_bytes),
-				catch_up(&counted->dirtied_bytes, now.dirtied_bytes),
-				catch_up(&counted->cancelled_bytes, now.cancelled_bytes) };
 	struct who who = { WHO_CGROUP, .cgroup = process->cgroup, .known = WHO_TASK_FIGURES }, *sum;
+	uint64_t *more = who.value;
 
+	more[WHO_READ_BYTES] = catch_up(&counted->read_bytes, now.read_bytes);
+	more[WHO_DIRTIED_BYTES] = catch_up(&counted->dirtied_bytes, now.dirtied_bytes);
+	more[WHO_CANCELLED_BYTES] = catch_up(&counted->cancelled_bytes, now.cancelled_bytes);
 	thread->round = processes->round;
-	if (!did_io(more) || process->denied || !processes->read_ns)
+	if (!(more[WHO_READ_BYTES] | more[WHO_DIRTIED_BYTES] | more[WHO_CANCELLED_BYTES]) ||
+	    process->denied || !processes->read_ns)
 		return;
 
-	who.value[WHO_READ_BYTES] = more.read_bytes;
-	who.value[WHO_DIRTIED_BYTES] = more.dirtied_bytes;
-	who.value[WHO_CANCELLED_BYTES] = more.cancelled_bytes;
 	who_add(&processes->by_cgroup, &who);
 	who.kind = WHO_PROCESS;
 	who.pid = process->pid;
@@ -317,15 +287,16 @@ static void advance(struct processes *processes, struct process *process, struct
 	sum = who_add(&processes->by_process, &who);
 	sum->nr_at_once += process->charged_ns != processes->read_ns;
 	process->charged_ns = processes->read_ns;
-	bound(&processes->by_cgroup);
-	bound(&processes->by_process);
+	who_set_bound(&processes->by_cgroup, MAX_ENTRIES);
+	who_set_bound(&processes->by_process, MAX_ENTRIES);
 }
 
 /* Without the pid in the message, a thread that was never read passes for a process. */
 static uint32_t pid_of(const struct processes *processes, const struct task_exit *task)
 {
 	for (size_t i = 0; !task->pid && did_io(task->io) && i < processes->count; i++) {
-		const struct thread *thread = find_thread(processes->list[i], task->tid);
+		const struct thread *thread = FIND_ID(task->tid, processes->list[i]->threads,
+						      processes->list[i]->nr_threads);
 
 		if (thread && !thread->exited)
 			return processes->list[i]->pid;
@@ -351,12 +322,13 @@ static void describe_exited(struct procfiles *files, struct process *process,
 
 void processes_count_exit(struct processes *processes, const struct task_exit *task)
 {
-	struct process *process =
-		find_process(processes, pid_of(processes, task), did_io(task->io));
+	uint32_t pid = pid_of(processes, task);
+	struct process *process;
 	struct thread *thread;
 
-	if (!process)
+	if (!did_io(task->io) && !SEARCH(&pid, processes->list, processes->count, compare_pid))
 		return;
+	process = get_process(processes, pid);
 	/* A second exit under one number is that of a task which has reused the number. */
 	if (task->tid == process->pid && process->leader_exited)
 		reset(process);
@@ -367,7 +339,7 @@ void processes_count_exit(struct processes *processes, const struct task_exit *t
 
 	describe_exited(&processes->files, process, task);
 	describe_family(processes, process, task->ppid);
-	thread = get_thread(process, task->tid);
+	thread = GET_ID(task->tid, process->threads, process->nr_threads);
 	if (thread->exited)
 		thread->counted = (struct task_io){};
 	thread->exited = true;
@@ -401,7 +373,7 @@ static bool read_thread(struct processes *processes, struct process *process, ui
 					  total.cancelled_bytes - now.cancelled_bytes };
 	if (!did_io(now))
 		return true;
-	thread = get_thread(process, tid);
+	thread = GET_ID(tid, process->threads, process->nr_threads);
 	if (now.read_bytes < thread->counted.read_bytes ||
 	    now.dirtied_bytes < thread->counted.dirtied_bytes)
 		*thread = (struct thread){ tid };
@@ -437,7 +409,7 @@ static void read_threads(struct processes *processes, struct process *process, u
 /* A thread that calls execve() ends the leader, and lives on under the leader's number. */
 static void revive_leader(struct process *process)
 {
-	struct thread *leader = find_thread(process, process->pid);
+	struct thread *leader = FIND_ID(process->pid, process->threads, process->nr_threads);
 
 	process->leader_exited = false;
 	if (leader)
@@ -457,11 +429,6 @@ static uint64_t cpu_time_ns(const struct processes *processes, uint32_t pid)
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
-static bool is_same_io(const struct task_io *a, const struct task_io *b)
-{
-	return !memcmp(a, b, sizeof(*a));
-}
-
 /* Returns false if more has to be read. Whatever this has counted by then is not counted again. */
 static bool read_as_before(struct processes *processes, struct process *process,
 			   struct task_io total)
@@ -479,7 +446,7 @@ static bool read_as_before(struct processes *processes, struct process *process,
 	read_cgroup(files, process);
 	process->total = total;
 	if (read_thread(processes, process, process->pid) &&
-	    is_same_io(&of_others, &process->of_others))
+	    is_same_io(of_others, process->of_others))
 		return true;
 	process->total = before;
 	return false;
@@ -487,7 +454,7 @@ static bool read_as_before(struct processes *processes, struct process *process,
 
 static void read_process(struct processes *processes, uint32_t pid)
 {
-	struct process *process = find_process(processes, pid, true);
+	struct process *process = get_process(processes, pid);
 	uint64_t cpu_ns = cpu_time_ns(processes, pid);
 	struct procfiles *files = &processes->files;
 	struct stat_line line;
@@ -510,7 +477,7 @@ static void read_process(struct processes *processes, uint32_t pid)
 	if (!parse_io(text, &total))
 		return;
 	if (doubtful ||
-	    !(is_same_io(&total, &process->total) || read_as_before(processes, process, total))) {
+	    !(is_same_io(total, process->total) || read_as_before(processes, process, total))) {
 		if (!read_stat(files, process, &line))
 			return;
 		if (process->reaped ||
@@ -533,35 +500,18 @@ static void read_process(struct processes *processes, uint32_t pid)
 	process->denied = false;
 }
 
-static void sweep_threads(struct process *process)
+/* Forget the processes and threads that were not seen in @round. */
+static void sweep(struct processes *processes, uint64_t round)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < process->nr_threads; i++)
-		if (process->threads[i].round == process->round)
-			process->threads[kept++] = process->threads[i];
-	process->nr_threads = kept;
-}
-
-/* A task sends its exit before it leaves /proc. So once the exits are taken, it can be forgotten. */
-static void sweep(struct processes *processes)
-{
-	size_t kept = 0;
-
-	processes_take_exits(processes);
+	KEEP_IF(each, processes->list, processes->count, (*each)->round == round,
+		free_process(*each));
 	for (size_t i = 0; i < processes->count; i++) {
 		struct process *process = processes->list[i];
 
-		if (process->threads_round == processes->round)
-			sweep_threads(process);
-		if (process->round == processes->round) {
-			processes->list[kept++] = process;
-		} else {
-			reset(process);
-			free(process);
-		}
+		if (process->threads_round == round)
+			KEEP_IF(thread, process->threads, process->nr_threads,
+				thread->round == round, 0);
 	}
-	processes->count = kept;
 }
 
 static void read_all(struct processes *processes)
@@ -576,7 +526,9 @@ static void read_all(struct processes *processes)
 		for (uint32_t pid; (pid = next_number(folder));)
 			read_process(processes, pid);
 		closedir(folder);
-		sweep(processes);
+		/* A task sends its exit before it leaves /proc, and after that can be forgotten. */
+		processes_take_exits(processes);
+		sweep(processes, processes->round);
 	}
 	processes->read_ns = now_ns;
 }
@@ -606,21 +558,18 @@ void processes_read(struct processes *processes, struct who_set *who)
 	processes->exits.lost = false;
 
 	who_add_cover(who, &cover);
-	who_set_add(who, &processes->by_cgroup);
-	who_set_add(who, &processes->by_process);
-	who_set_free(&processes->by_cgroup);
-	who_set_free(&processes->by_process);
+	who_set_move(who, &processes->by_cgroup);
+	who_set_move(who, &processes->by_process);
 }
 
 void processes_close(struct processes *processes)
 {
-	for (size_t i = 0; i < processes->count; i++) {
-		reset(processes->list[i]);
-		free(processes->list[i]);
-	}
+	for_each_item(each, processes->list, processes->count)
+		free_process(*each);
 	free(processes->list);
 	who_set_free(&processes->by_cgroup);
 	who_set_free(&processes->by_process);
 	exits_close(&processes->exits);
+	titles_close(processes->titles);
 	procfiles_close(&processes->files);
 }

@@ -10,15 +10,67 @@
 #ifndef IOLAT_TOOL_SOURCE_PROCESSES_H
 #define IOLAT_TOOL_SOURCE_PROCESSES_H
 
-#include "model/who.h"
-#include "source/exits.h"
 #include "source/procfile.h"
-#include "source/titles.h"
+
+struct task_io {
+	uint64_t read_bytes;
+	uint64_t dirtied_bytes;
+	uint64_t cancelled_bytes;
+};
+
+/* What the kernel says of a thread that exits. */
+struct task_exit {
+	uint32_t tid;
+	uint32_t pid; /* 0 before Linux 5.19, which does not tell */
+	uint32_t uid;
+	uint32_t ppid;
+	struct task_io io; /* of this thread alone, rounded down to KiB */
+	char comm[32];
+};
+
+struct exits {
+	struct nl_sock *socket; /* NULL if the kernel refused */
+	bool lost; /* a message was dropped or not understood; the reader clears this */
+};
+
+/* Listening needs CAP_NET_ADMIN, and the host's user, PID and network namespaces. */
+struct exits exits_open(void);
+/* The descriptor to poll, or -1. */
+int exits_fd(const struct exits *exits);
+/* Returns false if no message is waiting. It never sleeps. */
+bool exits_next(struct exits *exits, struct task_exit *task);
+void exits_close(struct exits *exits);
+
+/*
+ * The roles of processes that set their titles, as in "postgres: checkpointer".
+ *
+ * A title is read from the process's memory, which waits for its mmap_lock and may fault. So only
+ * threads of titles.c read titles, and a caller gets what they have found so far. A process thus
+ * has no role in the reading or the sample that first sees it.
+ *
+ * While this many processes hang with their titles, no further role is found.
+ */
+#define TITLE_READERS 8
+
+/* Each user, who may be another thread, closes it. The last one waits for any reader that hangs. */
+struct titles *titles_open(const char *proc, size_t nr_users);
+void titles_close(struct titles *titles);
+
+/*
+ * Have the title read, if that is due. What is known of the pid from before @born_ns belongs to
+ * another process. These two never wait for a reader.
+ */
+void titles_want(struct titles *titles, uint32_t pid, uint64_t born_ns, uint64_t now_ns);
+/* Returns a constant, or NULL. A process that has changed its name, as by execve(), has lost its role. */
+const char *titles_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm);
+
+/* The role in an argv[0], as a constant, or NULL. */
+const char *role_in(const char *title);
 
 struct processes {
 	struct procfiles files;
 	struct exits exits;
-	struct titles *titles; /* not owned */
+	struct titles *titles;
 	bool own_pids; /* the folder numbers processes as this one's system calls do */
 	struct process **list; /* sorted by pid */
 	size_t count;
@@ -29,7 +81,7 @@ struct processes {
 	struct who_set by_cgroup, by_process;
 };
 
-/* Take the first reading of @proc, from which the next counts. This takes over @exits. */
+/* Take the first reading of @proc, from which the next counts. This takes over the other two. */
 void processes_open(struct processes *processes, const char *proc, struct exits exits,
 		    struct titles *titles);
 /* Add what was done since the last reading. It can block for as long as a disk hangs. */
@@ -38,5 +90,21 @@ void processes_read(struct processes *processes, struct who_set *who);
 void processes_take_exits(struct processes *processes);
 void processes_count_exit(struct processes *processes, const struct task_exit *task);
 void processes_close(struct processes *processes);
+
+/* What each cgroup itself has sent to each disk, from the io.stat files of cgroup v2. */
+struct io_stat {
+	struct procfiles files;
+	struct cgroup *root;
+	struct catalog disks; /* see stand_in() */
+	bool partial; /* the root is that of a cgroup namespace */
+	uint64_t round; /* the number of readings that have begun */
+	uint64_t read_ns; /* when the last reading began, or 0 if it found no io controller */
+};
+
+/* Take the first reading of the hierarchy at @folder, which may be NULL. */
+void io_stat_open(struct io_stat *io_stat, const char *folder);
+/* Append what was sent since the last reading, and its cover. The caller sorts @set. */
+void io_stat_read(struct io_stat *io_stat, struct who_set *set);
+void io_stat_close(struct io_stat *io_stat);
 
 #endif

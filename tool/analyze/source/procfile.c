@@ -12,6 +12,14 @@
 /* The kernel's PROC_PID_INIT_INO. */
 #define HOST_PID_NAMESPACE 0xeffffffc
 
+void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
 struct procfiles procfiles_open(const char *folder)
 {
 	struct rlimit limit = {};
@@ -41,17 +49,6 @@ void procfile_forget(int *fd)
 	errno = error;
 }
 
-PRINTF(2, 0) static int open_path(const struct procfiles *files, const char *format, va_list args)
-{
-	char path[PATH_MAX];
-
-	if (vsnprintf(path, sizeof(path), format, args) >= (int)sizeof(path)) {
-		errno = ENAMETOOLONG;
-		return -1;
-	}
-	return openat(files->folder, path, O_RDONLY | O_CLOEXEC);
-}
-
 /* A file that is printed @in_one_piece has ended when a read leaves room in the buffer. */
 static char *read_text(struct procfiles *files, int fd, bool in_one_piece)
 {
@@ -76,14 +73,12 @@ static char *read_text(struct procfiles *files, int fd, bool in_one_piece)
 
 char *procfile_reread(struct procfiles *files, int *kept, const char *format, ...)
 {
+	__autofree char *path = !kept || *kept < 0 ? FORMATTED(format) : NULL;
 	int once = -1, *fd = kept ?: &once;
-	va_list args;
 	char *text;
 
-	va_start(args, format);
-	if (*fd < 0)
-		*fd = open_path(files, format, args);
-	va_end(args);
+	if (path)
+		*fd = openat(files->folder, path, O_RDONLY | O_CLOEXEC);
 	text = read_text(files, *fd, kept);
 	if (!kept || !text || *fd >= files->keep_below)
 		procfile_forget(fd);
@@ -92,14 +87,10 @@ char *procfile_reread(struct procfiles *files, int *kept, const char *format, ..
 
 DIR *procfile_list(const struct procfiles *files, const char *format, ...)
 {
-	va_list args;
-	DIR *folder;
-	int fd;
+	__autofree char *path = FORMATTED(format);
+	int fd = openat(files->folder, path, O_RDONLY | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 
-	va_start(args, format);
-	fd = open_path(files, format, args);
-	va_end(args);
-	folder = fd < 0 ? NULL : fdopendir(fd);
 	if (!folder)
 		procfile_forget(&fd);
 	return folder;

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading the text files of /proc and cgroupfs, thousands of times a second. */
+/*
+ * Reading the text files of /proc and cgroupfs, thousands of times a second. A file there can hang
+ * for as long as the task that it describes, so threads read those, and nobody waits for their end.
+ */
 #ifndef IOLAT_TOOL_SOURCE_PROCFILE_H
 #define IOLAT_TOOL_SOURCE_PROCFILE_H
 
 #include <dirent.h>
 
-#include "base/util.h"
+#include "model/interval.h"
+#include "model/keyed.h"
+#include "model/who_set.h"
 
 /* A folder, and the buffer in which each text lasts until the next is read. */
 struct procfiles {
@@ -29,6 +34,8 @@ PRINTF(3, 4) char *procfile_reread(struct procfiles *files, int *kept, const cha
 /* Read any file to its end, and close it. */
 #define procfile_read(files, ...) procfile_reread(files, NULL, __VA_ARGS__)
 void procfile_forget(int *fd);
+/* Raise the limit on open files, which is usually 1024, as far as is allowed. */
+void allow_many_files(void);
 /*
  * Can that file be read for every process of the host? With hidepid, or in a PID namespace, the
  * others are not even listed.
@@ -37,5 +44,28 @@ bool procfiles_show_all(struct procfiles *proc, const char *file);
 
 /* Find the number that follows the first @key. Returns false if @text is NULL or lacks the key. */
 bool number_after(const char *text, const char *key, uint64_t *number);
+
+/* As pthread_create(), but the thread gets no signals. @joinable and @stack_size may be 0. */
+int thread_start(pthread_t *joinable, void *(*run)(void *data), void *data, size_t stack_size);
+
+/* A thread that finds entries for a source's intervals. This begins an allocated structure. */
+struct reader {
+	int wake; /* an eventfd */
+	pthread_mutex_t lock; /* it guards the rest, and is never held during a read */
+	bool stopping;
+	struct who_set found;
+};
+
+/* The source calls these three. Once it is stopped, the reader belongs to its thread. */
+bool reader_start(struct reader *reader, void *(*run)(void *reader), struct messages *messages);
+/* Move the entries to @interval, but for the cgroups on disks of which it has no sample. */
+void reader_take(struct reader *reader, struct interval *interval);
+void reader_stop(struct reader *reader);
+
+/* The thread calls the rest. @fd and @timeout are poll()'s. Returns false once it is to stop. */
+bool reader_sleep(struct reader *reader, int fd, const struct timespec *timeout);
+void reader_free(struct reader *reader);
+/* The disk for an entry, by its @name or else its number. reader_take() finds the real one. */
+const struct disk *stand_in(struct catalog *disks, const char *name, dev_t devt);
 
 #endif

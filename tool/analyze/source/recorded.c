@@ -2,28 +2,20 @@
 /* The source that reads recordings. */
 #include "base/when.h"
 #include "model/merge.h"
-#include "source/walk.h"
+#include "source/recording.h"
 
-struct recorded {
-	struct source source;
-	struct library library;
-	struct visit range; /* as it was asked for; the source has what is recorded of that */
-	struct walk walk;
-	uint64_t outliers; /* the number that the last total counted on the selected disks */
-};
-
-#define recorded_of(source) ((struct recorded *)(source))
+#define library_of(source) ((struct library *)(source))
 
 /* Set the error that every interval asked for is damaged, and return false. */
 static bool unreadable(const struct library *library)
 {
 	library_let_go(library);
-	return set_error(library->messages, "nothing of that time can be read");
+	return set_error(library->source.messages, "nothing of that time can be read");
 }
 
-static struct walk walk_range(const struct recorded *recorded, uint64_t step_ns, uint64_t origin_ns)
+static struct walk walk_range(const struct library *library, uint64_t step_ns, uint64_t origin_ns)
 {
-	struct walk walk = { &recorded->library, recorded->range, origin_ns };
+	struct walk walk = { library, library->range, origin_ns };
 
 	walk.visit.step_ns = step_ns;
 	walk_plan(&walk, NULL);
@@ -70,50 +62,49 @@ static bool read_next(struct source *source, struct walk *walk, struct interval 
 
 static bool recorded_total(struct source *source, struct interval *interval)
 {
-	struct recorded *recorded = recorded_of(source);
-	struct walk walk = walk_range(recorded, 0, 0);
+	struct library *library = library_of(source);
+	struct walk walk = walk_range(library, 0, 0);
 	bool read = read_next(source, &walk, interval);
 
 	free(walk.parts);
-	recorded->outliers = 0;
+	library->outliers = 0;
 	for (size_t i = 0; read && i < interval->nr_samples; i++)
 		if (source_selects(source, interval->samples[i].disk))
 			for_each_ring(ring, source->query.rings)
-				recorded->outliers += sample_outliers(&interval->samples[i], ring);
+				library->outliers += sample_outliers(&interval->samples[i], ring);
 	return read;
 }
 
 static uint64_t recorded_start(struct source *source, const struct pace *pace)
 {
-	struct recorded *recorded = recorded_of(source);
+	struct library *library = library_of(source);
 	uint64_t span_ns = source->end_ns - source->start_ns, step_ns = pace->step_ns;
 
 	if (step_ns || !pace->columns) {
-		recorded->walk =
-			walk_range(recorded, step_ns, recorded->range.from_ns ?: source->start_ns);
+		library->walk =
+			walk_range(library, step_ns, library->range.from_ns ?: source->start_ns);
 		return MAX(step_ns, round_step_ns(0, source->sampled_ns, 1));
 	}
 	/* From two hours on, the minutes give enough columns, for a sixtieth of the reading. */
 	step_ns = MAX(round_step_ns(span_ns, source->sampled_ns, pace->columns),
 		      span_ns < 2 * NSEC_PER_HOUR ? 0 : level_ns[1]);
-	recorded->walk =
-		walk_range(recorded, step_ns, origin_of_columns(source->start_ns, step_ns));
+	library->walk = walk_range(library, step_ns, origin_of_columns(source->start_ns, step_ns));
 	return step_ns;
 }
 
 static bool recorded_next(struct source *source, struct interval *interval)
 {
-	return read_next(source, &recorded_of(source)->walk, interval);
+	return read_next(source, &library_of(source)->walk, interval);
 }
 
 static bool recorded_selects(const struct source *source, const struct disk *disk)
 {
-	return recorded_of(source)->library.selected[disk->index];
+	return library_of(source)->selected[disk->index];
 }
 
 static bool recorded_select(struct source *source, const char *name)
 {
-	struct library *library = &recorded_of(source)->library;
+	struct library *library = library_of(source);
 
 	if (!source->named)
 		memset(library->selected, false, library->catalog.count);
@@ -122,27 +113,27 @@ static bool recorded_select(struct source *source, const char *name)
 }
 
 /* Pass on the outliers of the same intervals that total() covers. */
-static uint64_t visit_own_outliers(const struct recorded *recorded, unsigned int rings,
+static uint64_t visit_own_outliers(const struct library *library, unsigned int rings,
 				   ios_fn *on_ios, void *data)
 {
-	struct visit visit = { recorded->range.from_ns ? recorded->source.start_ns : 0,
-			       recorded->source.query.to ? recorded->source.end_ns : UINT64_MAX,
+	struct visit visit = { library->range.from_ns ? library->source.start_ns : 0,
+			       library->source.query.to ? library->source.end_ns : UINT64_MAX,
 			       .on_ios = on_ios, .data = data };
 
-	return library_outliers(&recorded->library, &visit, rings);
+	return library_outliers(library, &visit, rings);
 }
 
 static void recorded_outliers(struct source *source, ios_fn *on_ios, void *data)
 {
-	struct recorded *recorded = recorded_of(source);
-	uint64_t count = visit_own_outliers(recorded, source->query.rings, on_ios, data);
+	struct library *library = library_of(source);
+	uint64_t count = visit_own_outliers(library, source->query.rings, on_ios, data);
 
-	if (recorded->outliers > count)
+	if (library->outliers > count)
 		add_notice(
 			source->messages,
 			"%" PRIu64
 			" more outliers were counted; they were recorded without root, or are past --keep",
-			recorded->outliers - count);
+			library->outliers - count);
 }
 
 /* Returns the step in which the detail of a step of @step_ns is read, or 0 if it has none. */
@@ -168,7 +159,7 @@ static bool visit_steps(struct source *source, struct visit visit, const struct 
 {
 	uint64_t finer_ns = visit.wants_detail ? finer_step_ns(source, visit.step_ns) : 0;
 	uint64_t start_ns = visit.own_range ? source->start_ns : visit.from_ns;
-	struct walk walk = { &recorded_of(source)->library, visit,
+	struct walk walk = { library_of(source), visit,
 			     origin_of_columns(start_ns, visit.step_ns) };
 	struct interval interval, rest = {};
 
@@ -196,11 +187,8 @@ static void visit_losses(const struct library *library, const struct visit *visi
 {
 	struct losses all = {};
 
-	for (size_t r = 0; r < library->count; r++) {
-		const struct recording *recording = &library->recordings[r];
-
-		for (size_t i = 0; i < recording->losses->count; i++) {
-			const struct loss *loss = &recording->losses->list[i];
+	for_each_item(recording, library->recordings, library->count) {
+		for_each_item(loss, recording->losses.list, recording->losses.count) {
 			uint64_t end_ns = MIN(loss->to_ns, MAX(recording->end_ns, loss->from_ns));
 
 			losses_add(&all, LOSS_DAMAGED,
@@ -214,32 +202,32 @@ static void visit_losses(const struct library *library, const struct visit *visi
 
 static void recorded_revisit(struct source *source, const struct visit *asked)
 {
-	const struct recorded *recorded = recorded_of(source);
+	const struct library *library = library_of(source);
 	struct visit visit = *asked;
 
 	if (visit.own_range) {
-		visit.from_ns = recorded->range.from_ns;
-		visit.to_ns = recorded->range.to_ns;
+		visit.from_ns = library->range.from_ns;
+		visit.to_ns = library->range.to_ns;
 	}
 	if (visit.on_interval && !visit_steps(source, visit, NULL) && visit.own_range)
-		unreadable(&recorded->library);
+		unreadable(library);
 	if (visit.on_ios && visit.own_range)
-		visit_own_outliers(recorded, ALL_RINGS, visit.on_ios, visit.data);
+		visit_own_outliers(library, ALL_RINGS, visit.on_ios, visit.data);
 	else if (visit.on_ios)
-		library_outliers(&recorded->library, &visit, ALL_RINGS);
+		library_outliers(library, &visit, ALL_RINGS);
 	if (visit.on_loss)
-		visit_losses(&recorded->library, &visit);
+		visit_losses(library, &visit);
 }
 
 static void recorded_unlock(struct source *source)
 {
-	library_let_go(&recorded_of(source)->library);
+	library_let_go(library_of(source));
 }
 
 static void recorded_close(struct source *source)
 {
-	free(recorded_of(source)->walk.parts);
-	library_close(&recorded_of(source)->library);
+	free(library_of(source)->walk.parts);
+	library_close(library_of(source));
 	free(source);
 }
 
@@ -299,7 +287,7 @@ static uint64_t usual_interval_ns(const struct db *db)
 /* Find the first and last recorded times in the range. Returns false if there are none. */
 static bool find_ends(struct source *source)
 {
-	struct walk walk = walk_range(recorded_of(source), 0, 0);
+	struct walk walk = walk_range(library_of(source), 0, 0);
 
 	source->start_ns = UINT64_MAX;
 	for (size_t i = 0; i < walk.count; i++) {
@@ -312,7 +300,7 @@ static bool find_ends(struct source *source)
 
 static bool open_range(struct source *source, struct visit *range)
 {
-	struct library *library = &recorded_of(source)->library;
+	struct library *library = library_of(source);
 	const struct query *query = &source->query;
 	uint64_t first_ns = UINT64_MAX, last_ns = 0;
 
@@ -338,7 +326,7 @@ static bool open_range(struct source *source, struct visit *range)
 		return !source->messages->error;
 
 	for (size_t i = 0; i < library->count; i++)
-		if (library->recordings[i].losses->count)
+		if (library->recordings[i].losses.count)
 			return unreadable(library);
 	return set_error(source->messages,
 			 "nothing was recorded from %s to %s; the recording runs from %s to %s",
@@ -350,19 +338,18 @@ static bool open_range(struct source *source, struct visit *range)
 
 struct source *recorded_open(const struct query *query, struct messages *messages)
 {
-	struct recorded *recorded = must(calloc(1, sizeof(*recorded)));
-	struct visit *range = &recorded->range;
-	struct source *source = &recorded->source;
+	struct library *library = must(calloc(1, sizeof(*library)));
+	struct visit *range = &library->range;
+	struct source *source = &library->source;
 
-	*source = (struct source){ &recorded_ops, *query, messages, &recorded->library.catalog };
+	*source = (struct source){ &recorded_ops, *query, messages, &library->catalog };
 	range->who = query->who;
-	if (!library_open(&recorded->library, query->files, query->nr_files, messages) ||
-	    !open_range(source, range)) {
+	if (!library_open(library) || !open_range(source, range)) {
 		recorded_close(source);
 		return NULL;
 	}
 
-	source->module_version = recorded->library.recordings->module;
+	source->module_version = library->recordings->module;
 	source->widened = source->start_ns + source->sampled_ns < range->from_ns ||
 			  source->end_ns - MIN(source->sampled_ns, source->end_ns) > range->to_ns;
 	if (source->widened)

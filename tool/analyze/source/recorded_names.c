@@ -30,17 +30,11 @@ static bool is_called(const struct library *library, const struct disk *disk, co
 /* Did the disk have that name before a reboot? */
 static bool was_called(const struct library *library, const struct disk *disk, const char *name)
 {
-	for (size_t r = 0; r < library->count; r++) {
-		const struct recording *recording = &library->recordings[r];
-
-		for (size_t i = 0; i < recording->nr_entries; i++) {
-			const struct device_row *entry = &recording->entries[i];
-
+	for_each_item(recording, library->recordings, library->count)
+		for_each_item(entry, recording->entries, recording->nr_entries)
 			if (entry->disk == disk &&
 			    (!strcmp(name, entry->name) || !strcmp(name, entry->label)))
 				return true;
-		}
-	}
 	return false;
 }
 
@@ -56,7 +50,7 @@ static bool has_partition(const struct library *library, const struct disk *disk
 	expected = sysfs_partition_name(whole, strtoull(number, NULL, 10));
 	if (strcmp(name, expected))
 		return false;
-	add_notice(library->messages, "%s is a partition; using its whole disk, %s", name,
+	add_notice(library->source.messages, "%s is a partition; using its whole disk, %s", name,
 		   disk->label);
 	return true;
 }
@@ -147,7 +141,7 @@ static bool choose_as_on_this_host(struct library *library, const char *name)
 	sysfs_describe(&here);
 	found = choose_same(library, &here, true) || choose_same(library, &here, false);
 	if (found)
-		add_notice(library->messages, "%s is on %s now; using that whole disk", name,
+		add_notice(library->source.messages, "%s is on %s now; using that whole disk", name,
 			   here.label);
 	disk_free(&here);
 	return found;

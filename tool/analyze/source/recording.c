@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <json.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "model/containers.h"
+#include "source/procfile.h"
 #include "source/recording.h"
-#include "store/format1.h"
 
 /* A column beyond the last reads as NULL, so this query serves format 1 as well. */
 #define DEVICES "SELECT max(shares_wwid) OVER (PARTITION BY wwid, name), * FROM device ORDER BY id"
@@ -16,63 +14,22 @@ enum {
 	COLUMN_MAJOR,
 	COLUMN_MINOR,
 	COLUMN_HAS_PHASES,
-	COLUMN_SHARES_WWID,
-	COLUMN_THRESHOLDS,
+	COLUMN_THRESHOLDS = COLUMN_HAS_PHASES + 2,
 	COLUMN_STUCK_THRESHOLD = COLUMN_THRESHOLDS + FORMAT_1_OPS,
 	COLUMN_HOST,
 	COLUMN_BOOT,
-	COLUMN_KERNEL,
-	COLUMN_MODULE,
-	COLUMN_NAME,
-	COLUMN_LABEL,
-	COLUMN_WWID,
-	COLUMN_LOWER,
-	COLUMN_IDENTITY,
+	COLUMN_MODULE = COLUMN_BOOT + 2,
+	COLUMN_NAME, /* the first of ten texts */
 	/* Format 2 added these, which take the place of the columns above for phases and ops. */
-	COLUMN_PHASES = COLUMN_IDENTITY + 6,
+	COLUMN_PHASES = COLUMN_NAME + 10,
 	COLUMN_ALL_THRESHOLDS,
 	COLUMN_FIGURES,
 };
 
-/* Returns whether @key is new to @map, which numbers its keys from 0 as they are added. */
-static bool add_key(json_object *map, const char *key)
+static void cover(struct recording *recording, uint64_t start_ns, uint64_t end_ns)
 {
-	int count = json_object_object_length(map);
-
-	if (!json_object_object_get(map, key) &&
-	    json_object_object_add(map, key, must(json_object_new_int(count))))
-		must(NULL);
-	return json_object_object_length(map) > count;
-}
-
-static char *required_text(const struct recording *recording, sqlite3_stmt *row, int column)
-{
-	char *text = column_text(row, column);
-
-	if (!text || (column == COLUMN_NAME && !*text))
-		db_damaged(&recording->db);
-	return text ?: xstrdup("");
-}
-
-/* Find the ends by reading every interval, for a file whose first or last rows are damaged. */
-static void scan_for_ends(struct recording *recording)
-{
-	recording->start_ns = UINT64_MAX;
-	recording->end_ns = 0;
-	for (unsigned int level = 0; level < NR_LEVELS; level++) {
-		size_t count;
-		struct period *rows = db_intervals(&recording->db, level, 0, UINT64_MAX, &count);
-
-		for (size_t i = 0; i < count; i++) {
-			if (!rows[i].span_ns)
-				continue;
-			recording->start_ns = MIN(recording->start_ns, rows[i].start_ns);
-			recording->end_ns = MAX(recording->end_ns, rows[i].end_ns);
-		}
-		free(rows);
-	}
-	if (!recording->end_ns)
-		db_damaged(&recording->db);
+	recording->start_ns = MIN(recording->start_ns ?: start_ns, start_ns ?: recording->start_ns);
+	recording->end_ns = MAX(recording->end_ns, end_ns);
 }
 
 static void find_ends(struct recording *recording)
@@ -80,25 +37,35 @@ static void find_ends(struct recording *recording)
 	bool damaged = false;
 	struct db db = db_lenient(&recording->db, &damaged);
 
-	recording->start_ns = UINT64_MAX;
 	for (unsigned int level = 0; level < NR_LEVELS; level++) {
 		uint64_t start_ns = db_level_start(&db, level), end_ns = db_level_end(&db, level);
 
-		recording->start_ns = MIN(recording->start_ns, start_ns ?: UINT64_MAX);
-		recording->end_ns = MAX(recording->end_ns, end_ns);
+		cover(recording, start_ns, end_ns);
 		damaged |= end_ns > LAST_TIME_NS || (start_ns && end_ns <= start_ns);
 	}
-	if (damaged)
-		scan_for_ends(recording);
+	if (!damaged)
+		return;
+
+	/* The first or last rows are damaged, so every interval has to be read. */
+	recording->start_ns = recording->end_ns = 0;
+	for (unsigned int level = 0; level < NR_LEVELS; level++) {
+		__autofree struct periods rows = db_intervals(&db, level, 0, UINT64_MAX);
+
+		for_each_item(row, rows.list, rows.count)
+			if (row->span_ns)
+				cover(recording, row->start_ns, row->end_ns);
+	}
+	if (!recording->end_ns)
+		db_damaged(&recording->db);
 }
 
-static bool open_recording(struct recording *recording, const char *path, struct messages *messages)
+static bool open_recording(struct recording *recording, const char *path, struct library *library)
 {
 	const struct db *db = &recording->db;
 	sqlite3_stmt *latest;
 
-	recording->losses = must(calloc(1, sizeof(*recording->losses)));
-	if (!db_open_to_read(&recording->db, path, messages))
+	recording->library = library;
+	if (!db_open_to_read(&recording->db, path, library->source.messages))
 		return false;
 	find_ends(recording);
 	if (!recording->end_ns)
@@ -107,86 +74,80 @@ static bool open_recording(struct recording *recording, const char *path, struct
 	latest = db_query(db, DEVICES " DESC", NO_VALUES);
 	if (!db_step(db, latest))
 		db_error(db, "%s has no devices", path);
-	recording->host = required_text(recording, latest, COLUMN_HOST);
-	recording->module = required_text(recording, latest, COLUMN_MODULE);
+	recording->host = column_text(latest, COLUMN_HOST);
+	recording->module = column_text(latest, COLUMN_MODULE);
 	sqlite3_finalize(latest);
-	return !db_failed(db);
+	return recording->host && recording->module ? !db_failed(db) : db_damaged(db);
 }
 
-static unsigned int read_phases(sqlite3_stmt *row)
+/* Read a row into @entry, and return the disk as that row describes it. */
+static struct disk read_entry(const struct recording *recording, sqlite3_stmt *row,
+			      struct device_row *entry)
 {
-	if (sqlite3_column_type(row, COLUMN_PHASES) != SQLITE_NULL)
-		return (column_number(row, COLUMN_PHASES) & ALL_PHASES & ~WAIT_PHASES) |
-		       TOTAL_PHASE;
-	return column_number(row, COLUMN_HAS_PHASES) ? REQUEST_PHASES : TOTAL_PHASE;
-}
-
-/* An op that the recorder did not have gets NO_THRESHOLD. */
-static void read_thresholds(sqlite3_stmt *row, uint64_t *threshold_ns)
-{
-	char *list = (char *)sqlite3_column_text(row, COLUMN_ALL_THRESHOLDS);
-
-	for_each_op(op, ALL_OPS) {
-		if (!list && op < FORMAT_1_OPS)
-			threshold_ns[op] = column_number(row, COLUMN_THRESHOLDS + (int)op);
-		else
-			threshold_ns[op] = list && *list ? strtoull(list, &list, 10) : NO_THRESHOLD;
-	}
-}
-
-/* Describe @disk by a row, in place of whatever its earlier rows said. */
-static void describe(struct disk *disk, const struct recording *recording,
-		     const struct device_row *entry, sqlite3_stmt *row)
-{
-	struct identity *id = &disk->identity;
-	char **facts[] = { &id->type,	  &id->model,	  &id->serial,
-			   &id->firmware, &id->enclosure, &id->slot };
-
-	disk_free(disk);
-	*disk = (struct disk){
-		.index = disk->index,
-		.facts = disk->facts,
-		.name = xstrdup(entry->name),
-		.label = xstrdup(entry->label),
-		.wwid = column_text(row, COLUMN_WWID),
+	char *thresholds = (char *)sqlite3_column_text(row, COLUMN_ALL_THRESHOLDS);
+	uint64_t phases = column_number(row, COLUMN_PHASES);
+	struct disk disk = {
 		.shares_wwid = column_number(row, COLUMN_EVER_SHARED),
 		.devt = makedev(column_number(row, COLUMN_MAJOR), column_number(row, COLUMN_MINOR)),
 		.host = xstrdup(recording->host),
 		.host_index = recording->host_index,
-		.phases = read_phases(row),
+		.facts = recording->library->catalog.facts,
 		.stuck_threshold_ns = column_number(row, COLUMN_STUCK_THRESHOLD),
 	};
-	memcpy(disk->threshold_ns, entry->threshold_ns, sizeof(disk->threshold_ns));
-	for (int i = 0; i < (int)ARRAY_SIZE(facts); i++)
-		*facts[i] = column_text(row, COLUMN_IDENTITY + i);
+	struct identity *id = &disk.identity;
+	char **texts[] = { &disk.name, &disk.label, &disk.wwid,	   &entry->lower,  &id->type,
+			   &id->model, &id->serial, &id->firmware, &id->enclosure, &id->slot };
+
+	for (int i = 0; i < (int)ARRAY_SIZE(texts); i++)
+		*texts[i] = column_text(row, COLUMN_NAME + i);
+	if (phases == UINT64_MAX)
+		phases = column_number(row, COLUMN_HAS_PHASES) ? REQUEST_PHASES : 0;
+	disk.phases = (phases & ALL_PHASES & ~WAIT_PHASES) | TOTAL_PHASE;
+	/* An op that the recorder did not have gets NO_THRESHOLD. */
+	for_each_op(op, ALL_OPS) {
+		if (!thresholds && op < FORMAT_1_OPS)
+			disk.threshold_ns[op] = column_number(row, COLUMN_THRESHOLDS + (int)op);
+		else
+			disk.threshold_ns[op] = thresholds && *thresholds ?
+							strtoull(thresholds, &thresholds, 10) :
+							NO_THRESHOLD;
+		entry->threshold_ns[op] = disk.threshold_ns[op];
+	}
+	entry->name = xstrdup(disk.name);
+	entry->label = xstrdup(disk.label);
+	entry->boot = column_text(row, COLUMN_BOOT);
+	entry->figures = sqlite3_column_int(row, COLUMN_FIGURES) & ALL_FIGURES;
+	return disk;
 }
 
 /* Names can move at a reboot, so a disk is identified by its WWID, unless other disks share it. */
-static void read_entries(struct library *library, struct recording *recording, json_object *disks)
+static int compare_disks(const void *key, const void *item)
+{
+	const struct disk *a = key, *b = *(struct disk *const *)item;
+	int order = strcmp(a->host, b->host) ?: compare_texts(a->wwid, b->wwid);
+
+	return order ?:
+		       compare_texts(a->wwid && !a->shares_wwid ? NULL : a->label,
+				     b->wwid && !b->shares_wwid ? NULL : b->label);
+}
+
+/* A disk's last row describes it. @known has the disks of the catalog, in the order above. */
+static void read_entries(struct recording *recording, struct catalog *known)
 {
 	sqlite3_stmt *row = db_query(&recording->db, DEVICES, NO_VALUES);
 
 	while (db_step(&recording->db, row)) {
-		__autofree char *wwid = column_text(row, COLUMN_WWID), *key = NULL;
 		struct device_row *entry = APPEND(recording->entries, recording->nr_entries);
-		bool by_wwid = wwid && !column_number(row, COLUMN_EVER_SHARED);
+		struct disk now = read_entry(recording, row, entry);
+		struct disk **disk = SEARCH_OR_ADD(&now, known->disks, known->count, compare_disks);
 
+		if (!now.name || !*now.name || !now.label)
+			db_damaged(&recording->db);
 		entry->id = column_number(row, COLUMN_ID);
-		entry->name = required_text(recording, row, COLUMN_NAME);
-		entry->label = required_text(recording, row, COLUMN_LABEL);
-		entry->boot = column_text(row, COLUMN_BOOT) ?: xstrdup("");
-		entry->lower = column_text(row, COLUMN_LOWER);
-		read_thresholds(row, entry->threshold_ns);
-		entry->figures = sqlite3_column_int(row, COLUMN_FIGURES) & ALL_FIGURES;
-
-		key = xformat("%s\n%s\n%s", recording->host, wwid ?: "",
-			      by_wwid ? "" : entry->label);
-		if (add_key(disks, key))
-			catalog_add(&library->catalog)->facts = library->catalog.facts;
-		entry->disk =
-			library->catalog
-				.disks[json_object_get_int(json_object_object_get(disks, key))];
-		describe(entry->disk, recording, entry, row);
+		entry->disk = *disk = *disk ?: catalog_add(&recording->library->catalog);
+		now.index = entry->disk->index;
+		disk_free(entry->disk);
+		*entry->disk = now;
 	}
 	sqlite3_finalize(row);
 }
@@ -196,13 +157,10 @@ static bool share_a_boot(const struct recording *a, const struct recording *b)
 	sqlite3_stmt *boots = db_query(&a->db, "SELECT DISTINCT boot FROM device", NO_VALUES);
 	bool shared = false;
 
-	while (!shared && db_step(&a->db, boots)) {
-		sqlite3_stmt *find =
-			db_query(&b->db, "SELECT 1 FROM device WHERE boot = ?", NO_VALUES);
-
-		sqlite3_bind_value(find, 1, sqlite3_column_value(boots, 0));
-		shared = db_finish(&b->db, find);
-	}
+	while (!shared && db_step(&a->db, boots))
+		shared = db_run(
+			&b->db, "SELECT 1 FROM device WHERE boot = ?",
+			(struct values){ TEXTS((const char *)sqlite3_column_text(boots, 0)) });
 	sqlite3_finalize(boots);
 	return shared;
 }
@@ -224,7 +182,7 @@ static void find_host(struct library *library, size_t index)
 		}
 		if (share_a_boot(other, recording))
 			set_error(
-				library->messages,
+				library->source.messages,
 				"%s and %s cover the same time on %s, so I/O could count twice; give one",
 				other->db.path, recording->db.path, other->host);
 		text_append(&recording->host, "~%zu", index + 1);
@@ -232,17 +190,28 @@ static void find_host(struct library *library, size_t index)
 	library->several_hosts |= index > 0;
 }
 
+struct names {
+	const char **list; /* sorted */
+	size_t count;
+};
+
+static int compare_name(const void *name, const void *item)
+{
+	return strcmp(name, *(const char *const *)item);
+}
+
 /* The disk that had a name last keeps it, and others become sda~2 and so on. */
-static void claim_name(const struct library *library, json_object *taken, const struct disk *disk,
+static void claim_name(const struct library *library, struct names *taken, const struct disk *disk,
 		       char **name)
 {
 	__autofree char *plain = library->several_hosts ? xformat("%s:%s", disk->host, *name) :
 							  xstrdup(*name);
 
-	for (int n = 1; n == 1 || !add_key(taken, *name); n++) {
+	for (int n = 1; n == 1 || SEARCH(*name, taken->list, taken->count, compare_name); n++) {
 		free(*name);
 		*name = n == 1 ? xstrdup(plain) : xformat("%s~%d", plain, n);
 	}
+	*SEARCH_OR_ADD(*name, taken->list, taken->count, compare_name) = *name;
 }
 
 /* A disk keeps every lower disk that it ever had, or a member that left would count twice. */
@@ -255,7 +224,7 @@ static void add_lower(const struct recording *recording, const struct device_row
 		for (size_t i = recording->nr_entries; i--;) {
 			const struct device_row *lower = &recording->entries[i];
 
-			if (!strcmp(lower->name, name) && !strcmp(lower->boot, entry->boot)) {
+			if (!strcmp(lower->name, name) && are_same(lower->boot, entry->boot)) {
 				name = lower->disk->name;
 				break;
 			}
@@ -267,8 +236,7 @@ static void add_lower(const struct recording *recording, const struct device_row
 static void name_disks(struct library *library)
 {
 	__autofree bool *named = must(calloc(library->catalog.count + 1, sizeof(*named)));
-	json_object *names = must(json_object_new_object()),
-		    *labels = must(json_object_new_object());
+	__autofree struct names names = {}, labels = {};
 
 	for (size_t r = library->count; r--;) {
 		for (size_t i = library->recordings[r].nr_entries; i--;) {
@@ -277,13 +245,10 @@ static void name_disks(struct library *library)
 			if (named[disk->index])
 				continue;
 			named[disk->index] = true;
-			claim_name(library, names, disk, &disk->name);
-			claim_name(library, labels, disk, &disk->label);
+			claim_name(library, &names, disk, &disk->name);
+			claim_name(library, &labels, disk, &disk->label);
 		}
 	}
-	json_object_put(names);
-	json_object_put(labels);
-
 	for (size_t r = 0; r < library->count; r++)
 		for (size_t i = 0; i < library->recordings[r].nr_entries; i++)
 			add_lower(&library->recordings[r], &library->recordings[r].entries[i]);
@@ -307,74 +272,82 @@ static int compare_ends(const void *left, const void *right)
 	return COMPARE(a->end_ns, b->end_ns);
 }
 
-bool library_open(struct library *library, const char *const *paths, size_t count,
-		  struct messages *messages)
+bool library_open(struct library *library)
 {
-	struct rlimit files;
-	json_object *disks;
+	const char *const *paths = library->source.query.files;
+	size_t count = library->source.query.nr_files;
+	__autofree struct catalog known = {};
 
-	/* A recording with a log takes three descriptors, and the usual limit is 1024. */
-	if (!getrlimit(RLIMIT_NOFILE, &files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-
-	*library = (struct library){ must(calloc(count, sizeof(struct recording))),
-				     .messages = messages };
+	/* A recording with a log takes three descriptors. */
+	allow_many_files();
+	library->recordings = must(calloc(count, sizeof(struct recording)));
 	for (size_t i = 0; i < count; i++)
 		if (!is_repeat(paths, i) &&
-		    !open_recording(&library->recordings[library->count++], paths[i], messages))
+		    !open_recording(&library->recordings[library->count++], paths[i], library))
 			return false;
 	qsort(library->recordings, library->count, sizeof(struct recording), compare_ends);
 
-	disks = must(json_object_new_object());
 	for (size_t i = 0; i < library->count; i++) {
 		find_host(library, i);
-		read_entries(library, &library->recordings[i], disks);
+		read_entries(&library->recordings[i], &known);
 	}
-	json_object_put(disks);
+	if (library->source.messages->error)
+		return false;
 	name_disks(library);
 	library->selected = must(malloc(library->catalog.count + 1));
 	memset(library->selected, true, library->catalog.count);
-	return !messages->error;
+	return true;
 }
 
-static int compare_id(const void *id, const void *entry)
+static void add_fact(unsigned int kind, uint64_t device, const struct fact *fact, void *data)
 {
-	return COMPARE(*(const uint64_t *)id, ((const struct device_row *)entry)->id);
+	struct recording *recording = data;
+	const struct device_row *entry = recording_entry(recording, device);
+	struct facts *facts = recording->library->catalog.facts;
+
+	if (kind == FACT_CONTAINER)
+		containers_learn("%s", fact->text);
+	else if (kind >= NR_FACT_KINDS)
+		recording->losses.skipped = true;
+	else if (entry || device == HOST_DEVICE)
+		*APPEND(facts[kind].list, facts[kind].count) =
+			(struct fact){ entry ? entry->disk : NULL,
+				       xstrdup(fact->text),
+				       fact->first_ns,
+				       fact->last_ns,
+				       fact->count,
+				       recording->host_index };
 }
 
-const struct device_row *recording_entry(const struct recording *recording, uint64_t id)
+void library_read_facts(struct library *library, uint64_t from_ns, uint64_t to_ns)
 {
-	return bsearch(&id, recording->entries, recording->nr_entries, sizeof(*recording->entries),
-		       compare_id);
+	for_each_item(recording, library->recordings, library->count)
+		facts_read(&recording->db, from_ns, to_ns, add_fact, recording,
+			   library->source.messages);
 }
 
 void library_let_go(const struct library *library)
 {
-	for (size_t r = 0; r < library->count; r++) {
-		const struct recording *recording = &library->recordings[r];
-
+	for_each_item(recording, library->recordings, library->count) {
 		db_let_go(&recording->db);
-		losses_say(recording->losses, recording->db.path, library->messages);
+		losses_say(&recording->losses, recording->db.path, library->source.messages);
 	}
 }
 
 void library_close(struct library *library)
 {
 	library_let_go(library);
-	for (size_t r = 0; r < library->count; r++) {
-		struct recording *recording = &library->recordings[r];
-
-		for (size_t i = 0; i < recording->nr_entries; i++) {
-			free(recording->entries[i].name);
-			free(recording->entries[i].label);
-			free(recording->entries[i].boot);
-			free(recording->entries[i].lower);
+	for_each_item(recording, library->recordings, library->count) {
+		for_each_item(entry, recording->entries, recording->nr_entries) {
+			free(entry->name);
+			free(entry->label);
+			free(entry->boot);
+			free(entry->lower);
 		}
 		free(recording->entries);
 		free(recording->host);
 		free(recording->module);
-		free(recording->losses->list);
-		free(recording->losses);
+		free(recording->losses.list);
 		db_close(&recording->db);
 	}
 	free(library->recordings);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The outliers of recordings. */
 #include "source/recording.h"
-#include "store/outliers.h"
 
 #define LIST_LENGTH 4096
 
@@ -64,12 +63,12 @@ uint64_t library_outliers(const struct library *library, const struct visit *vis
 			  unsigned int rings)
 {
 	__autofree struct outlier_cursor *cursors = must(calloc(library->count, sizeof(*cursors)));
-	const struct recording *recordings = library->recordings;
+	struct recording *recordings = library->recordings;
 	struct outlier_cursor *next;
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < library->count; i++)
-		cursors[i] = (struct outlier_cursor){ &recordings[i].db, recordings[i].losses,
+		cursors[i] = (struct outlier_cursor){ &recordings[i].db, &recordings[i].losses,
 						      visit->from_ns,
 						      MIN(visit->to_ns, LAST_TIME_NS) };
 	do {

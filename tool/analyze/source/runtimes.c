@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
+/*
+ * Learning the names of pods and containers from the files that their runtimes keep on the host.
+ * Those files can be on a disk that hangs, so one thread reads them, until the program ends.
+ * Another reads the host's mounts, which can wait for btrfs.
+ */
 #include <json.h>
 #include <semaphore.h>
 #include <sys/stat.h>
 
 #include "model/containers.h"
-#include "source/reader.h"
-#include "source/runtimes.h"
+#include "source/full.h"
 
 #define FIRST_READING_NS (500 * NSEC_PER_MSEC)
 /* Docker writes a container's file after its folder, so a change is looked at for this long. */
@@ -150,13 +153,6 @@ static void *read_mounts(void *unused)
 	return NULL;
 }
 
-static bool start(void *(*run)(void *unused))
-{
-	pthread_t thread;
-
-	return !reader_start(&thread, NULL, run, NULL) && !pthread_detach(thread);
-}
-
 void runtimes_watch(void)
 {
 	struct timespec due = timespec_of(monotonic_ns() + FIRST_READING_NS);
@@ -165,7 +161,7 @@ void runtimes_watch(void)
 	if (started)
 		return;
 	sem_init(&has_read, 0, 0);
-	started = start(read_names);
+	started = !thread_start(NULL, read_names, NULL, 0);
 	if (started)
 		sem_clockwait(&has_read, CLOCK_MONOTONIC, &due);
 }
@@ -174,7 +170,7 @@ bool runtimes_watch_mounts(void)
 {
 	static bool started;
 
-	started = started || start(read_mounts);
+	started = started || !thread_start(NULL, read_mounts, NULL, 0);
 	return started;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/installation.h"
-#include "source/system.h"
 
 #define EFI "/sys/firmware/efi/"
 #define SECURE_BOOT EFI "efivars/SecureBoot-8be4df61-*"

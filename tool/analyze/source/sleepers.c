@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/cgroup.h"
 #include "source/sleepers.h"
-#include "source/stacks.h"
 
 /*
  * A stack costs the kernel a search of its symbols for each frame. So one list has only this many
@@ -31,27 +30,16 @@ static char *shorten(const char *name)
 	return length > MAX_NAME ? xformat("...%s", name + length - MAX_NAME) : xstrdup(name);
 }
 
-static const struct disk *disk_named(struct catalog *disks, const char *name)
+static void add_place(struct sleepers *sleepers, struct who *who, const char *path,
+		      const struct known_mount *on)
 {
-	struct disk *disk;
-
-	for_each_item(known, disks->disks, disks->count)
-		if (!strcmp((*known)->name, name))
-			return *known;
-	disk = catalog_add(disks);
-	disk->name = xstrdup(name);
-	return disk;
-}
-
-static void add_place(struct sleepers *sleepers, struct who *who, const struct place *place)
-{
-	__autofree char *mount = shorten(place->mount);
+	__autofree char *mount = shorten(on->mount);
 
 	who->mount = text_printable(mount);
-	who->file = sleepers->with_files ? shorten(place->path) : NULL;
-	who->disk = place->disk ? disk_named(&sleepers->disks, place->disk) : NULL;
+	who->file = sleepers->with_files ? shorten(path) : NULL;
+	who->disk = on->disk ? stand_in(&sleepers->disks, on->disk, 0) : NULL;
 	/* A read of NFS through the page cache has the same stack as one of a disk. */
-	if (place->remote) {
+	if (on->remote) {
 		who->wait = WAIT_REMOTE;
 		free(who->function);
 		who->function = NULL;
@@ -68,6 +56,30 @@ static bool is_blocked(struct sleepers *sleepers, const struct blocked_task *tas
 	return starts_with(strrchr(read_task(sleepers, task, "stat") ?: "", ')') ?: "", ") D");
 }
 
+static void on_stack(struct nlmsghdr *reply, void *stream)
+{
+	struct nlattr *attr;
+	int left;
+
+	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
+		if (nla_type(attr) == IOLAT_A_TASK_FRAME)
+			fprintf(stream, "[<0>] %.*s\n", nla_len(attr), nla_get_string(attr));
+}
+
+/* As in /proc, but with the scheduler's frames. After a failure it is empty, as if the task woke. */
+static char *ask_for_stack(struct link *link, uint32_t tid)
+{
+	struct nl_msg *request = link_request(link, IOLAT_CMD_STACK_GET, 0);
+	size_t size;
+	char *text;
+	FILE *stream = must(open_memstream(&text, &size));
+
+	must_put(nla_put_u32(request, IOLAT_A_TASK_TID, tid));
+	link_call(link, request, on_stack, stream);
+	fclose(stream);
+	return must(text);
+}
+
 /* The module cannot tell the scheduler's frames, which /proc leaves out. wchan names the next. */
 static struct sleep read_sleep(struct sleepers *sleepers, const struct blocked_task *task,
 			       const char *call)
@@ -77,7 +89,7 @@ static struct sleep read_sleep(struct sleepers *sleepers, const struct blocked_t
 
 	if (!task->unsafe_stack)
 		return sleep_of(read_task(sleepers, task, "stack") ?: "", call);
-	stack = sleepers->ask_for_stack(sleepers->link, task->tid);
+	stack = ask_for_stack(&sleepers->link, task->tid);
 	innermost = xformat("] %s+", read_task(sleepers, task, "wchan") ?: "");
 	return sleep_of(strstr(stack, innermost) ?: "", call);
 }
@@ -90,20 +102,21 @@ static bool look_at(struct sleepers *sleepers, const struct blocked_task *task, 
 {
 	__autofree char *call = xstrdup(read_task(sleepers, task, "syscall") ?: "");
 	struct sleep sleep = read_sleep(sleepers, task, call);
-	struct place place = {};
+	__autofree char *path = NULL;
+	const struct known_mount *on;
 
 	if (sleep.wait == WAIT_OTHER && !(*sleep.function && is_blocked(sleepers, task)))
 		return false;
 	who->wait = sleep.wait;
 	who->function = *sleep.function ? xstrdup(sleep.function) : NULL;
 	if (sleep.fd >= 0)
-		place = mounts_find_file(&sleepers->mounts, &sleepers->proc, task->tid, sleep.fd);
+		path = mounts_find_file(&sleepers->mounts, &sleepers->proc, task->tid, sleep.fd,
+					&on);
 	if (sleep.call && are_same(call, read_task(sleepers, task, "syscall"))) {
 		who->call = xstrdup(sleep.call);
-		if (place.path)
-			add_place(sleepers, who, &place);
+		if (path)
+			add_place(sleepers, who, path, on);
 	}
-	free(place.path);
 	return true;
 }
 

@@ -3,9 +3,43 @@
 #ifndef IOLAT_TOOL_SOURCE_SLEEPERS_H
 #define IOLAT_TOOL_SOURCE_SLEEPERS_H
 
-#include "model/who.h"
-#include "source/mounts.h"
-#include "source/titles.h"
+#include "model/blocked.h"
+#include "source/mount_table.h"
+#include "source/netlink.h"
+#include "source/processes.h"
+
+struct sleep {
+	enum wait wait;
+	char function[64]; /* empty unless the wait is WAIT_OTHER */
+	const char *call; /* or NULL */
+	int fd; /* of the file that the task waits on, or -1 */
+};
+
+/* It takes the texts of the task's files "stack" and "syscall" in /proc. */
+struct sleep sleep_of(const char *stack, const char *syscall);
+
+struct known_mount {
+	uint64_t id;
+	char *point; /* as its tasks see it */
+	char *folder; /* the same place as the host sees it */
+	char *mount; /* the host's mount point */
+	char *disk;
+	bool remote;
+};
+
+/* The mounts that files have been found on. A zeroed structure is ready for use. */
+struct mounts {
+	struct mount_table host;
+	uint64_t host_ns; /* when that was read */
+	struct known_mount *known;
+	size_t nr_known;
+	uint64_t known_ns; /* when the first of those was learnt */
+};
+
+/* Returns the allocated path of an open file, or NULL. @on then lasts until the next call. */
+char *mounts_find_file(struct mounts *mounts, struct procfiles *proc, uint32_t tid, int fd,
+		       const struct known_mount **on);
+void mounts_free(struct mounts *mounts);
 
 /* See the attribute set "task" in uapi/iolat.yaml. */
 struct blocked_task {
@@ -29,18 +63,16 @@ struct task_list {
 #define REMEMBERED_SLEEPERS 512
 #define REMEMBERED_CGROUPS 64
 
-/* Zero it, and set the first six members. */
+/* Zero it, and set the first five members. */
 struct sleepers {
 	struct procfiles proc;
 	struct procfiles cgroups;
 	bool with_files;
 	struct titles *titles; /* sleepers_free() closes this */
-	/* For a task with an unsafe stack. Returns the text of /proc, with the scheduler's frames. */
-	char *(*ask_for_stack)(void *link, uint32_t tid);
-	void *link;
+	struct link link; /* for the tasks whose stacks are unsafe to read in /proc */
 
 	struct mounts mounts;
-	struct catalog disks; /* these have only a name, and never change */
+	struct catalog disks; /* see stand_in() */
 	/* What each task was last seen to wait for, by its tid modulo the size. */
 	struct sleeper {
 		struct blocked_task task;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What a sleeping task waits for, by the texts of its files "stack" and "syscall" in /proc. */
 #include <sys/syscall.h>
 
-#include "source/stacks.h"
+#include "source/sleepers.h"
 
 #define FRAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

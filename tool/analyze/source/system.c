@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/system.h"
+/* Looking at the files of the installed system. */
+#include "source/installation.h"
 
 /* The firmware's lists of keys and the list in /proc/keys are far shorter than this. */
 #define MAX_FILE_SIZE (1 << 20)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 
+#include "base/format.h"
+#include "source/processes.h"
 #include "source/procfile.h"
-#include "source/reader.h"
-#include "source/titles.h"
 
 /* A title is set soon after fork. So the gap between two readings is the age, within these bounds. */
 #define MIN_GAP_NS (NSEC_PER_SEC / 2)
@@ -26,7 +26,7 @@ static const char *const roles[] = {
 };
 
 struct title {
-	uint32_t pid;
+	uint64_t id; /* the pid */
 	enum { TITLE_IDLE, TITLE_WANTED, TITLE_READING } state;
 	uint64_t asked_ns;
 	uint64_t read_ns; /* the @asked_ns of the last reading that found a title */
@@ -43,7 +43,7 @@ struct titles {
 	pthread_mutex_t lock;
 	pthread_cond_t work;
 	size_t nr_users;
-	struct title *list; /* sorted by pid */
+	struct title *list;
 	size_t count;
 	size_t nr_wanted;
 	size_t next; /* where the search for a wanted one goes on */
@@ -94,11 +94,11 @@ static void read_title(int proc, struct title *title)
 	const char *role;
 	char text[128];
 
-	if (!read_start(proc, title->pid, "cmdline", text, sizeof(text)))
+	if (!read_start(proc, title->id, "cmdline", text, sizeof(text)))
 		return;
 	role = role_in(text);
 	if (role) {
-		length = read_start(proc, title->pid, "comm", text, sizeof(title->comm));
+		length = read_start(proc, title->id, "comm", text, sizeof(title->comm));
 		if (!length)
 			return;
 		text[length - 1] = '\0';
@@ -107,16 +107,6 @@ static void read_title(int proc, struct title *title)
 	/* Python's setproctitle puts the title into the name too. */
 	title->role = role && !after_label(title->comm) ? role : NULL;
 	title->read_ns = title->asked_ns;
-}
-
-static int compare_pid(const void *pid, const void *title)
-{
-	return COMPARE(*(const uint32_t *)pid, ((const struct title *)title)->pid);
-}
-
-static struct title *find(const struct titles *titles, uint32_t pid)
-{
-	return SEARCH(&pid, titles->list, titles->count, compare_pid);
 }
 
 static void read_next(struct titles *titles)
@@ -133,56 +123,42 @@ static void read_next(struct titles *titles)
 	read_title(titles->proc, &copy);
 	pthread_mutex_lock(&titles->lock);
 	copy.state = TITLE_IDLE;
-	*find(titles, copy.pid) = copy;
+	*GET_ID(copy.id, titles->list, titles->count) = copy;
 }
 
 static void *run(void *data)
 {
 	struct titles *titles = data;
 
+	GUARD(&titles->lock);
 	pthread_setname_np(pthread_self(), "iolat-titles");
-	pthread_mutex_lock(&titles->lock);
 	while (titles->nr_users) {
 		if (titles->nr_wanted)
 			read_next(titles);
 		else
 			pthread_cond_wait(&titles->work, &titles->lock);
 	}
-	pthread_mutex_unlock(&titles->lock);
 	return NULL;
 }
 
 /* All readers start now. Later, mapping a stack could wait for a writer that is stalled in a fault. */
-struct titles *titles_open(const char *proc)
+struct titles *titles_open(const char *proc, size_t nr_users)
 {
 	struct titles *titles = must(malloc(sizeof(*titles)));
-	pthread_attr_t small;
 
 	*titles = (struct titles){ open(proc, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-				   .lock = PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 1 };
-	pthread_attr_init(&small);
-	pthread_attr_setstacksize(&small, STACK_SIZE);
+				   .lock = PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+				   nr_users };
 	while (titles->nr_readers < TITLE_READERS &&
-	       !reader_start(&titles->readers[titles->nr_readers], &small, run, titles))
+	       !thread_start(&titles->readers[titles->nr_readers], run, titles, STACK_SIZE))
 		titles->nr_readers++;
-	pthread_attr_destroy(&small);
-	return titles;
-}
-
-struct titles *titles_share(struct titles *titles)
-{
-	pthread_mutex_lock(&titles->lock);
-	titles->nr_users++;
-	pthread_mutex_unlock(&titles->lock);
 	return titles;
 }
 
 void titles_close(struct titles *titles)
 {
-	bool last, ended = true;
+	bool last;
 
-	if (!titles)
-		return;
 	pthread_mutex_lock(&titles->lock);
 	last = !--titles->nr_users;
 	pthread_cond_broadcast(&titles->work);
@@ -190,9 +166,7 @@ void titles_close(struct titles *titles)
 	if (!last)
 		return;
 	for_each_item(reader, titles->readers, titles->nr_readers)
-		ended &= reader_join(*reader);
-	if (!ended)
-		return;
+		pthread_join(*reader, NULL);
 	procfile_forget(&titles->proc);
 	free(titles->list);
 	free(titles);
@@ -202,36 +176,8 @@ void titles_close(struct titles *titles)
 static bool is_worth_keeping(const struct titles *titles, const struct title *title,
 			     uint64_t now_ns)
 {
-	__autofree char *folder = NULL;
-
-	if (title->state == TITLE_READING || now_ns < title->asked_ns + 2 * MAX_GAP_NS)
-		return true;
-	folder = title->role ? xformat("%u", title->pid) : NULL;
-	return folder && !faccessat(titles->proc, folder, F_OK, 0);
-}
-
-static void sweep(struct titles *titles, uint64_t now_ns)
-{
-	size_t kept = 0;
-
-	for_each_item(title, titles->list, titles->count) {
-		if (is_worth_keeping(titles, title, now_ns))
-			titles->list[kept++] = *title;
-		else
-			titles->nr_wanted -= title->state == TITLE_WANTED;
-	}
-	titles->count = kept;
-	titles->swept_ns = now_ns;
-}
-
-static struct title *add(struct titles *titles, uint32_t pid)
-{
-	struct title *title = APPEND(titles->list, titles->count);
-
-	for (; title > titles->list && title[-1].pid > pid; title--)
-		*title = title[-1];
-	*title = (struct title){ pid };
-	return title;
+	return title->state == TITLE_READING || now_ns < title->asked_ns + 2 * MAX_GAP_NS ||
+	       (title->role && !faccessat(titles->proc, format_integer(title->id).text, F_OK, 0));
 }
 
 static bool is_due(const struct title *title, uint64_t born_ns, uint64_t now_ns)
@@ -245,32 +191,27 @@ void titles_want(struct titles *titles, uint32_t pid, uint64_t born_ns, uint64_t
 {
 	struct title *title;
 
-	if (!titles)
-		return;
-	pthread_mutex_lock(&titles->lock);
-	if (now_ns >= titles->swept_ns + MAX_GAP_NS)
-		sweep(titles, now_ns);
-	title = find(titles, pid) ?: add(titles, pid);
+	GUARD(&titles->lock);
+	if (now_ns >= titles->swept_ns + MAX_GAP_NS) {
+		KEEP_IF(each, titles->list, titles->count, is_worth_keeping(titles, each, now_ns),
+			titles->nr_wanted -= each->state == TITLE_WANTED);
+		titles->swept_ns = now_ns;
+	}
+	title = GET_ID(pid, titles->list, titles->count);
 	if (title->state == TITLE_IDLE && is_due(title, born_ns, now_ns)) {
 		title->state = TITLE_WANTED;
 		title->asked_ns = now_ns;
 		titles->nr_wanted++;
 		pthread_cond_signal(&titles->work);
 	}
-	pthread_mutex_unlock(&titles->lock);
 }
 
 const char *titles_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm)
 {
 	const struct title *title;
-	const char *role;
 
-	if (!titles)
-		return NULL;
-	pthread_mutex_lock(&titles->lock);
-	title = find(titles, pid);
-	role = title && title->read_ns >= born_ns && are_same(title->comm, comm) ? title->role :
+	GUARD(&titles->lock);
+	title = FIND_ID(pid, titles->list, titles->count);
+	return title && title->read_ns >= born_ns && are_same(title->comm, comm) ? title->role :
 										   NULL;
-	pthread_mutex_unlock(&titles->lock);
-	return role;
 }

@@ -3,7 +3,6 @@
 
 #include "base/format.h"
 #include "source/installation.h"
-#include "source/system.h"
 #include "store/db.h"
 
 /* systemd makes this link when a service starts, and removes it when the service stops. */

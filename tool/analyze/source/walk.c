@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/merge.h"
 #include "model/who_set.h"
-#include "source/walk.h"
+#include "source/recording.h"
 
 #define TOP_LEVEL (NR_LEVELS - 1)
 
@@ -13,21 +13,20 @@ static uint64_t step_of(const struct walk *walk, uint64_t ns)
 }
 
 /* Note the part of a loss that lies in the range of the walk. */
-static void lose(const struct walk *walk, const struct recording *recording, enum loss_cause cause,
+static void lose(const struct walk *walk, struct recording *recording, enum loss_cause cause,
 		 uint64_t from_ns, uint64_t to_ns)
 {
 	from_ns = MAX(from_ns, walk->visit.from_ns);
 	to_ns = MIN(to_ns, walk->visit.to_ns);
 	if (from_ns < to_ns && !db_failed(&recording->db))
-		losses_add(recording->losses, cause, from_ns, to_ns);
+		losses_add(&recording->losses, cause, from_ns, to_ns);
 }
 
-static bool plan_level(struct walk *walk, const struct recording *recording, int level,
-		       uint64_t from_ns, uint64_t to_ns, bool damaged);
+static bool plan_level(struct walk *walk, struct recording *recording, int level, uint64_t from_ns,
+		       uint64_t to_ns, bool damaged);
 
 /* Take an interval whole if it lies in one step, or if its parts are gone. Else plan its parts. */
-static void plan(struct walk *walk, const struct recording *recording,
-		 const struct period *interval)
+static void plan(struct walk *walk, struct recording *recording, const struct period *interval)
 {
 	uint64_t unit = level_ns[interval->level] ?: 1;
 	uint64_t round_ns = interval_middle(interval) / unit * unit;
@@ -50,12 +49,11 @@ static void plan(struct walk *walk, const struct recording *recording,
  * the latest intervals are not yet merged, and damaged ones never are. If a level above is
  * @damaged here, what no level has is a loss and not a gap. Returns whether any row was found.
  */
-static bool plan_level(struct walk *walk, const struct recording *recording, int level,
-		       uint64_t from_ns, uint64_t to_ns, bool damaged)
+static bool plan_level(struct walk *walk, struct recording *recording, int level, uint64_t from_ns,
+		       uint64_t to_ns, bool damaged)
 {
-	struct period *rows;
+	__autofree struct periods rows = {};
 	bool found = false;
-	size_t count;
 
 	if (from_ns >= to_ns || to_ns <= walk->visit.from_ns || from_ns >= walk->visit.to_ns)
 		return false;
@@ -65,8 +63,8 @@ static bool plan_level(struct walk *walk, const struct recording *recording, int
 		return false;
 	}
 
-	rows = db_intervals(&recording->db, level, from_ns, to_ns, &count);
-	for (const struct period *row = rows; count--; row++) {
+	rows = db_intervals(&recording->db, level, from_ns, to_ns);
+	for_each_item(row, rows.list, rows.count) {
 		found |= plan_level(walk, recording, level - 1, from_ns, row->start_ns, damaged);
 		if (row->span_ns) {
 			plan(walk, recording, row);
@@ -77,7 +75,6 @@ static bool plan_level(struct walk *walk, const struct recording *recording, int
 		}
 		from_ns = row->end_ns;
 	}
-	free(rows);
 	return plan_level(walk, recording, level - 1, from_ns, to_ns, damaged) || found;
 }
 
@@ -110,82 +107,102 @@ struct spans {
 	uint64_t fsync_ns;
 };
 
-/* What a stored sample holds: either a disk's sample, or the host's. */
+/* What the samples of a stored interval hold. */
 struct decoded {
-	const struct device_row *entry; /* NULL for the host */
-	struct sample sample;
 	struct host_sample host;
+	struct interval
+		rest; /* its samples and its entries, in the order in which they are stored */
 };
 
-/* Returns false if the sample is damaged, or names a device that the recording lacks. */
-static bool decode(const struct recording *recording, struct stored_sample *stored,
-		   struct decoded *out)
+static struct sample sample_of(const struct device_row *entry)
 {
+	struct sample sample = { entry->disk, .figures = entry->figures };
+
+	for_each_op(op, ALL_OPS)
+		sample.op[op].threshold_ns = entry->threshold_ns[op];
+	return sample;
+}
+
+/* These two return false if the sample is damaged, or names a device that the recording lacks. */
+static bool decode_disk(struct recording *recording, struct stored_sample *stored,
+			struct decoded *out)
+{
+	const struct device_row *entry = recording_entry(recording, stored->id);
+	struct sample *sample = APPEND(out->rest.samples, out->rest.nr_samples);
+
+	if (entry)
+		*sample = sample_of(entry);
+	return entry && sample_from_sections(&stored->sections, sample);
+}
+
+static bool decode_host(struct recording *recording, struct sections *sections, struct decoded *out)
+{
+	const char *name = recording->library->several_hosts ? recording->host : NULL;
 	bool valid = true;
+	uint64_t device;
+	struct who who;
 
-	if (stored->device == HOST_DEVICE) {
-		host_from_sections(&stored->sections, &out->host);
-	} else {
-		out->entry = recording_entry(recording, stored->device);
-		out->sample.figures = out->entry ? out->entry->figures : 0;
-		valid = out->entry && sample_from_sections(&stored->sections, &out->sample);
-	}
-	for (const struct hist *idle = out->host.idle; idle < out->host.idle + 2; idle++)
-		for (size_t i = 0; i < idle->nr_buckets; i++)
-			valid &= recording_entry(recording, idle->buckets[i].index) != NULL;
-	for (size_t i = 0; i < out->host.nr_who; i++) {
-		struct stored_who *one = &out->host.who[i];
-		const struct device_row *entry = recording_entry(recording, one->device);
+	host_from_sections(sections, &out->host);
+	out->host.cpus.host = out->host.cover.host = name;
+	for_each_item(idle, out->host.idle, 2)
+		for_each_item(bucket, idle->buckets, idle->nr_buckets)
+			valid &= recording_entry(recording, bucket->index) != NULL;
+	for_each_item(section, sections->list, sections->count) {
+		const struct device_row *entry;
 
-		one->who.disk = entry ? entry->disk : NULL;
-		valid &= entry || (one->who.kind != WHO_CGROUP_DISK && !one->device);
+		if (!who_from_section(section, &who, &device))
+			continue;
+		entry = recording_entry(recording, device);
+		who.host = name;
+		who.disk = entry ? entry->disk : NULL;
+		*APPEND(out->rest.who.list, out->rest.who.count) = who;
+		valid &= entry || (who.kind != WHO_CGROUP_DISK && !device);
 	}
-	recording->losses->skipped |= valid && sections_have_unknown(&stored->sections);
 	return valid;
 }
 
-static void add_sample(struct interval *window, const struct device_row *entry,
-		       const struct sample *sample, bool idle)
+/* The sum keeps the last thresholds under which the disk did anything. */
+static void add_idle(struct interval *window, const struct device_row *entry, bool inflight_known)
 {
-	bool empty = !interval_find(window, entry->disk);
-	struct sample *sum = interval_sample(window, entry->disk);
-	struct sample next = *sample;
+	const struct sample *before = interval_find(window, entry->disk);
+	bool was_idle = !before || before->placeholder;
+	struct sample idle = sample_of(entry), *sum;
 
-	empty |= sum->placeholder;
-	/* The sum keeps the last thresholds under which the disk did anything. */
-	for_each_op(op, ALL_OPS)
-		next.op[op].threshold_ns = idle && !empty ? sum->op[op].threshold_ns :
-							    entry->threshold_ns[op];
-	next.figures = entry->figures;
-	sample_add(sum, &next);
-	sum->placeholder = empty && idle && sample->inflight.known;
+	if (!was_idle)
+		for_each_op(op, ALL_OPS)
+			idle.op[op].threshold_ns = before->op[op].threshold_ns;
+	idle.inflight.known = inflight_known;
+	sum = interval_sample(window, entry->disk);
+	sample_add(sum, &idle);
+	sum->placeholder = was_idle && inflight_known;
 }
 
 /* With several hosts, each entry has the host's name, and a series is named host:name like a disk. */
-static void add_host(const struct walk *walk, const struct recording *recording,
-		     struct host_sample *host, struct interval *window)
+static void add_decoded(const struct walk *walk, struct recording *recording, struct decoded *all,
+			struct interval *window)
 {
-	const char *name = walk->library->several_hosts ? recording->host : NULL;
+	struct host_sample *host = &all->host;
+	const char *name = host->cover.host;
 
-	host->cpus.host = host->cover.host = name;
 	cpu_set_add(&window->cpus, &host->cpus);
 	if (walk->visit.who && host->covered)
 		who_add_cover(&window->who, &host->cover);
-	for (size_t i = 0; walk->visit.who && i < host->nr_who; i++) {
-		host->who[i].who.host = name;
-		who_add(&window->who, &host->who[i].who);
+	if (walk->visit.who)
+		who_set_add(&window->who, &all->rest.who);
+	for_each_item(series, host->series.list, host->series.count) {
+		__autofree char *own = series->name;
+
+		series->name = name ? xformat("%s:%s", name, own) : xstrdup(own);
+		series_add(&window->series, series);
 	}
 	for (int known = 0; known < 2; known++)
-		for (size_t i = 0; i < host->idle[known].nr_buckets; i++)
-			add_sample(window,
-				   recording_entry(recording, host->idle[known].buckets[i].index),
-				   &(struct sample){ .inflight.known = known }, true);
-	for (size_t i = 0; i < host->series.count; i++) {
-		struct series series = host->series.list[i];
+		for_each_item(bucket, host->idle[known].buckets, host->idle[known].nr_buckets)
+			add_idle(window, recording_entry(recording, bucket->index), known);
+	for_each_item(sample, all->rest.samples, all->rest.nr_samples) {
+		struct sample *sum = interval_sample(window, sample->disk);
 
-		series.name = name ? xformat("%s:%s", name, series.name) : xstrdup(series.name);
-		series_add(&window->series, &series);
-		free(series.name);
+		sample_add(sum, sample);
+		sum->placeholder = false;
 	}
 }
 
@@ -193,24 +210,24 @@ static void add_host(const struct walk *walk, const struct recording *recording,
 static enum rows_state read_interval(const struct walk *walk, const struct part *part,
 				     struct interval *window, struct spans *spans)
 {
+	struct recording *recording = part->recording;
 	struct stored_samples samples = {};
-	enum rows_state state = db_read_samples(&part->recording->db, &part->interval, &samples);
-	struct decoded *all = must(calloc(samples.count + 1, sizeof(*all)));
+	enum rows_state state = db_read_samples(&recording->db, &part->interval, &samples);
+	struct decoded all = {};
 
-	for (size_t i = 0; state == ROWS_WHOLE && i < samples.count; i++)
-		if (!decode(part->recording, &samples.list[i], &all[i]))
+	for_each_item(one, samples.list, state == ROWS_WHOLE ? samples.count : 0) {
+		if (one->id == HOST_DEVICE ? decode_host(recording, &one->sections, &all) :
+					     decode_disk(recording, one, &all))
+			recording->losses.skipped |= sections_have_unknown(&one->sections);
+		else
 			state = ROWS_DAMAGED;
-	for (struct decoded *one = all; one < all + samples.count; one++) {
-		if (state == ROWS_WHOLE && one->entry) {
-			add_sample(window, one->entry, &one->sample, false);
-		} else if (state == ROWS_WHOLE) {
-			add_host(walk, part->recording, &one->host, window);
-			spans->fsync_ns += one->host.fsync_ns;
-		}
-		sample_free(&one->sample);
-		host_sample_free(&one->host);
 	}
-	free(all);
+	if (state == ROWS_WHOLE) {
+		add_decoded(walk, recording, &all, window);
+		spans->fsync_ns += all.host.fsync_ns;
+	}
+	host_sample_free(&all.host);
+	interval_free(&all.rest);
 	stored_samples_free(&samples);
 	return state;
 }
@@ -219,7 +236,7 @@ static enum rows_state read_interval(const struct walk *walk, const struct part 
 static void read_part(const struct walk *walk, const struct part *part, struct interval *window,
 		      struct spans *spans)
 {
-	const struct recording *recording = part->recording;
+	struct recording *recording = part->recording;
 	const struct period *interval = &part->interval;
 	enum rows_state state = read_interval(walk, part, window, &spans[recording->host_index]);
 

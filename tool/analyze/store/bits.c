@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
 
-#include "store/bits.h"
+#include "store/sections.h"
 
 static unsigned int bit_length(uint64_t value)
 {

@@ -11,11 +11,6 @@
 /* The longest run that is given new times. This bounds the harm if the clock is wrong now. */
 #define MAX_MOVED_NS NSEC_PER_HOUR
 
-struct gap {
-	uint64_t start_ns;
-	uint64_t end_ns;
-};
-
 /* Returns the end of the last interval that starts before @ns, or 0. */
 static uint64_t end_before(const struct db *db, uint64_t ns)
 {
@@ -32,24 +27,22 @@ static uint64_t end_before(const struct db *db, uint64_t ns)
 }
 
 /* Returns the longest of the gaps that end at @from_ns or later. */
-static struct gap longest_gap(const struct db *db, uint64_t from_ns)
+static struct period longest_gap(const struct db *db, uint64_t from_ns)
 {
-	struct gap longest = {};
+	struct period longest = {};
 
 	for (unsigned int level = 0; level < NR_LEVELS; level++) {
-		size_t count;
-		struct period *rows = db_intervals(db, level, from_ns, UINT64_MAX, &count);
+		__autofree struct periods rows = db_intervals(db, level, from_ns, UINT64_MAX);
 
-		for (size_t i = 0; i < count; i++) {
-			struct gap gap = { .end_ns = rows[i].start_ns };
+		for_each_item(row, rows.list, rows.count) {
+			struct period gap = { .end_ns = row->start_ns };
 
-			if (!i || rows[i - 1].end_ns != gap.end_ns)
+			if (row == rows.list || row[-1].end_ns != gap.end_ns)
 				gap.start_ns = end_before(db, gap.end_ns);
 			if (gap.start_ns && gap.start_ns < gap.end_ns &&
 			    gap.end_ns - gap.start_ns > longest.end_ns - longest.start_ns)
 				longest = gap;
 		}
-		free(rows);
 	}
 	return longest;
 }
@@ -87,7 +80,7 @@ static void move_back(const struct db *db, uint64_t from_ns, uint64_t by_ns)
 static void undo_jump(const struct db *db, struct timeline *timeline, uint64_t now_ns)
 {
 	uint64_t end_ns = timeline->end_ns, behind_ns = end_ns - now_ns;
-	struct gap gap = longest_gap(db, end_ns - MIN(behind_ns, MAX_MOVED_NS));
+	struct period gap = longest_gap(db, end_ns - MIN(behind_ns, MAX_MOVED_NS));
 	uint64_t by_ns = gap.end_ns - gap.start_ns;
 
 	if (by_ns < end_ns - gap.end_ns || by_ns + MIN(by_ns, GRACE_NS) < behind_ns)

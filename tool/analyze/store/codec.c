@@ -1,231 +1,141 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Every tag here is in recordings, so none may change. docs/recording-format.md lists them. */
+#include "model/keyed.h"
 #include "model/merge.h"
+#include "model/who_set.h"
 #include "store/codec.h"
-#include "store/format1.h"
 
-/* These numbers are in recordings, so none may change. docs/recording-format.md lists them. */
-enum { SECTION_DISK, SECTION_OP, SECTION_ROW, SECTION_SERIES, SECTION_IDLE, SECTION_HOST };
-/* who_codec.c has the types after this one. */
-enum { SECTION_CPUS = 6 };
-
-enum {
-	DISK_BUSY_NS = TAG(MERGE_SUM, 0),
-	DISK_INFLIGHT = TAG(MERGE_MAX, 0),
-	DISK_OLDEST_NS = TAG(MERGE_MAX, 1),
-	DISK_STUCK = TAG(MERGE_MAX, 2),
-	DISK_INFLIGHT_UNKNOWN = TAG(MERGE_MAX, 3),
-	DISK_STALE = TAG(MERGE_MAX, 4),
-	DISK_OFF = TAG(MERGE_MAX, 5),
-	DISK_RESTARTED = TAG(MERGE_MAX, 6),
-
-	/* The counters of ops and of rows have their tags in model/counters.c. */
-	OP_SIZES = TAG(MERGE_HIST, 0),
-
-	ROW_KIND = TAG(MERGE_MAX, 0),
-	ROW_KEY = TAG(MERGE_MAX, 1),
-	ROW_PID = TAG(MERGE_MAX, 2),
-	ROW_UID = TAG(MERGE_MAX, 3),
-	ROW_TIMES = TAG(MERGE_HIST, 0),
-
-	SERIES_SPAN_NS = TAG(MERGE_SUM, 0),
-
-	HOST_FSYNC_NS = TAG(MERGE_SUM, 0),
-};
-
-#define OP_TIMES(phase) TAG(MERGE_HIST, 1 + (phase))
-/* How a phase of the waits differs from what it would be if nothing had waited. */
-#define IO_GAINED(phase) OP_TIMES(phase)
-#define IO_LOST(phase) TAG(MERGE_HIST, 16 + (phase))
-/* One more than the longest that the disk had been in that state. */
-#define DISK_STATE_NS(state) TAG(MERGE_MAX, 16 + (state))
 /* The first number of a row's id has its breakdown, and above that its mask of ops. */
 #define ROW_OPS_UNIT UINT64_C(256)
-#define IDLE_DISKS(known) TAG(MERGE_HIST, known)
-#define CPU_TICKS(time) TAG(MERGE_HIST, time)
+#define TAG_INFLIGHT_UNKNOWN TAG(MERGE_MAX, 3)
 
-static const unsigned int series_tags[NR_SERIES_KINDS] = {
-	[SERIES_SUM] = TAG(MERGE_SUM, 1),
-	[SERIES_MEAN] = TAG(MERGE_MEAN, 0),
-	[SERIES_MAX] = TAG(MERGE_MAX, 0),
-};
-
-static void add_value(struct section *section, uint64_t tag, uint64_t value)
+/* A histogram with a bucket beyond @nr_buckets is damage. */
+static void code_hist(struct coder *c, uint64_t number, struct hist *hist, uint64_t nr_buckets)
 {
-	section_add(section, &(struct field){ tag, value });
+	if (c->taking)
+		*hist = section_take(c->section, TAG(MERGE_HIST, number)).hist;
+	else
+		section_add(c->section, &(struct field){ TAG(MERGE_HIST, number), .hist = *hist });
+	c->damaged |= hist->nr_buckets && hist->buckets[hist->nr_buckets - 1].index >= nr_buckets;
 }
 
-static void add_hist(struct section *section, uint64_t tag, const struct hist *hist)
+/* A maximum is the end of the highest bucket, unless that is the last, open one. */
+static bool is_implied(const struct counter *counter, const struct op_stats *stats)
 {
-	section_add(section, &(struct field){ tag, .hist = *hist });
-}
+	const struct hist *hist = &stats->time[counter->phase];
 
-static uint64_t take_value(struct section *section, uint64_t tag)
-{
-	return section_take(section, tag).value;
-}
-
-/* Returns false if the histogram has a bucket beyond @nr_buckets. */
-static bool take_hist(struct section *section, uint64_t tag, struct hist *hist, size_t nr_buckets)
-{
-	*hist = section_take(section, tag).hist;
-	return !hist->nr_buckets || hist->buckets[hist->nr_buckets - 1].index < nr_buckets;
-}
-
-/* If nothing waited, the full time is the total time, and every I/O is in bucket 0 of admit. */
-static struct hist without_waits(const struct hist *total, enum iolat_phase phase,
-				 struct iolat_bucket *zero)
-{
-	*zero = (struct iolat_bucket){ 0, total->count };
-	return phase == IOLAT_PHASE_FULL ? *total :
-					   (struct hist){ zero, !!total->count, total->count };
+	return counter->merge == MERGE_MAX &&
+	       hist_upper_bound(hist, counter_get(counter, stats)) <= hist_upper_bound(hist, 0);
 }
 
 /* A section has two runs of counters. The second is there only if the waits are known. */
-static bool is_in_run(const struct counter *counter, const struct section *section, bool of_waits)
-{
-	return (counter->row_attribute || section->id.type != SECTION_ROW) &&
-	       of_waits == (counter->merge == MERGE_SUM && counter->figures & WAIT_FIGURES);
-}
-
-static void add_counters(struct section *section, const struct op_stats *stats, bool of_waits)
-{
-	for_each_counter(counter) {
-		const struct hist *hist = &stats->time[counter->phase];
-		uint64_t value = counter_get(counter, stats);
-
-		/* A maximum is the end of the highest bucket, unless that is the last, open one. */
-		if (value && is_in_run(counter, section, of_waits) &&
-		    (counter->merge != MERGE_MAX ||
-		     hist_upper_bound(hist, value) > hist_upper_bound(hist, 0)))
-			add_value(section, TAG(counter->merge, counter->tag), value);
-	}
-}
-
-static void take_counters(struct section *section, struct op_stats *stats, bool of_waits)
+static void code_counters(struct coder *c, struct op_stats *stats, bool of_waits)
 {
 	for_each_counter(counter)
-		if (is_in_run(counter, section, of_waits))
-			*counter_in(counter, stats) =
-				take_value(section, TAG(counter->merge, counter->tag));
+		if ((counter->row_attribute || c->section->id.type != SECTION_ROW) &&
+		    of_waits == (counter->merge == MERGE_SUM && counter->figures & WAIT_FIGURES) &&
+		    (c->taking || (counter_get(counter, stats) && !is_implied(counter, stats))))
+			CODE(c, TAG(counter->merge, counter->tag), *counter_in(counter, stats));
 }
 
-/* Only differences are stored, so I/O that did not wait costs nothing. They merge as sums do. */
-static void add_waits(struct section *section, const struct op_stats *stats)
+/*
+ * If nothing waited, the full time is the total time, and every I/O is in bucket 0 of admit. Only
+ * the differences from that are stored, so I/O that did not wait costs nothing. They merge as sums do.
+ */
+static void code_waits(struct coder *c, struct op_stats *stats, size_t nr_buckets)
 {
-	const struct hist *time = stats->time;
+	const struct hist *total = &stats->time[IOLAT_PHASE_TOTAL];
+	struct iolat_bucket zero = { 0, total->count };
+	const struct hist all_zero = { &zero, !!total->count, total->count };
 
-	add_counters(section, stats, true);
+	code_counters(c, stats, true);
 	for_each_phase(phase, WAIT_PHASES) {
-		struct iolat_bucket zero;
-		struct hist base = without_waits(&time[IOLAT_PHASE_TOTAL], phase, &zero);
-		struct hist gained = hist_excess(&time[phase], &base);
-		struct hist lost = hist_excess(&base, &time[phase]);
+		const struct hist *base = phase == IOLAT_PHASE_FULL ? total : &all_zero;
+		struct hist *time = &stats->time[phase], gained = {}, lost = {};
 
-		add_hist(section, IO_GAINED(phase), &gained);
-		add_hist(section, IO_LOST(phase), &lost);
+		if (!c->taking) {
+			gained = hist_excess(time, base);
+			lost = hist_excess(base, time);
+		}
+		code_hist(c, 1 + phase, c->taking ? time : &gained, nr_buckets);
+		code_hist(c, 16 + phase, &lost, nr_buckets);
+		if (c->taking && !c->damaged) {
+			uint64_t count = time->count + base->count;
+
+			hist_add(time, base);
+			if (lost.count || lost.sum_ns)
+				hist_subtract(time, &lost);
+			c->damaged = count - time->count != lost.count;
+		}
 		hist_free(&gained);
 		hist_free(&lost);
 	}
 }
 
-/* The total time must have been taken. Returns false if the differences do not fit it. */
-static bool take_waits(struct section *section, struct op_stats *stats, size_t nr_buckets)
-{
-	struct hist *time = stats->time;
-	bool valid = true;
-
-	take_counters(section, stats, true);
-	for_each_phase(phase, WAIT_PHASES) {
-		struct iolat_bucket zero;
-		struct hist base = without_waits(&time[IOLAT_PHASE_TOTAL], phase, &zero);
-		struct hist lost;
-		uint64_t count;
-
-		valid &= take_hist(section, IO_GAINED(phase), &time[phase], nr_buckets);
-		valid &= take_hist(section, IO_LOST(phase), &lost, nr_buckets);
-		hist_add(&time[phase], &base);
-		count = time[phase].count;
-		if (lost.count || lost.sum_ns)
-			hist_subtract(&time[phase], &lost);
-		valid &= count - time[phase].count == lost.count;
-		hist_free(&lost);
-	}
-	return valid;
-}
-
-static void add_disk(struct sections *sections, const struct sample *sample)
-{
-	struct section *section = sections_get(sections, &(struct section_id){ SECTION_DISK });
-	const struct inflight *inflight = &sample->inflight;
-
-	add_value(section, DISK_BUSY_NS, sample->busy_ns);
-	add_value(section, DISK_INFLIGHT, inflight->count);
-	add_value(section, DISK_OLDEST_NS, inflight->oldest_ns);
-	add_value(section, DISK_STUCK, inflight->stuck);
-	add_value(section, DISK_INFLIGHT_UNKNOWN, !inflight->known || inflight->has_gaps);
-	add_value(section, DISK_STALE, inflight->stale);
-	add_value(section, DISK_OFF, sample->off);
-	add_value(section, DISK_RESTARTED, sample->restarted);
-	if (sample->state.kind)
-		add_value(section, DISK_STATE_NS(sample->state.kind), sample->state.ns + 1);
-}
-
-static void take_disk(struct section *section, struct sample *sample)
+static void code_disk(struct coder *c, struct sample *sample)
 {
 	struct inflight *inflight = &sample->inflight;
+	bool has_gaps = !inflight->known || inflight->has_gaps;
 
-	sample->busy_ns = take_value(section, DISK_BUSY_NS);
-	inflight->count = take_value(section, DISK_INFLIGHT);
-	inflight->oldest_ns = take_value(section, DISK_OLDEST_NS);
-	inflight->stuck = take_value(section, DISK_STUCK);
-	inflight->has_gaps = take_value(section, DISK_INFLIGHT_UNKNOWN);
-	/* As in sample_add(), I/O that was seen stuck is a fact despite any gaps. */
-	inflight->known = !inflight->has_gaps || inflight->stuck;
-	inflight->stale = take_value(section, DISK_STALE);
-	sample->off = take_value(section, DISK_OFF);
-	sample->restarted = take_value(section, DISK_RESTARTED);
-	for (int kind = IOLAT_STATE_RUNNING + 1; kind < NR_ALL_STATES; kind++) {
-		uint64_t value = take_value(section, DISK_STATE_NS(kind));
+	CODE(c, TAG(MERGE_SUM, 0), sample->busy_ns);
+	CODE(c, TAG(MERGE_MAX, 0), inflight->count);
+	CODE(c, TAG(MERGE_MAX, 1), inflight->oldest_ns);
+	CODE(c, TAG(MERGE_MAX, 2), inflight->stuck);
+	CODE(c, TAG_INFLIGHT_UNKNOWN, has_gaps);
+	CODE(c, TAG(MERGE_MAX, 4), inflight->stale);
+	CODE(c, TAG(MERGE_MAX, 5), sample->off);
+	CODE(c, TAG(MERGE_MAX, 6), sample->restarted);
+	for (unsigned int kind = IOLAT_STATE_RUNNING + 1; kind < NR_ALL_STATES; kind++) {
+		/* This is one more than the longest that the disk had been in that state. */
+		uint64_t ns = sample->state.kind == kind ? sample->state.ns + 1 : 0;
 
-		if (value)
-			state_keep_worst(&sample->state, (struct state){ kind, value - 1 });
+		CODE(c, TAG(MERGE_MAX, 16 + kind), ns);
+		if (c->taking && ns)
+			state_keep_worst(&sample->state, (struct state){ kind, ns - 1 });
+	}
+	if (c->taking) {
+		inflight->has_gaps = has_gaps;
+		/* As in sample_add(), I/O that was seen stuck is a fact despite any gaps. */
+		inflight->known = !has_gaps || inflight->stuck;
 	}
 }
 
-static bool has_waits(const struct sample *sample, enum iolat_op op)
+static void code_sample(struct coder *c, struct sample *sample)
 {
-	return sample->figures & HAS_WAITS && BIT(op) & BLOCK_OPS;
+	if (coder_enter(c, (struct section_id){ SECTION_DISK }))
+		code_disk(c, sample);
+	for_each_op(op, ALL_OPS) {
+		struct op_stats *stats = &sample->op[op];
+
+		if (!coder_enter(c, (struct section_id){ SECTION_OP, { op } }))
+			continue;
+		code_counters(c, stats, false);
+		code_hist(c, 0, &stats->size, IOLAT_SIZE_BUCKETS);
+		for_each_phase(phase, ~WAIT_PHASES)
+			code_hist(c, 1 + phase, &stats->time[phase], IOLAT_TIME_BUCKETS);
+		if (sample->figures & HAS_WAITS && BIT(op) & BLOCK_OPS)
+			code_waits(c, stats, IOLAT_TIME_BUCKETS);
+		if (c->taking && !c->damaged)
+			op_bound_maxima(stats);
+	}
 }
 
-/* An op that did nothing gets no section. */
-static void add_op(struct sections *sections, const struct sample *sample, enum iolat_op op)
+/* The key is stored here only if the section's id lacks it. */
+static void code_row(struct coder *c, struct breakdown_row *row, unsigned int figures)
 {
-	const struct op_stats *stats = &sample->op[op];
-	struct section section = { { SECTION_OP, { op } } };
+	uint64_t kind = row->kind, key = c->section->id.numbers[2] ? 0 : row->key;
 
-	add_counters(&section, stats, false);
-	add_hist(&section, OP_SIZES, &stats->size);
-	for_each_phase(phase, ~WAIT_PHASES)
-		add_hist(&section, OP_TIMES(phase), &stats->time[phase]);
-	if (has_waits(sample, op))
-		add_waits(&section, stats);
-	if (section.nr_fields)
-		*sections_get(sections, &section.id) = section;
-}
-
-static bool take_op(struct section *section, struct sample *sample, enum iolat_op op)
-{
-	struct op_stats *stats = &sample->op[op];
-	struct hist *time = stats->time;
-	bool valid = take_hist(section, OP_SIZES, &stats->size, IOLAT_SIZE_BUCKETS);
-
-	for_each_phase(phase, ~WAIT_PHASES)
-		valid &= take_hist(section, OP_TIMES(phase), &time[phase], IOLAT_TIME_BUCKETS);
-	if (!valid || (has_waits(sample, op) && !take_waits(section, stats, IOLAT_TIME_BUCKETS)))
-		return false;
-	take_counters(section, stats, false);
-	op_bound_maxima(stats);
-	return true;
+	code_counters(c, &row->stats, false);
+	CODE(c, TAG(MERGE_MAX, 0), kind);
+	CODE(c, TAG(MERGE_MAX, 1), key);
+	CODE(c, TAG(MERGE_MAX, 2), row->pid);
+	CODE(c, TAG(MERGE_MAX, 3), row->uid);
+	code_hist(c, 0, &row->stats.time[IOLAT_PHASE_TOTAL], IOLAT_LOG2_BUCKETS);
+	if (figures & HAS_WAITS)
+		code_waits(c, &row->stats, IOLAT_LOG2_BUCKETS);
+	c->damaged |= kind > ROW_GONE;
+	row->kind = kind;
+	row->key = key ?: c->section->id.numbers[2];
 }
 
 /*
@@ -233,61 +143,59 @@ static bool take_op(struct section *section, struct sample *sample, enum iolat_o
  * spells the key, as an offset's does, is left out, and the key identifies the row. It takes both
  * to identify a process.
  */
-static void add_row(struct sections *sections, const struct breakdown_row *row,
-		    unsigned int figures)
+static struct section_id id_of_row(const struct breakdown_row *row)
 {
 	bool named = row->by == IOLAT_BY_PROCESS ||
 		     strcmp(row->title, format_integer(row->key).text) != 0;
 	bool keyed = !named || breakdown_table[row->by].by_submitter;
-	struct section_id id = { SECTION_ROW,
-				 { row->by + ROW_OPS_UNIT * row->ops, row->sectors,
-				   keyed ? row->key : 0 },
-				 named ? row->title : NULL };
-	struct section *section = sections_get(sections, &id);
 
-	add_counters(section, &row->stats, false);
-	add_value(section, ROW_KIND, row->kind);
-	add_value(section, ROW_KEY, keyed ? 0 : row->key);
-	add_value(section, ROW_PID, row->pid);
-	add_value(section, ROW_UID, row->uid);
-	add_hist(section, ROW_TIMES, &row->stats.time[IOLAT_PHASE_TOTAL]);
-	if (figures & HAS_WAITS)
-		add_waits(section, &row->stats);
+	return (struct section_id){ SECTION_ROW,
+				    { row->by + ROW_OPS_UNIT * row->ops, row->sectors,
+				      keyed ? row->key : 0 },
+				    named ? row->title : NULL };
 }
 
-static bool take_row(struct section *section, struct breakdown_row *row, unsigned int figures)
-{
-	uint64_t kind = take_value(section, ROW_KIND);
-
-	row->by = section->id.numbers[0] % ROW_OPS_UNIT;
-	row->ops = section->id.numbers[0] / ROW_OPS_UNIT;
-	row->pid = take_value(section, ROW_PID);
-	row->uid = take_value(section, ROW_UID);
-	row->sectors = section->id.numbers[1];
-	row->key = take_value(section, ROW_KEY) ?: section->id.numbers[2];
-	/* The key of a process is no title, and its name can be empty. */
-	if (section->id.name || row->by == IOLAT_BY_PROCESS)
-		row->title = xstrdup(section->id.name ?: "");
-	else
-		row->title = xstrdup(format_integer(row->key).text);
-	row->kind = kind;
-	take_counters(section, &row->stats, false);
-	return take_hist(section, ROW_TIMES, &row->stats.time[IOLAT_PHASE_TOTAL],
-			 IOLAT_LOG2_BUCKETS) &&
-	       kind <= ROW_GONE &&
-	       (!(figures & HAS_WAITS) || take_waits(section, &row->stats, IOLAT_LOG2_BUCKETS));
-}
-
+/* An op that did nothing gets no section. */
 struct sections sample_to_sections(const struct sample *sample)
 {
 	struct sections sections = {};
+	struct coder c = { &sections };
 
-	add_disk(&sections, sample);
-	for_each_op(op, ALL_OPS)
-		add_op(&sections, sample, op);
-	for (size_t i = 0; i < sample->rows.count; i++)
-		add_row(&sections, &sample->rows.rows[i], sample->figures);
+	code_sample(&c, (struct sample *)sample);
+	KEEP_IF(one, sections.list, sections.count, one->nr_fields || one->id.type != SECTION_OP,
+		0);
+	for (size_t i = 0; i < sample->rows.count; i++) {
+		struct breakdown_row row = sample->rows.rows[i];
+
+		coder_enter(&c, id_of_row(&row));
+		code_row(&c, &row, sample->figures);
+	}
 	return sections;
+}
+
+bool sample_from_sections(struct sections *sections, struct sample *sample)
+{
+	struct coder c = { sections, .taking = true };
+
+	code_sample(&c, sample);
+	for_each_item(section, sections->list, sections->count) {
+		const struct section_id *id = &section->id;
+		struct breakdown_row *row;
+
+		if (id->type != SECTION_ROW || id->numbers[0] % ROW_OPS_UNIT >= IOLAT_NR_BY)
+			continue;
+		row = APPEND(sample->rows.rows, sample->rows.count);
+		row->by = id->numbers[0] % ROW_OPS_UNIT;
+		row->ops = id->numbers[0] / ROW_OPS_UNIT;
+		row->sectors = id->numbers[1];
+		c.section = section;
+		code_row(&c, row, sample->figures);
+		/* The key of a process is no title, and its name can be empty. */
+		row->title = xstrdup(id->name || row->by == IOLAT_BY_PROCESS ?
+					     id->name ?: "" :
+					     format_integer(row->key).text);
+	}
+	return !c.damaged;
 }
 
 bool sections_are_blank(const struct sections *sections)
@@ -296,91 +204,79 @@ bool sections_are_blank(const struct sections *sections)
 
 	return sections->count == 1 &&
 	       (!disk->nr_fields ||
-		(disk->nr_fields == 1 && disk->fields->tag == DISK_INFLIGHT_UNKNOWN));
+		(disk->nr_fields == 1 && disk->fields->tag == TAG_INFLIGHT_UNKNOWN));
 }
 
-/* Is the section of @type, with a first number below @limit, and nothing unexpected in its id? */
-static bool is_plain(const struct section *section, uint64_t type, uint64_t limit)
+static void code_series(struct coder *c, struct series *series)
 {
-	const struct section_id *id = &section->id;
+	struct field mean = { TAG(MERGE_MEAN, 0), series->value, series->span_ns };
 
-	return id->type == type && id->numbers[0] < limit && !id->numbers[1] && !id->numbers[2] &&
-	       (type == SECTION_SERIES) == (id->name != NULL);
+	CODE(c, TAG(MERGE_SUM, 0), series->span_ns);
+	if (series->kind == SERIES_SUM)
+		CODE(c, TAG(MERGE_SUM, 1), series->value);
+	else if (series->kind == SERIES_MAX)
+		CODE(c, TAG(MERGE_MAX, 0), series->value);
+	else if (c->taking)
+		CODE(c, mean.tag, series->value);
+	else
+		section_add(c->section, &mean);
 }
 
-bool sample_from_sections(struct sections *sections, struct sample *sample)
+static void code_host(struct coder *c, struct host_sample *host)
 {
-	bool valid = true;
+	if (coder_enter(c, (struct section_id){ SECTION_IDLE }))
+		for (int known = 0; known < 2; known++)
+			code_hist(c, known, &host->idle[known], UINT64_MAX);
+	if (coder_enter(c, (struct section_id){ SECTION_HOST }))
+		CODE(c, TAG(MERGE_SUM, 0), host->fsync_ns);
+	if (coder_enter(c, (struct section_id){ SECTION_CPUS }))
+		for (size_t time = 0; time < NR_CPU_TIMES; time++)
+			code_hist(c, time, &host->cpus.ticks[time], UINT64_MAX);
+	host->covered = (c->taking || host->covered) &&
+			coder_enter(c, (struct section_id){ SECTION_COVER });
+	if (!host->covered)
+		return;
+	for (size_t kind = 0; kind < NR_WHO_KINDS; kind++)
+		CODE(c, TAG(MERGE_SUM, kind), host->cover.span_ns[kind]);
+	for (unsigned int lack = 0; lack < NR_WHO_LACKS; lack++) {
+		bool lacks = host->cover.lacks & BIT(lack);
 
-	for (size_t i = 0; i < sections->count; i++) {
-		struct section *section = &sections->list[i];
-		uint64_t number = section->id.numbers[0];
-
-		if (is_plain(section, SECTION_DISK, 1))
-			take_disk(section, sample);
-		else if (is_plain(section, SECTION_OP, IOLAT_NR_ALL_OPS))
-			valid &= take_op(section, sample, number);
-		else if (section->id.type == SECTION_ROW && number % ROW_OPS_UNIT < IOLAT_NR_BY)
-			valid &= take_row(section, APPEND(sample->rows.rows, sample->rows.count),
-					  sample->figures);
+		CODE(c, TAG(MERGE_MAX, lack), lacks);
+		host->cover.lacks |= lacks << lack;
 	}
-	return valid;
 }
 
-struct sections host_to_sections(const struct host_sample *host)
+struct sections host_to_sections(struct host_sample *host)
 {
 	struct sections sections = {};
+	struct coder c = { &sections };
 
-	for (size_t i = 0; i < host->series.count; i++) {
-		const struct series *series = &host->series.list[i];
-		struct section_id id = { SECTION_SERIES, { series->kind }, series->name };
-		struct section *section = sections_get(&sections, &id);
-
-		add_value(section, SERIES_SPAN_NS, series->span_ns);
-		section_add(section,
-			    &(struct field){ series_tags[series->kind], series->value,
-					     series->kind == SERIES_MEAN ? series->span_ns : 0 });
+	code_host(&c, host);
+	KEEP_IF(one, sections.list, sections.count, one->nr_fields || one->id.type == SECTION_COVER,
+		0);
+	for_each_item(series, host->series.list, host->series.count) {
+		coder_enter(&c,
+			    (struct section_id){ SECTION_SERIES, { series->kind }, series->name });
+		code_series(&c, series);
 	}
-	for (int known = 0; known < 2; known++)
-		if (host->idle[known].count)
-			add_hist(sections_get(&sections, &(struct section_id){ SECTION_IDLE }),
-				 IDLE_DISKS(known), &host->idle[known]);
-	if (host->fsync_ns)
-		add_value(sections_get(&sections, &(struct section_id){ SECTION_HOST }),
-			  HOST_FSYNC_NS, host->fsync_ns);
-	for (size_t time = 0; cpus_count(&host->cpus) && time < NR_CPU_TIMES; time++)
-		add_hist(sections_get(&sections, &(struct section_id){ SECTION_CPUS }),
-			 CPU_TICKS(time), &host->cpus.ticks[time]);
 	return sections;
-}
-
-static void take_series(struct section *section, struct series_set *set)
-{
-	struct series series = { section->id.name, section->id.numbers[0] };
-
-	series.value = take_value(section, series_tags[series.kind]);
-	series.span_ns = take_value(section, SERIES_SPAN_NS);
-	series_add(set, &series);
 }
 
 void host_from_sections(struct sections *sections, struct host_sample *host)
 {
-	for (size_t i = 0; i < sections->count; i++) {
-		struct section *section = &sections->list[i];
-		struct stored_who stored;
+	struct coder c = { sections, .taking = true };
 
-		if (who_from_section(section, &stored.who, &stored.device))
-			*APPEND(host->who, host->nr_who) = stored;
-		host->covered |= cover_from_section(section, &host->cover);
-		for (size_t time = 0; time < NR_CPU_TIMES && is_plain(section, SECTION_CPUS, 1);
-		     time++)
-			host->cpus.ticks[time] = section_take(section, CPU_TICKS(time)).hist;
-		if (is_plain(section, SECTION_SERIES, NR_SERIES_KINDS))
-			take_series(section, &host->series);
-		if (is_plain(section, SECTION_HOST, 1))
-			host->fsync_ns = take_value(section, HOST_FSYNC_NS);
-		for (int known = 0; known < 2 && is_plain(section, SECTION_IDLE, 1); known++)
-			host->idle[known] = section_take(section, IDLE_DISKS(known)).hist;
+	code_host(&c, host);
+	for_each_item(section, sections->list, sections->count) {
+		const struct section_id *id = &section->id;
+		struct series series = { id->name, id->numbers[0] };
+
+		if (id->type != SECTION_SERIES || id->numbers[0] >= NR_SERIES_KINDS ||
+		    id->numbers[1] || id->numbers[2] || !id->name)
+			continue;
+		c.section = section;
+		code_series(&c, &series);
+		series_add(&host->series, &series);
 	}
 }
 
@@ -398,9 +294,6 @@ void host_sample_free(struct host_sample *host)
 	hist_free(&host->idle[false]);
 	hist_free(&host->idle[true]);
 	cpus_free(&host->cpus);
-	for (size_t i = 0; i < host->nr_who; i++)
-		who_free(&host->who[i].who);
-	free(host->who);
 }
 
 bool blob_decode(const void *bytes, size_t size, uint64_t device, uint64_t span_ns,

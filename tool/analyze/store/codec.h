@@ -7,17 +7,25 @@
 #define IOLAT_TOOL_STORE_CODEC_H
 
 #include "model/interval.h"
-#include "store/who_codec.h"
+#include "store/sections.h"
 
 /* The device id of an interval's host sample, which holds what belongs to no disk. */
 #define HOST_DEVICE 0
 
-/* An entry whose disk is a row of the table of devices. It owns its names. */
-struct stored_who {
-	struct who who;
-	uint64_t device;
+/* The types of sections. These numbers are in recordings. */
+enum {
+	SECTION_DISK,
+	SECTION_OP,
+	SECTION_ROW,
+	SECTION_SERIES,
+	SECTION_IDLE,
+	SECTION_HOST,
+	SECTION_CPUS,
+	SECTION_COVER,
+	FIRST_WHO_SECTION /* who_codec.c has the rest */
 };
 
+/* All that a host sample holds, but for the entries of who_to_section(). */
 struct host_sample {
 	struct series_set series;
 	/*
@@ -27,17 +35,13 @@ struct host_sample {
 	struct hist idle[2];
 	uint64_t fsync_ns; /* for how long fsync was timed, which it is on all disks at once */
 	struct host_cpus cpus;
-
-	/* Only host_from_sections() uses these. A writer calls who_to_section() for each entry. */
-	struct stored_who *who;
-	size_t nr_who;
 	struct who_cover cover;
 	bool covered;
 };
 
 /* A sample's disk, spans, thresholds and HAS_* bits are not encoded, since other rows hold them. */
 struct sections sample_to_sections(const struct sample *sample);
-struct sections host_to_sections(const struct host_sample *host);
+struct sections host_to_sections(struct host_sample *host);
 /* Do a sample's sections say no more than whether its I/O in flight is known? */
 bool sections_are_blank(const struct sections *sections);
 
@@ -55,5 +59,26 @@ void host_sample_free(struct host_sample *host);
 /* Decode a blob of either format, as sections_decode() does. */
 bool blob_decode(const void *bytes, size_t size, uint64_t device, uint64_t span_ns,
 		 struct sections *sections);
+
+/* How many processes an interval names at most. See busiest_of() for the cgroups. */
+#define RECORDED_PROCESSES 16
+/* The same for a minute, an hour and a day. */
+#define MERGED_PROCESSES 64
+
+/* @device is the row of the entry's disk in the table of devices, or 0. */
+void who_to_section(struct sections *sections, const struct who *who, uint64_t device);
+/* Returns false if the section is of another type. The caller frees the entry's names. */
+bool who_from_section(struct section *section, struct who *who, uint64_t *device);
+
+/* Merge all but the busiest entries into the remainders, with the fields of later releases. */
+void sections_keep_busiest(struct sections *sections, size_t processes);
+
+/* Format 1 has the first so many rows of each table in model/tables.c. */
+#define FORMAT_1_OPS 4
+#define FORMAT_1_PHASES 3
+#define FORMAT_1_BREAKDOWNS 4
+
+/* Returns false if the blob is damaged. The caller zeroes @sample, and frees it in either case. */
+bool format1_decode(const void *bytes, size_t size, struct sample *sample);
 
 #endif

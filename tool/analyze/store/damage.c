@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Noticing damage to a recording, and naming the times that it costs. A damaged sample loses its
+ * interval, a damaged 16 KiB page the seconds on it, and a damaged index page the minutes under it.
+ */
 #include "base/when.h"
-#include "store/damage.h"
+#include "store/db.h"
 
 /* The first byte of a b-tree page, from SQLite's file format. */
 enum { INDEX_INTERIOR = 2, TABLE_INTERIOR = 5, INDEX_LEAF = 10, TABLE_LEAF = 13 };

@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "store/db.h"
-#include "store/schema.h"
 
 const uint64_t level_ns[NR_LEVELS] = { 0, NSEC_PER_MINUTE, NSEC_PER_HOUR, NSEC_PER_DAY };
 
 bool db_error(const struct db *db, const char *format, ...)
 {
-	__autofree char *text = NULL;
-	va_list args;
+	__autofree char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = vformat(format, args);
-	va_end(args);
 	if (!db->messages)
 		fail("%s", text);
 	return set_error(db->messages, "%s", text);
@@ -22,20 +17,11 @@ bool db_damaged(const struct db *db)
 	return db_error(db, "%s is truncated or damaged", db->path);
 }
 
-/* SQLite has one code for a missing table or column, and for a statement that it does not know. */
-static bool report_refusal(const struct db *db)
-{
-	__autofree char *why = xstrdup(sqlite3_errmsg(db->sqlite));
-
-	if (schema_is_damaged(db->sqlite))
-		return db_damaged(db);
-	return db_error(db, "%s: SQLite %s failed: %s", db->path, sqlite3_libversion(), why);
-}
-
 /* Returns whether @result is a success. */
 static bool check(const struct db *db, int result)
 {
 	int error = sqlite3_system_errno(db->sqlite);
+	__autofree char *why = NULL;
 
 	/* SQLite calls it an I/O error when the log's index file cannot grow. */
 	if ((result & 0xff) == SQLITE_IOERR && error == ENOSPC)
@@ -53,7 +39,12 @@ static bool check(const struct db *db, int result)
 		*db->damaged = true;
 		return false;
 	case SQLITE_ERROR:
-		return report_refusal(db);
+		/* SQLite has this code for a missing column, and for a statement that it does not know. */
+		why = xstrdup(sqlite3_errmsg(db->sqlite));
+		if (schema_is_damaged(db))
+			return db_damaged(db);
+		return db_error(db, "%s: SQLite %s failed: %s", db->path, sqlite3_libversion(),
+				why);
 	case SQLITE_BUSY:
 		return db_error(db, "%s is locked by another program", db->path);
 	case SQLITE_FULL:
@@ -75,15 +66,13 @@ sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values value
 	if (db_failed(db) || !check(db, sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL)))
 		return NULL;
 	/* UINT64_MAX stands for an unknown value. It is left unbound, and so becomes NULL. */
-	for (int i = 0; i < values.count; i++)
-		if (values.list[i] != UINT64_MAX)
-			sqlite3_bind_int64(statement, i + 1, (int64_t)values.list[i]);
+	for (int i = 0; i < values.nr_numbers; i++)
+		if (values.numbers[i] != UINT64_MAX)
+			sqlite3_bind_int64(statement, i + 1, (int64_t)values.numbers[i]);
+	for (int i = 0; i < values.nr_texts; i++)
+		sqlite3_bind_text(statement, values.nr_numbers + i + 1, values.texts[i], -1,
+				  SQLITE_STATIC);
 	return statement;
-}
-
-void db_bind_text(sqlite3_stmt *statement, int parameter, const char *text)
-{
-	sqlite3_bind_text(statement, parameter, text, -1, SQLITE_STATIC);
 }
 
 bool db_step(const struct db *db, sqlite3_stmt *statement)
@@ -128,25 +117,20 @@ char *column_text(sqlite3_stmt *statement, int column)
 #define INTERVALS \
 	"SELECT start_ns, end_ns, span_ns FROM interval WHERE level = ? AND start_ns >= ? AND start_ns < ? ORDER BY start_ns"
 
-struct scan {
-	struct period *rows;
-	size_t count;
-	bool damaged; /* the scan ended early, at a damaged page */
-};
-
-static struct scan scan(const struct db *db, const char *sql, unsigned int level, uint64_t from_ns,
-			uint64_t to_ns)
+/* This sets @damaged if it ends early, at a damaged page. */
+static struct periods scan(const struct db *db, const char *sql, unsigned int level,
+			   uint64_t from_ns, uint64_t to_ns, bool *damaged)
 {
-	struct scan found = {};
-	struct db lenient = db_lenient(db, &found.damaged);
-	sqlite3_stmt *query = db_query(
-		&lenient, sql, VALUES(level, MIN(from_ns, INT64_MAX), MIN(to_ns, INT64_MAX)));
+	struct db lenient = db_lenient(db, damaged);
+	sqlite3_stmt *row = db_query(&lenient, sql,
+				     VALUES(level, MIN(from_ns, INT64_MAX), MIN(to_ns, INT64_MAX)));
+	struct periods found = {};
 
-	while (db_step(&lenient, query))
-		*APPEND(found.rows, found.count) = (struct period){ level, column_number(query, 0),
-								    column_number(query, 1),
-								    column_number(query, 2) };
-	sqlite3_finalize(query);
+	while (db_step(&lenient, row))
+		*APPEND(found.list, found.count) = (struct period){ level, column_number(row, 0),
+								    column_number(row, 1),
+								    column_number(row, 2) };
+	sqlite3_finalize(row);
 	return found;
 }
 
@@ -156,41 +140,38 @@ static bool is_sound(const struct period *row)
 	       row->span_ns <= LAST_TIME_NS;
 }
 
-struct period *db_intervals(const struct db *db, unsigned int level, uint64_t from_ns,
-			    uint64_t to_ns, size_t *count)
+struct periods db_intervals(const struct db *db, unsigned int level, uint64_t from_ns,
+			    uint64_t to_ns)
 {
-	struct scan all = scan(db, INTERVALS, level, from_ns, to_ns);
-	bool lost = false;
+	bool damaged = false, lost = false;
+	struct periods all = scan(db, INTERVALS, level, from_ns, to_ns, &damaged);
+	size_t kept = 0;
 
 	/* The rows beyond a damaged page are reached by scanning backwards from the other end. */
-	if (all.damaged) {
-		struct scan rest = scan(db, INTERVALS " DESC", level,
-					all.count ? all.rows[all.count - 1].start_ns + 1 : from_ns,
-					to_ns);
+	if (damaged) {
+		uint64_t rest_ns = all.count ? all.list[all.count - 1].start_ns + 1 : from_ns;
+		__autofree struct periods rest =
+			scan(db, INTERVALS " DESC", level, rest_ns, to_ns, &damaged);
 
-		APPEND(all.rows, all.count)->level = level;
+		APPEND(all.list, all.count)->level = level;
 		while (rest.count)
-			*APPEND(all.rows, all.count) = rest.rows[--rest.count];
-		free(rest.rows);
+			*APPEND(all.list, all.count) = rest.list[--rest.count];
 	}
 
 	/* A run of unsound rows becomes one damaged stretch between the sound rows around it. */
-	*count = 0;
-	for (size_t i = 0; i < all.count; i++) {
-		struct period row = all.rows[i];
-
-		if (is_sound(&row) && row.start_ns >= from_ns) {
+	for_each_item(row, all.list, all.count) {
+		if (is_sound(row) && row->start_ns >= from_ns) {
 			if (lost)
-				all.rows[*count - 1].end_ns = row.start_ns;
-			all.rows[(*count)++] = row;
-			from_ns = row.end_ns;
+				all.list[kept - 1].end_ns = row->start_ns;
+			all.list[kept++] = *row;
+			from_ns = row->end_ns;
 			lost = false;
 		} else if (!lost) {
-			all.rows[(*count)++] = (struct period){ level, from_ns, to_ns };
+			all.list[kept++] = (struct period){ level, from_ns, to_ns };
 			lost = true;
 		}
 	}
-	return all.rows;
+	return (struct periods){ all.list, kept };
 }
 
 uint64_t db_level_start(const struct db *db, unsigned int level)
@@ -222,8 +203,8 @@ enum rows_state db_read_samples(const struct db *db, const struct period *interv
 		if (sqlite3_column_type(query, 0) == SQLITE_NULL)
 			continue;
 		stored = APPEND(samples->list, samples->count);
-		stored->device = column_number(query, 0);
-		damaged = !blob_decode(bytes, sqlite3_column_bytes(query, 1), stored->device,
+		stored->id = column_number(query, 0);
+		damaged = !blob_decode(bytes, sqlite3_column_bytes(query, 1), stored->id,
 				       interval->span_ns, &stored->sections);
 	}
 	sqlite3_finalize(query);
@@ -247,7 +228,7 @@ void db_write_samples(const struct db *db, const struct period *interval,
 	for (size_t i = 0; i < samples->count; i++) {
 		struct blob blob = sections_encode(&samples->list[i].sections);
 
-		db_write_sample(db, interval, samples->list[i].device, &blob);
+		db_write_sample(db, interval, samples->list[i].id, &blob);
 		free(blob.bytes);
 	}
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A recording's SQLite file, its statements, and its rows of intervals and samples. */
+/* A recording's SQLite file, its statements, its rows, and the damage that they can have. */
 #ifndef IOLAT_TOOL_STORE_DB_H
 #define IOLAT_TOOL_STORE_DB_H
 
 #include <sqlite3.h>
 
+#include "base/messages.h"
 #include "base/readers.h"
 #include "store/codec.h"
-#include "store/damage.h"
 
 #define FORMAT_VERSION 2
 
@@ -21,6 +21,7 @@ extern const uint64_t level_ns[NR_LEVELS];
 struct db {
 	sqlite3 *sqlite;
 	const char *path;
+	uint64_t format; /* or 0 until that is known */
 	int lock; /* the descriptor on which a writer holds its flock(), or -1 */
 	/*
 	 * A reader's errors go here, and after the first its statements yield no rows. The recorder
@@ -45,6 +46,12 @@ struct period {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t span_ns; /* 0 stands for a stretch whose rows are damaged */
+};
+
+/* __autofree frees it. */
+struct periods {
+	struct period *list;
+	size_t count;
 };
 
 /* An interval counts towards the minute, step or range in which its middle lies. */
@@ -77,20 +84,23 @@ static inline bool db_failed(const struct db *db)
 	return db->messages && db->messages->error;
 }
 
-/* Integers for the first parameters of a statement. */
+/* The first parameters of a statement: integers, and after those texts. */
 struct values {
-	const uint64_t *list;
-	int count;
+	const uint64_t *numbers;
+	int nr_numbers;
+	const char *const *texts;
+	int nr_texts;
 };
 
-#define VALUE_LIST(...) ((const uint64_t[]){ __VA_ARGS__ })
-#define VALUES(...) \
-	((struct values){ VALUE_LIST(__VA_ARGS__), ARRAY_SIZE(VALUE_LIST(__VA_ARGS__)) })
+#define NUMBER_LIST(...) ((const uint64_t[]){ __VA_ARGS__ })
+#define TEXT_LIST(...) ((const char *const[]){ __VA_ARGS__ })
+#define NUMBERS(...) .numbers = NUMBER_LIST(__VA_ARGS__), ARRAY_SIZE(NUMBER_LIST(__VA_ARGS__))
+#define TEXTS(...) .texts = TEXT_LIST(__VA_ARGS__), ARRAY_SIZE(TEXT_LIST(__VA_ARGS__))
+#define VALUES(...) ((struct values){ NUMBERS(__VA_ARGS__) })
 #define NO_VALUES ((struct values){})
 
 /* Prepare a statement. The caller binds its other parameters, and finalizes it. */
 sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values values);
-void db_bind_text(sqlite3_stmt *statement, int parameter, const char *text);
 /* Returns whether the statement has yielded another row. */
 bool db_step(const struct db *db, sqlite3_stmt *statement);
 /* Step once and finalize. Returns the first column, or 0. */
@@ -104,17 +114,17 @@ uint64_t column_number(sqlite3_stmt *statement, int column);
 char *column_text(sqlite3_stmt *statement, int column);
 
 /*
- * Returns an allocated array of a level's intervals that start from @from_ns up to @to_ns.
+ * Returns a level's intervals that start from @from_ns up to @to_ns.
  * Damage is not an error: a damaged stretch is an interval with a span of 0.
  */
-struct period *db_intervals(const struct db *db, unsigned int level, uint64_t from_ns,
-			    uint64_t to_ns, size_t *count);
+struct periods db_intervals(const struct db *db, unsigned int level, uint64_t from_ns,
+			    uint64_t to_ns);
 /* These return the start of a level's first interval and the end of its last, or 0. */
 uint64_t db_level_start(const struct db *db, unsigned int level);
 uint64_t db_level_end(const struct db *db, unsigned int level);
 
 struct stored_sample {
-	uint64_t device; /* a row of the table of devices, or HOST_DEVICE */
+	uint64_t id; /* a row of the table of devices, or HOST_DEVICE */
 	struct sections sections;
 };
 
@@ -136,5 +146,72 @@ void db_write_interval(const struct db *db, const struct period *interval);
 /* This seals @blob with its checksum. */
 void db_write_sample(const struct db *db, const struct period *interval, uint64_t device,
 		     const struct blob *blob);
+
+/* The tables of a recording. They use nothing that SQLite 3.34 lacks, and nor does any query. */
+extern const char *const schema_creation;
+extern const char *const schema_upgrade;
+
+/* Does the file lack a table or a column that its format has? */
+bool schema_is_damaged(const struct db *db);
+
+enum loss_cause {
+	LOSS_DAMAGED,
+	LOSS_CHANGED, /* the recorder removed the rows while a reader waited for its pager */
+};
+
+struct loss {
+	enum loss_cause cause;
+	uint64_t from_ns; /* 0 if it is not known */
+	uint64_t to_ns; /* LAST_TIME_NS or more if it is not known */
+	bool said; /* the user has been told */
+};
+
+struct losses {
+	struct loss *list;
+	size_t count;
+	bool skipped; /* a reader has passed over something that a later release recorded */
+	bool skipped_said;
+};
+
+void losses_add(struct losses *losses, enum loss_cause cause, uint64_t from_ns, uint64_t to_ns);
+/* Add a notice for each loss that has not had one yet. */
+void losses_say(struct losses *losses, const char *path, struct messages *messages);
+
+/* Make the connection fail with SQLITE_CORRUPT when it reads a page that is partly zeroed. */
+void check_pages_on_read(sqlite3 *sqlite);
+
+/* Going through the rows of outliers in order of time, skipping damaged pages. */
+struct outlier_cursor {
+	const struct db *db;
+	struct losses *losses;
+	uint64_t time_ns; /* of the current row; at first, where to begin */
+	uint64_t to_ns;
+	uint64_t rowid;
+	sqlite3_stmt *row; /* the rowid, and then every column; NULL while paused, and at the end */
+};
+
+/* Returns false at the end. */
+bool outliers_next(struct outlier_cursor *cursor);
+/* Give up the current row, and the lock that it holds. outliers_next() yields that row again. */
+void outliers_pause(struct outlier_cursor *cursor);
+
+/*
+ * The table of facts: mount points, the kernel's messages, and the names of containers. A file need
+ * not have it, and release 0.2 ignores it, so it needs no format of its own.
+ * This further kind holds the entries of model/containers.h.
+ */
+#define FACT_CONTAINER 16
+
+void facts_create_table(const struct db *db);
+/* Add a fact, or update the one with the same start. @device is HOST_DEVICE if it has no disk. */
+void facts_write(const struct db *db, unsigned int kind, uint64_t device, const struct fact *fact);
+/* Delete the facts that go with a level whose rows before @end_ns have been deleted. */
+void facts_expire(const struct db *db, unsigned int level, uint64_t end_ns);
+
+/* This does not own @fact, which has no disk. */
+typedef void fact_fn(unsigned int kind, uint64_t device, const struct fact *fact, void *data);
+/* Pass on the facts of a range. If damage hides some, @messages gets a notice. */
+void facts_read(const struct db *db, uint64_t from_ns, uint64_t to_ns, fact_fn *on_fact, void *data,
+		struct messages *messages);
 
 #endif

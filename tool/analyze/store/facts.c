@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "store/facts.h"
+#include "store/db.h"
 
 void facts_create_table(const struct db *db)
 {
@@ -12,12 +12,11 @@ void facts_write(const struct db *db, unsigned int kind, uint64_t device, const 
 {
 	/* Other readers of SQLite expect text to be UTF-8. */
 	__autofree char *text = text_valid(fact->text);
-	sqlite3_stmt *insert = db_query(db, "REPLACE INTO fact VALUES (?1, ?2, ?3, ?6, ?4, ?5)",
-					VALUES(kind, MIN(fact->first_ns, LAST_TIME_NS), device,
-					       MIN(fact->last_ns, LAST_TIME_NS), fact->count));
 
-	db_bind_text(insert, 6, text);
-	db_finish(db, insert);
+	db_run(db, "REPLACE INTO fact VALUES (?1, ?2, ?3, ?6, ?4, ?5)",
+	       (struct values){ NUMBERS(kind, MIN(fact->first_ns, LAST_TIME_NS), device,
+					MIN(fact->last_ns, LAST_TIME_NS), fact->count),
+				TEXTS(text) });
 }
 
 /* Messages last as long as the minutes do, and the other facts as long as the hours. */
@@ -28,18 +27,17 @@ void facts_expire(const struct db *db, unsigned int level, uint64_t end_ns)
 		       VALUES(end_ns, FACT_MESSAGE, level));
 }
 
-bool facts_read(const struct db *db, uint64_t from_ns, uint64_t to_ns, fact_fn *on_fact, void *data)
+void facts_read(const struct db *db, uint64_t from_ns, uint64_t to_ns, fact_fn *on_fact, void *data,
+		struct messages *messages)
 {
+	static const char sql[] =
+		"SELECT kind, device, text, first_ns, last_ns, count FROM fact WHERE last_ns >= ? AND first_ns <= ?";
 	bool damaged = false;
 	struct db lenient = db_lenient(db, &damaged);
-	sqlite3_stmt *row;
+	sqlite3_stmt *row = NULL;
 
-	if (!db_run(&lenient, "SELECT count(*) FROM pragma_table_info('fact')", NO_VALUES))
-		return !damaged;
-	row = db_query(
-		&lenient,
-		"SELECT kind, device, text, first_ns, last_ns, count FROM fact WHERE last_ns >= ? AND first_ns <= ?",
-		VALUES(from_ns, MIN(to_ns, LAST_TIME_NS)));
+	if (db_run(&lenient, "SELECT count(*) FROM pragma_table_info('fact')", NO_VALUES))
+		row = db_query(&lenient, sql, VALUES(from_ns, MIN(to_ns, LAST_TIME_NS)));
 	while (db_step(&lenient, row)) {
 		struct fact fact = { NULL, (char *)sqlite3_column_text(row, 2),
 				     column_number(row, 3), column_number(row, 4),
@@ -51,5 +49,8 @@ bool facts_read(const struct db *db, uint64_t from_ns, uint64_t to_ns, fact_fn *
 			damaged = true;
 	}
 	sqlite3_finalize(row);
-	return !damaged;
+	if (damaged)
+		add_notice(messages,
+			   "%s is damaged, so names and the kernel's messages may be missing",
+			   db->path);
 }

@@ -1,6 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "store/bits.h"
-#include "store/format1.h"
+/*
+ * The samples of format 1, which are read but no longer written. One has no header, and never begins
+ * with a zero byte. It uses the codes of sections.h for:
+ *
+ * 1. Numbers: flags (1 tracking was off, 2 the counters restarted, 4 I/O in flight is known, 8 it is
+ *    stale), busy ms, and the highest seen of in flight, stuck and oldest ns.
+ * 2. For each of the four ops: the numbers bytes, errors, untimed and outliers; the histograms total,
+ *    disk, queue and size; and a number that is the maximum if the last bucket of total is in use,
+ *    or else 0.
+ * 3. The number of breakdown rows. For each: the numbers breakdown, kind, key, sectors, bytes,
+ *    untimed and outliers; a log2 histogram; and its title as a text, where an empty one stands for
+ *    the key.
+ */
+#include "store/codec.h"
 
 enum { FLAG_OFF = 1, FLAG_RESTARTED = 2, FLAG_INFLIGHT_KNOWN = 4, FLAG_STALE = 8, FLAGS_END = 16 };
 

@@ -2,10 +2,8 @@
 /* Opening, checking, creating and upgrading a recording's file. */
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "store/db.h"
-#include "store/schema.h"
 
 #define APPLICATION_ID 0x696f6c74 /* "iolt" */
 #define BUSY_TIMEOUT_MS 30000
@@ -75,18 +73,17 @@ static bool has_log(const struct db *db)
 	return has_content(sqlite3_filename_wal(file_name(db)));
 }
 
-static bool check_format(const struct db *db, off_t size)
+static bool check_format(struct db *db, off_t size)
 {
-	uint64_t version = db_run(db, "PRAGMA user_version", NO_VALUES);
-
+	db->format = db_run(db, "PRAGMA user_version", NO_VALUES);
 	if (db_run(db, "PRAGMA application_id", NO_VALUES) != APPLICATION_ID)
 		return db_error(db, "%s is %s", db->path,
 				size ? "not an iolat recording" : "empty");
-	if (version > FORMAT_VERSION)
+	if (db->format > FORMAT_VERSION)
 		return db_error(db,
 				"%s is of format %" PRIu64
 				", newer than this tool's %d; upgrade iolat",
-				db->path, version, FORMAT_VERSION);
+				db->path, db->format, FORMAT_VERSION);
 	/*
 	 * SQLite itself notices when whole pages are missing. A full disk can leave a partial page
 	 * at the end, but then the write-ahead log holds all of that page.
@@ -196,9 +193,10 @@ void db_open_to_write(struct db *db, const char *path, mode_t mode)
 		db_script(db, schema_creation);
 
 	start_log(db);
-	if (db_run(db, "PRAGMA user_version", NO_VALUES) == FORMAT_VERSION)
+	if (db->format == FORMAT_VERSION)
 		return;
 	db_script(db, schema_upgrade);
+	db->format = FORMAT_VERSION;
 	if (file.st_size)
 		note("%s is now of format %d, which older releases of iolat cannot read", path,
 		     FORMAT_VERSION);

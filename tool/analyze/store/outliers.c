@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "store/outliers.h"
+#include "store/db.h"
 
 void outliers_pause(struct outlier_cursor *cursor)
 {

@@ -2,23 +2,23 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
-#include "store/queue.h"
+#include "model/keyed.h"
+#include "store/writer.h"
 
 #define COMMIT_NS (5 * NSEC_PER_SEC)
 #define MAX_BYTES (64 << 20)
 
 static void *write_batches(void *data)
 {
-	struct queue *queue = data;
+	struct write_queue *queue = data;
 	bool last = false;
 
 	pthread_mutex_lock(&queue->lock);
 	for (uint64_t due_ns = monotonic_ns(); !last;) {
-		struct timespec due;
+		struct timespec due = timespec_of(due_ns + COMMIT_NS);
 		struct batch *batches;
 		size_t count, bytes;
 
-		due = timespec_of(due_ns + COMMIT_NS);
 		if (!queue->closing)
 			pthread_cond_clockwait(&queue->closed, &queue->lock, CLOCK_MONOTONIC, &due);
 		due_ns = monotonic_ns();
@@ -60,9 +60,9 @@ static void stay_clear_of_the_disk(void)
 	free(heap);
 }
 
-void queue_start(struct queue *queue, struct writer *writer)
+void queue_start(struct write_queue *queue, struct writer *writer)
 {
-	*queue = (struct queue){
+	*queue = (struct write_queue){
 		.writer = writer,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.closed = PTHREAD_COND_INITIALIZER,
@@ -72,17 +72,13 @@ void queue_start(struct queue *queue, struct writer *writer)
 		fail("cannot start a thread");
 }
 
-bool queue_is_full(struct queue *queue)
+bool queue_is_full(struct write_queue *queue)
 {
-	bool full;
-
-	pthread_mutex_lock(&queue->lock);
-	full = queue->bytes > MAX_BYTES;
-	pthread_mutex_unlock(&queue->lock);
-	return full;
+	GUARD(&queue->lock);
+	return queue->bytes > MAX_BYTES;
 }
 
-void queue_put(struct queue *queue, const struct batch *batch)
+void queue_put(struct write_queue *queue, const struct batch *batch)
 {
 	pthread_mutex_lock(&queue->lock);
 	*APPEND(queue->batches, queue->count) = *batch;
@@ -90,7 +86,7 @@ void queue_put(struct queue *queue, const struct batch *batch)
 	pthread_mutex_unlock(&queue->lock);
 }
 
-void queue_finish(struct queue *queue)
+void queue_finish(struct write_queue *queue)
 {
 	pthread_mutex_lock(&queue->lock);
 	queue->closing = true;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merging intervals into minutes, hours and days, and deleting detail that is past --keep. */
-#include "store/facts.h"
+#include "model/keyed.h"
 #include "store/writer.h"
 
 /* How long each level is kept, as a multiple of --keep. Days are kept for ever. */
@@ -9,85 +9,67 @@ static const unsigned int lifetimes[NR_LEVELS - 1] = { 1, 6, 60 };
 /* A backlog, as after --keep was lowered, is deleted in steps so that commits stay frequent. */
 #define MAX_EXPIRED_AT_ONCE 60
 
-struct sums {
-	struct period whole; /* its span is 0 until it has a part */
-	struct stored_samples samples;
-	size_t next; /* where to search first, as devices come in the same order each time */
-};
-
-static void add_to_sums(struct sums *sums, struct stored_sample *stored)
+/* Write the sums of @whole, unless it has had no part, and clear both. */
+static void write_sums(const struct db *db, struct period *whole, struct stored_samples *sums)
 {
-	struct stored_samples *samples = &sums->samples;
+	struct stored_sample *host = FIND_ID(HOST_DEVICE, sums->list, sums->count);
 
-	for (size_t n = 0; n < samples->count; n++) {
-		struct stored_sample *sum = &samples->list[sums->next++ % samples->count];
-
-		if (sum->device == stored->device) {
-			sections_add(&sum->sections, &stored->sections);
-			return;
-		}
-	}
-	*APPEND(samples->list, samples->count) = *stored;
-	stored->sections = (struct sections){};
-}
-
-static void write_sums(const struct db *db, struct sums *sums)
-{
 	/* Processes come and go, so a day would otherwise name millions of them. */
-	for (size_t i = 0; i < sums->samples.count; i++)
-		if (sums->samples.list[i].device == HOST_DEVICE)
-			sections_keep_busiest(&sums->samples.list[i].sections, MERGED_PROCESSES);
-	if (sums->whole.span_ns)
-		db_write_samples(db, &sums->whole, &sums->samples);
-	stored_samples_free(&sums->samples);
-	*sums = (struct sums){};
+	if (host)
+		sections_keep_busiest(&host->sections, MERGED_PROCESSES);
+	if (whole->span_ns)
+		db_write_samples(db, whole, sums);
+	stored_samples_free(sums);
+	*whole = (struct period){};
 }
 
 /* A damaged part leaves a gap in the level above. A reader then finds the part and names it. */
-static void merge(const struct db *db, const struct period *parts, size_t count,
+static void merge(const struct db *db, const struct period *first, const struct period *end,
 		  struct losses *losses)
 {
-	struct sums sums = {};
+	struct stored_samples sums = {};
+	struct period whole = {};
 
-	for (const struct period *part = parts; part < parts + count; part++) {
+	for (const struct period *part = first; part < end; part++) {
 		struct stored_samples samples = {};
 
 		if (db_read_samples(db, part, &samples) == ROWS_WHOLE) {
-			if (!sums.whole.span_ns)
-				sums.whole = (struct period){ part->level + 1, part->start_ns };
-			sums.whole.end_ns = part->end_ns;
-			sums.whole.span_ns += part->span_ns;
-			for (size_t i = 0; i < samples.count; i++)
-				add_to_sums(&sums, &samples.list[i]);
+			if (!whole.span_ns)
+				whole = (struct period){ part->level + 1, part->start_ns };
+			whole.end_ns = part->end_ns;
+			whole.span_ns += part->span_ns;
+			for_each_item(one, samples.list, samples.count)
+				sections_add(&GET_ID(one->id, sums.list, sums.count)->sections,
+					     &one->sections);
 		} else {
 			losses_add(losses, LOSS_DAMAGED, part->start_ns, part->end_ns);
-			write_sums(db, &sums);
+			write_sums(db, &whole, &sums);
 		}
 		stored_samples_free(&samples);
 	}
-	write_sums(db, &sums);
+	write_sums(db, &whole, &sums);
 }
 
 /* A run of parts ends with its minute, hour or day, or at a gap. So every level keeps the gaps. */
 bool fill_level(const struct db *db, unsigned int level, uint64_t from_ns, uint64_t to_ns,
 		struct losses *losses)
 {
-	size_t count, first = 0;
-	struct period *parts = db_intervals(db, level - 1, from_ns, to_ns, &count);
-	bool covered = count && parts->start_ns == from_ns;
+	__autofree struct periods parts = db_intervals(db, level - 1, from_ns, to_ns);
+	const struct period *first = parts.list;
 
-	for (size_t i = 1; i < count; i++) {
-		if (parts[i].start_ns == parts[i - 1].end_ns &&
-		    interval_middle(&parts[i]) / level_ns[level] ==
-			    interval_middle(&parts[first]) / level_ns[level])
+	if (!parts.count)
+		return false;
+	for_each_item(part, parts.list + 1, parts.count - 1) {
+		if (part->start_ns == part[-1].end_ns &&
+		    interval_middle(part) / level_ns[level] ==
+			    interval_middle(first) / level_ns[level])
 			continue;
-		merge(db, &parts[first], i - first, losses);
-		first = i;
+		merge(db, first, part, losses);
+		first = part;
 	}
-	if (count && to_ns != UINT64_MAX)
-		merge(db, &parts[first], count - first, losses);
-	free(parts);
-	return covered;
+	if (to_ns != UINT64_MAX)
+		merge(db, first, parts.list + parts.count, losses);
+	return parts.list->start_ns == from_ns;
 }
 
 /*
@@ -114,18 +96,17 @@ static void expire(const struct db *db, unsigned int level, uint64_t before_ns)
 static uint64_t go_back(const struct db *db, unsigned int level, uint64_t from_ns, uint64_t to_ns,
 			uint64_t *left_ns)
 {
-	__autofree struct period *rows = NULL;
-	const struct period *row;
-	size_t count;
+	__autofree struct periods rows = db_intervals(db, level, from_ns, to_ns);
 
-	rows = db_intervals(db, level, from_ns, to_ns, &count);
-	while (count && rows[count - 1].span_ns < *left_ns)
-		*left_ns -= rows[--count].span_ns;
-	if (!count)
-		return 0;
-	row = &rows[count - 1];
-	return (level ? go_back(db, level - 1, row->start_ns, row->end_ns, left_ns) : 0) ?:
-		       row->start_ns;
+	while (rows.count) {
+		const struct period *row = &rows.list[--rows.count];
+
+		if (row->span_ns >= *left_ns)
+			return (level ? go_back(db, level - 1, row->start_ns, row->end_ns, left_ns) : 0) ?:
+				       row->start_ns;
+		*left_ns -= row->span_ns;
+	}
+	return 0;
 }
 
 /*

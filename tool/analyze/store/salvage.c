@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Copying the undamaged rows out of a recording that SQLite can no longer write to. */
-#include "store/facts.h"
-#include "store/outliers.h"
 #include "store/writer.h"
 
 /* Insert the current @row, which has the rowid and then every column of the table. */
@@ -40,18 +38,15 @@ static void copy_fact(unsigned int kind, uint64_t device, const struct fact *fac
 static void copy_level(const struct db *from, const struct db *to, unsigned int level,
 		       struct losses *losses)
 {
-	size_t count;
-	__autofree struct period *intervals = db_intervals(from, level, 0, UINT64_MAX, &count);
+	__autofree struct periods rows = db_intervals(from, level, 0, UINT64_MAX);
 
-	for (size_t i = 0; i < count; i++) {
+	for_each_item(row, rows.list, rows.count) {
 		struct stored_samples samples = {};
 
-		if (db_read_samples(from, &intervals[i], &samples) == ROWS_WHOLE)
-			db_write_samples(to, &intervals[i], &samples);
-		else if (!level ||
-			 !fill_level(to, level, intervals[i].start_ns, intervals[i].end_ns, losses))
-			losses_add(losses, LOSS_DAMAGED, intervals[i].start_ns,
-				   intervals[i].end_ns);
+		if (db_read_samples(from, row, &samples) == ROWS_WHOLE)
+			db_write_samples(to, row, &samples);
+		else if (!level || !fill_level(to, level, row->start_ns, row->end_ns, losses))
+			losses_add(losses, LOSS_DAMAGED, row->start_ns, row->end_ns);
 		stored_samples_free(&samples);
 	}
 }
@@ -71,9 +66,7 @@ void salvage(const char *path, const struct db *to)
 		while (outliers_next(&outliers))
 			copy_row(to, "outlier", outliers.row);
 		facts_create_table(to);
-		if (!facts_read(&from, 0, LAST_TIME_NS, copy_fact, (void *)to))
-			note("%s is damaged, so names and the kernel's messages may be missing",
-			     path);
+		facts_read(&from, 0, LAST_TIME_NS, copy_fact, (void *)to, &messages);
 	} else {
 		losses_add(&losses, LOSS_DAMAGED, 0, UINT64_MAX);
 	}

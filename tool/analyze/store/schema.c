@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stddef.h>
-
-#include "store/schema.h"
+#include "store/db.h"
 
 /* A new file is created in format 1, and then upgraded like any other. */
 const char *const schema_creation =
@@ -34,17 +32,6 @@ const char *const schema_upgrade = "BEGIN IMMEDIATE;"
 				   "PRAGMA user_version = 2;"
 				   "COMMIT;";
 
-static int format_of(sqlite3 *sqlite)
-{
-	sqlite3_stmt *query;
-	int format;
-
-	sqlite3_prepare_v2(sqlite, "PRAGMA user_version", -1, &query, NULL);
-	format = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int(query, 0) : 0;
-	sqlite3_finalize(query);
-	return format;
-}
-
 /* This is called with the names of a table and of a column. Returning true ends the query. */
 static int lacks_column(void *sqlite, int count, char **names, char **headings)
 {
@@ -53,17 +40,17 @@ static int lacks_column(void *sqlite, int count, char **names, char **headings)
 }
 
 /* The file is compared with a new one of its format, which is made in memory. */
-bool schema_is_damaged(sqlite3 *sqlite)
+bool schema_is_damaged(const struct db *db)
 {
 	static const char columns[] =
 		"SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c";
-	int format = format_of(sqlite), result;
 	sqlite3 *model;
+	int result;
 
 	sqlite3_open(":memory:", &model);
-	sqlite3_exec(model, format >= 1 ? schema_creation : "", NULL, NULL, NULL);
-	sqlite3_exec(model, format >= 2 ? schema_upgrade : "", NULL, NULL, NULL);
-	result = sqlite3_exec(model, columns, lacks_column, sqlite, NULL);
+	sqlite3_exec(model, db->format >= 1 ? schema_creation : "", NULL, NULL, NULL);
+	sqlite3_exec(model, db->format >= 2 ? schema_upgrade : "", NULL, NULL, NULL);
+	result = sqlite3_exec(model, columns, lacks_column, db->sqlite, NULL);
 	sqlite3_close(model);
 	return result == SQLITE_ABORT;
 }

@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "base/extras.h"
-#include "store/pool.h"
+#include "model/keyed.h"
 #include "store/sections.h"
 
 /* A blob begins with a zero byte, a byte that says where its texts are, and the checksum. */
@@ -14,9 +14,12 @@ enum { TEXTS_IN_PLACE, TEXTS_POOLED };
 #define TAG_ORDER 4
 /* Texts of fewer bytes than this are not worth compressing. */
 #define MIN_POOL_SIZE 128
+/* Deflate cannot compress by more than this, so damage cannot cause a huge allocation. */
+#define MAX_RATIO 1032
 
-static int compare_ids(const struct section_id *a, const struct section_id *b)
+static int compare_ids(const void *id, const void *section)
 {
+	const struct section_id *a = id, *b = &((const struct section *)section)->id;
 	int order = COMPARE(a->type, b->type);
 
 	for (size_t i = 0; !order && i < ARRAY_SIZE(a->numbers); i++)
@@ -26,26 +29,23 @@ static int compare_ids(const struct section_id *a, const struct section_id *b)
 
 struct section *sections_get(struct sections *sections, const struct section_id *id)
 {
-	size_t low = 0, high = sections->count;
-	struct section *section;
+	size_t count = sections->count;
+	struct section *section = SEARCH_OR_ADD(id, sections->list, sections->count, compare_ids);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		int order = compare_ids(&sections->list[middle].id, id);
-
-		if (!order)
-			return &sections->list[middle];
-		if (order < 0)
-			low = middle + 1;
-		else
-			high = middle;
+	if (sections->count > count) {
+		section->id = *id;
+		section->id.name = xstrdup(id->name);
 	}
-	for (section = APPEND(sections->list, sections->count); section > sections->list + low;
-	     section--)
-		*section = section[-1];
-	*section = (struct section){ *id };
-	section->id.name = xstrdup(id->name);
 	return section;
+}
+
+bool coder_enter(struct coder *coder, struct section_id id)
+{
+	struct sections *all = coder->sections;
+
+	coder->section = coder->taking ? SEARCH(&id, all->list, all->count, compare_ids) :
+					 sections_get(all, &id);
+	return coder->section;
 }
 
 static struct field *find_field(const struct section *section, uint64_t tag)
@@ -94,21 +94,19 @@ struct field section_take(struct section *section, uint64_t tag)
 
 void sections_add(struct sections *sum, const struct sections *sections)
 {
-	for (size_t i = 0; i < sections->count; i++) {
-		struct section *section = sections_get(sum, &sections->list[i].id);
+	for_each_item(part, sections->list, sections->count) {
+		struct section *section = sections_get(sum, &part->id);
 
-		for (size_t n = 0; n < sections->list[i].nr_fields; n++)
-			section_add(section, &sections->list[i].fields[n]);
+		for_each_item(field, part->fields, part->nr_fields)
+			section_add(section, field);
 	}
 }
 
 void sections_free(struct sections *sections)
 {
-	for (size_t i = 0; i < sections->count; i++) {
-		struct section *section = &sections->list[i];
-
-		for (size_t n = 0; n < section->nr_fields; n++)
-			hist_free(&section->fields[n].hist);
+	for_each_item(section, sections->list, sections->count) {
+		for_each_item(field, section->fields, section->nr_fields)
+			hist_free(&field->hist);
 		free(section->fields);
 		free(section->id.name);
 	}
@@ -124,9 +122,7 @@ static void put_section(struct bit_writer *w, const struct section *section, boo
 	if (!pooled)
 		put_text(w, section->id.name ?: "");
 	put_number(w, section->nr_fields);
-	for (size_t i = 0; i < section->nr_fields; i++) {
-		const struct field *field = &section->fields[i];
-
+	for_each_item(field, section->fields, section->nr_fields) {
 		put_code(w, field->tag, TAG_ORDER);
 		if (field->tag % NR_MERGE_RULES == MERGE_HIST)
 			put_hist(w, &field->hist);
@@ -137,15 +133,53 @@ static void put_section(struct bit_writer *w, const struct section *section, boo
 	}
 }
 
-/* @pool is NULL if the texts are in place. */
-static void get_section(struct bit_reader *r, struct pool *pool, struct sections *sections)
+/*
+ * A pool has the texts of a sample, each with a zero byte, compressed together. The paths of cgroups
+ * are long, share most of their parts, and recur for each disk and process.
+ */
+static void put_pool(struct bit_writer *w, const struct sections *sections, size_t size)
+{
+	__autofree uint8_t *packed = must(malloc(compressBound(size)));
+	__autofree char *pool = must(malloc(size));
+	uLongf packed_size = compressBound(size);
+	char *end = pool;
+
+	for_each_item(section, sections->list, sections->count)
+		end = stpcpy(end, section->id.name ?: "") + 1;
+	/* With that much room, zlib fails only for want of memory. */
+	if (compress(packed, &packed_size, (const Bytef *)pool, size))
+		must(NULL);
+	put_number(w, packed_size);
+	put_number(w, size);
+	for (size_t i = 0; i < packed_size; i++)
+		put_bits(w, packed[i], 8);
+}
+
+/* Returns the allocated texts. One more zero byte ends the last, even in a damaged pool. */
+static char *get_pool(struct bit_reader *r, const char **end)
+{
+	size_t packed_size = get_below(r, r->size), size = get_below(r, MAX_RATIO * packed_size);
+	__autofree uint8_t *packed = must(malloc(packed_size + 1));
+	char *pool = must(calloc(size + 1, 1));
+	uLongf got = size;
+
+	for (size_t i = 0; i < packed_size; i++)
+		packed[i] = get_bits(r, 8);
+	r->damaged = r->damaged || uncompress((Bytef *)pool, &got, packed, packed_size) ||
+		     got != size;
+	*end = pool + size;
+	return pool;
+}
+
+/* @pooled is the section's text from the pool, or NULL if the texts are in place. */
+static void get_section(struct bit_reader *r, const char *pooled, struct sections *sections)
 {
 	struct section_id id = { get_number(r) };
 	struct section *section;
 
 	for (size_t i = 0; i < ARRAY_SIZE(id.numbers); i++)
 		id.numbers[i] = get_number(r);
-	id.name = pool ? pool_take(pool, r) : get_text(r);
+	id.name = !pooled ? get_text(r) : *pooled ? xstrdup(pooled) : NULL;
 	section = sections_get(sections, &id);
 	free(id.name);
 	for (uint64_t left = get_number(r); left && !r->damaged; left--) {
@@ -165,17 +199,16 @@ static void get_section(struct bit_reader *r, struct pool *pool, struct sections
 struct blob sections_encode(const struct sections *sections)
 {
 	struct bit_writer w = {};
-	struct pool pool = {};
+	size_t length = 0;
 	bool pooled;
 
-	for (size_t i = 0; i < sections->count; i++)
-		pool_add(&pool, sections->list[i].id.name);
-	pooled = pool.size - sections->count >= MIN_POOL_SIZE;
+	for_each_item(section, sections->list, sections->count)
+		length += strlen(section->id.name ?: "");
+	pooled = length >= MIN_POOL_SIZE;
 	put_bits(&w, pooled ? TEXTS_POOLED : TEXTS_IN_PLACE, 8 * MARK_SIZE);
 	put_bits(&w, 0, 8 * (HEADER_SIZE - MARK_SIZE));
 	if (pooled)
-		put_pool(&w, &pool);
-	free(pool.bytes);
+		put_pool(&w, sections, length + sections->count);
 	put_number(&w, sections->count);
 	for (size_t i = 0; i < sections->count; i++)
 		put_section(&w, &sections->list[i], pooled);
@@ -210,19 +243,21 @@ bool sections_decode(const void *bytes, size_t size, uint64_t device, uint64_t s
 		     struct sections *sections)
 {
 	struct bit_reader r = { bytes, size, 8 * HEADER_SIZE };
-	struct pool pool = {};
+	const char *text = NULL, *end = NULL;
+	__autofree char *pool = NULL;
 	uint32_t sum;
-	bool pooled;
 
 	if (!blob_has_sections(bytes, size))
 		return false;
 	sum = checksum(bytes, size, device, span_ns);
 	r.damaged = memcmp(r.bytes + MARK_SIZE, &sum, sizeof(sum)) != 0;
-	pooled = r.bytes[1] == TEXTS_POOLED;
-	if (pooled)
-		pool = get_pool(&r);
-	for (uint64_t left = get_number(&r); left && !r.damaged; left--)
-		get_section(&r, pooled ? &pool : NULL, sections);
-	free(pool.bytes);
-	return read_whole(&r) && pool.taken == pool.size;
+	if (r.bytes[1] == TEXTS_POOLED)
+		text = pool = get_pool(&r, &end);
+	for (uint64_t left = get_number(&r); left && !r.damaged; left--) {
+		if (pool && text >= end)
+			return false;
+		get_section(&r, text, sections);
+		text = pool ? strchr(text, '\0') + 1 : NULL;
+	}
+	return read_whole(&r) && text == end;
 }

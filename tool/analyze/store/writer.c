@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "model/busiest.h"
 #include "model/containers.h"
 #include "model/merge.h"
-#include "store/facts.h"
+#include "model/who_set.h"
 #include "store/writer.h"
 
 /* Every column but the id: first the numbers, then the texts. */
 #define DEVICE_COLUMNS \
 	"major, minor, has_phases, shares_wwid, read_threshold_ns, write_threshold_ns, flush_threshold_ns, discard_threshold_ns, stuck_threshold_ns, phases, figures, host, boot, kernel, module, name, label, wwid, lower, type, model, serial, firmware, enclosure, slot, thresholds_ns"
 #define DEVICE_VALUES "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
-#define FIRST_DEVICE_TEXT 12
-#define FIRST_OUTLIER_TEXT 18
 
 /* With its row's share of the file, a host sample of this size stays within 2 KiB. */
 #define HOST_SAMPLE_SIZE 1750
@@ -77,49 +73,36 @@ void batch_add_io(struct batch *batch, const struct disk *disk, const struct io 
 	batch->bytes += 2 * sizeof(*packed);
 }
 
-/* Run a statement whose parameters are the disk's DEVICE_COLUMNS. */
-static uint64_t run_on_disk(const struct db *db, const char *sql, const struct known_disk *known,
-			    const char *lower, const char *thresholds)
-{
-	const struct disk *disk = known->disk;
-	const struct origin *origin = &known->origin;
-	const struct identity *id = &disk->identity;
-	const char *const texts[] = { disk->host,    origin->boot, origin->kernel, origin->module,
-				      disk->name,    disk->label,  disk->wwid,	   lower,
-				      id->type,	     id->model,	   id->serial,	   id->firmware,
-				      id->enclosure, id->slot,	   thresholds };
-	sqlite3_stmt *statement = db_query(
-		db, sql,
-		VALUES(major(disk->devt), minor(disk->devt), disk->phases != TOTAL_PHASE,
-		       disk->shares_wwid, disk->threshold_ns[IOLAT_OP_READ],
-		       disk->threshold_ns[IOLAT_OP_WRITE], disk->threshold_ns[IOLAT_OP_FLUSH],
-		       disk->threshold_ns[IOLAT_OP_DISCARD], disk->stuck_threshold_ns, disk->phases,
-		       known->figures));
-
-	for (int i = 0; i < (int)ARRAY_SIZE(texts); i++)
-		db_bind_text(statement, FIRST_DEVICE_TEXT + i, texts[i]);
-	return db_finish(db, statement);
-}
-
 /* A recorder that is restarted reuses the rows of its earlier run. */
 static uint64_t row_of_disk(const struct db *db, const struct known_disk *known)
 {
-	static const char find[] = "SELECT id FROM device WHERE (" DEVICE_COLUMNS
-				   ") IS (" DEVICE_VALUES ")";
-	static const char add[] = "INSERT INTO device (" DEVICE_COLUMNS ") VALUES (" DEVICE_VALUES
-				  ")";
 	__autofree char *lower = NULL, *thresholds = NULL;
-	uint64_t row;
+	const struct disk *disk = known->disk;
 
-	for (size_t i = 0; i < known->disk->nr_lower; i++)
-		text_append(&lower, "%s%s", i ? " " : "", known->disk->lower[i]);
+	for (size_t i = 0; i < disk->nr_lower; i++)
+		text_append(&lower, "%s%s", i ? " " : "", disk->lower[i]);
 	for_each_op(op, ALL_OPS)
-		text_append(&thresholds, "%s%" PRIu64, op ? " " : "",
-			    known->disk->threshold_ns[op]);
-	row = run_on_disk(db, find, known, lower, thresholds);
+		text_append(&thresholds, "%s%" PRIu64, op ? " " : "", disk->threshold_ns[op]);
+
+	const struct identity *id = &disk->identity;
+	const struct values columns = {
+		NUMBERS(major(disk->devt), minor(disk->devt), disk->phases != TOTAL_PHASE,
+			disk->shares_wwid, disk->threshold_ns[IOLAT_OP_READ],
+			disk->threshold_ns[IOLAT_OP_WRITE], disk->threshold_ns[IOLAT_OP_FLUSH],
+			disk->threshold_ns[IOLAT_OP_DISCARD], disk->stuck_threshold_ns,
+			disk->phases, known->figures),
+		TEXTS(disk->host, known->origin.boot, known->origin.kernel, known->origin.module,
+		      disk->name, disk->label, disk->wwid, lower, id->type, id->model, id->serial,
+		      id->firmware, id->enclosure, id->slot, thresholds)
+	};
+	uint64_t row = db_run(db,
+			      "SELECT id FROM device WHERE (" DEVICE_COLUMNS ") IS (" DEVICE_VALUES
+			      ")",
+			      columns);
+
 	if (row)
 		return row;
-	run_on_disk(db, add, known, lower, thresholds);
+	db_run(db, "INSERT INTO device (" DEVICE_COLUMNS ") VALUES (" DEVICE_VALUES ")", columns);
 	return sqlite3_last_insert_rowid(db->sqlite);
 }
 
@@ -129,8 +112,7 @@ static uint64_t row_of_disk(const struct db *db, const struct known_disk *known)
  */
 static void find_rows(struct writer *writer, const struct db *db, const struct batch *batch)
 {
-	for (size_t i = 0; i < batch->nr_samples; i++) {
-		const struct packed_sample *sample = &batch->samples[i];
+	for_each_item(sample, batch->samples, batch->nr_samples) {
 		struct known_disk *known = &writer->disks[sample->disk->index];
 
 		if (known->row && known->figures == sample->figures)
@@ -138,6 +120,11 @@ static void find_rows(struct writer *writer, const struct db *db, const struct b
 		known->figures = sample->figures;
 		known->row = row_of_disk(db, known);
 	}
+}
+
+static uint64_t row_of(const struct writer *writer, const struct disk *disk)
+{
+	return disk ? writer->disks[disk->index].row : HOST_DEVICE;
 }
 
 /*
@@ -162,17 +149,14 @@ static void write_io(const struct db *db, uint64_t device, const struct io *io, 
 	/* Other readers of SQLite expect text to be UTF-8. */
 	__autofree char *comm = io->comm ? text_valid(io->comm) : NULL;
 	__autofree char *file = io->file ? text_valid(io->file) : NULL;
-	sqlite3_stmt *insert = db_query(
-		db,
-		"INSERT INTO outlier (time_ns, device, op, flags, sector, bytes, total_ns, disk_ns, error, cpu, dropped, cgroup_id, ring, admit_ns, pid, uid, inode, cgroup, comm, file) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		VALUES(time_ns, device, io->op, io->flags, io->sector, io->bytes, io->total_ns,
-		       io->disk_ns, io->error, io->cpu, io->dropped, io->cgroup_id, io->ring,
-		       io->admit_ns, io->pid, io->uid, io->inode));
 
-	db_bind_text(insert, FIRST_OUTLIER_TEXT, io->cgroup);
-	db_bind_text(insert, FIRST_OUTLIER_TEXT + 1, comm);
-	db_bind_text(insert, FIRST_OUTLIER_TEXT + 2, file);
-	db_finish(db, insert);
+	db_run(db,
+	       "INSERT INTO outlier (time_ns, device, op, flags, sector, bytes, total_ns, disk_ns, error, cpu, dropped, cgroup_id, ring, admit_ns, pid, uid, inode, cgroup, comm, file) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	       (struct values){ NUMBERS(time_ns, device, io->op, io->flags, io->sector, io->bytes,
+					io->total_ns, io->disk_ns, io->error, io->cpu, io->dropped,
+					io->cgroup_id, io->ring, io->admit_ns, io->pid, io->uid,
+					io->inode),
+				TEXTS(io->cgroup, comm, file) });
 }
 
 /*
@@ -201,32 +185,29 @@ static void write_host_sample(struct writer *writer, const struct db *db, const 
 			      const struct period *placed)
 {
 	const struct interval *interval = &batch->interval;
-	struct host_sample host = { interval->series, .fsync_ns = batch->fsync_ns };
+	struct host_sample host = { interval->series, .fsync_ns = batch->fsync_ns,
+				    .covered = interval->who.nr_covers };
 	struct sections sections;
 
-	for (size_t i = 0; i < batch->nr_samples; i++) {
-		struct hist *idle = &host.idle[batch->samples[i].inflight_known];
-		uint64_t row = writer->disks[batch->samples[i].disk->index].row;
+	/* Rows nearly always ascend, and appending is much cheaper than inserting. */
+	for_each_item(sample, batch->samples, batch->nr_samples) {
+		struct hist *idle = &host.idle[sample->inflight_known];
+		uint64_t row = row_of(writer, sample->disk);
 
-		if (batch->samples[i].blob.size)
+		if (sample->blob.size)
 			continue;
-
-		/* Rows nearly always ascend, and appending is much cheaper than inserting. */
 		if (!idle->count || row > idle->buckets[idle->nr_buckets - 1].index)
 			hist_append(idle, row, 1);
 		else
 			hist_count(idle, row, 1);
 	}
 	if (interval->cpus.count)
-		host.cpus = interval->cpus.hosts[0];
+		host.cpus = *interval->cpus.hosts;
+	if (host.covered)
+		host.cover = *interval->who.covers;
 	sections = host_to_sections(&host);
-	for (size_t i = 0; i < interval->who.count; i++) {
-		const struct who *who = &interval->who.list[i];
-
-		who_to_section(&sections, who, who->disk ? writer->disks[who->disk->index].row : 0);
-	}
-	for (size_t i = 0; i < interval->who.nr_covers; i++)
-		cover_to_section(&sections, &interval->who.covers[i]);
+	for_each_item(who, interval->who.list, interval->who.count)
+		who_to_section(&sections, who, row_of(writer, who->disk));
 	if (sections.count) {
 		struct blob blob = encode_host_sample(writer, &sections);
 
@@ -248,19 +229,12 @@ static void write_batch(struct writer *writer, const struct db *db, const struct
 	find_rows(writer, db, batch);
 	db_write_interval(db, &placed);
 	write_host_sample(writer, db, batch, &placed);
-	for (size_t i = 0; i < batch->nr_samples; i++) {
-		const struct packed_sample *sample = &batch->samples[i];
-
+	for_each_item(sample, batch->samples, batch->nr_samples)
 		if (sample->blob.size)
-			db_write_sample(db, &placed, writer->disks[sample->disk->index].row,
-					&sample->blob);
-	}
-	for (size_t i = 0; i < batch->nr_ios; i++) {
-		const struct packed_io *packed = &batch->ios[i];
-
-		write_io(db, writer->disks[packed->disk->index].row, &packed->io,
+			db_write_sample(db, &placed, row_of(writer, sample->disk), &sample->blob);
+	for_each_item(packed, batch->ios, batch->nr_ios)
+		write_io(db, row_of(writer, packed->disk), &packed->io,
 			 time_of_io(&packed->io, sampled, &placed));
-	}
 }
 
 /* Most facts hold for long, so one is skipped if the @next batch has it in the same place. */

@@ -3,6 +3,8 @@
 #ifndef IOLAT_TOOL_STORE_WRITER_H
 #define IOLAT_TOOL_STORE_WRITER_H
 
+#include <pthread.h>
+
 #include "model/io.h"
 #include "store/db.h"
 
@@ -93,5 +95,24 @@ struct period timeline_place(const struct db *db, struct timeline *timeline,
 bool timeline_is_lost(const struct timeline *timeline, uint64_t now_ns);
 /* Copy the undamaged part of the recording at @path into an empty one, and name the losses. */
 void salvage(const char *path, const struct db *to);
+
+/* A thread that writes, so that sampling goes on while the disk is stalled. */
+struct write_queue {
+	struct writer *writer;
+	pthread_t thread;
+	pthread_mutex_t lock; /* protects the members below, and is never held while writing */
+	pthread_cond_t closed;
+	struct batch *batches;
+	size_t count;
+	size_t bytes; /* of the queued batches and of those being written */
+	bool closing;
+};
+
+/* The thread owns @writer until queue_finish(). */
+void queue_start(struct write_queue *queue, struct writer *writer);
+bool queue_is_full(struct write_queue *queue);
+void queue_put(struct write_queue *queue, const struct batch *batch);
+/* Wait until everything is written. */
+void queue_finish(struct write_queue *queue);
 
 #endif

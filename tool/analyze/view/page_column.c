@@ -6,8 +6,8 @@
 #include "analysis/layers.h"
 #include "analysis/waits.h"
 #include "model/blocked.h"
-#include "model/busiest.h"
 #include "model/merge.h"
+#include "model/who_set.h"
 #include "view/page.h"
 
 /* The most processes that a column names, and about how many digits an entry's figures take. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/verdict.h"
+#include "source/installation.h"
 
 const char *const verdict_status_names[NR_VERDICT_STATUSES] = {
 	"ok", "off", "limit", "unknown", "problem",

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tables that are arrays sorted by a key, and locking those that threads share. */
+#ifndef IOLAT_TOOL_MODEL_KEYED_H
+#define IOLAT_TOOL_MODEL_KEYED_H
+
+#include <pthread.h>
+
+#include "base/util.h"
+
+/* Returns whether an item has the key. Either way, @place is where it belongs. Most belong last. */
+static inline bool find_place(const void *key, const void *items, size_t count, size_t size,
+			      int (*compare)(const void *key, const void *item), size_t *place)
+{
+	*place = 0;
+	for (size_t probe = count - 1; *place < count; probe = (*place + count) / 2) {
+		int order = compare(key, items + probe * size);
+
+		if (order < 0)
+			count = probe;
+		else
+			*place = probe + !!order;
+		if (!order)
+			return true;
+	}
+	return false;
+}
+
+/* As SEARCH(), but a missing item is inserted, zeroed. That moves the others. */
+#define SEARCH_OR_ADD(key, array, count, compare)                                             \
+	({                                                                                    \
+		size_t at_, size_ = sizeof(typeof(*(array)));                                 \
+		if (!find_place(key, array, count, size_, compare, &at_)) {                   \
+			(array) = grow_array(array, count, size_);                            \
+			memmove(&(array)[at_ + 1], &(array)[at_], ((count)++ - at_) * size_); \
+			memset(&(array)[at_], 0, size_);                                      \
+		}                                                                             \
+		&(array)[at_];                                                                \
+	})
+
+static inline int compare_id(const void *key, const void *item)
+{
+	return COMPARE(*(const uint64_t *)key, *(const uint64_t *)item);
+}
+
+/* The same two for items whose first member is "uint64_t id". A new item gets its id. */
+#define FIND_ID(number, array, count) \
+	((typeof(array))SEARCH(&(uint64_t){ number }, array, count, compare_id))
+#define GET_ID(number, array, count)                                                 \
+	({                                                                           \
+		uint64_t id_ = (number);                                             \
+		typeof(array) item_ = SEARCH_OR_ADD(&id_, array, count, compare_id); \
+		item_->id = id_;                                                     \
+		item_;                                                               \
+	})
+
+/* Keep the items for which @condition is true, and evaluate @drop for the others. Both use @item. */
+#define KEEP_IF(item, array, count, condition, drop)        \
+	do {                                                \
+		size_t kept_ = 0;                           \
+		for_each_item(item, array, count)           \
+			if (condition)                      \
+				(array)[kept_++] = *(item); \
+			else                                \
+				(void)(drop);               \
+		(count) = kept_;                            \
+	} while (0)
+
+static inline void unlock_guard(pthread_mutex_t **lock)
+{
+	pthread_mutex_unlock(*lock);
+}
+
+#define __autounlock __attribute__((cleanup(unlock_guard), unused))
+/* Hold a mutex to the end of the scope, as the kernel's guard() does. */
+#define GUARD(lock) __autounlock pthread_mutex_t *guard_ = (pthread_mutex_lock(lock), (lock))
+
+#endif
