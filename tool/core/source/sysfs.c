@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <libgen.h>
 #include <libudev.h>
 
 #include "source/sysfs.h"
 
+#define ATTRIBUTE_SIZE 4096
 #define VPD_HEADER_SIZE 4
 #define STAT_IO_TICKS 10
 
@@ -20,17 +22,20 @@ char *sysfs_path(const char *disk)
 	return path;
 }
 
-static char *read_from(const char *folder, const char *file, long offset)
+/* One read gives all of an attribute. */
+static char *read_from(const char *folder, const char *file, off_t offset)
 {
-	__autofree char *path = xformat("%s/%s", folder, file), *text = NULL;
-	FILE *in = fopen(path, "re");
-	size_t room = 0;
-	bool got = in && (!offset || !fseek(in, offset, SEEK_SET)) &&
-		   getdelim(&text, &room, '\0', in) > 0;
+	__autofree char *path = xformat("%s/%s", folder, file);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[ATTRIBUTE_SIZE + 1];
+	ssize_t size;
 
-	if (in)
-		fclose(in);
-	return got && text[strspn(text, " \t\n")] ? text_trimmed(text, strlen(text)) : NULL;
+	if (fd < 0)
+		return NULL;
+	size = pread(fd, text, ATTRIBUTE_SIZE, offset);
+	close(fd);
+	text[MAX(size, 0)] = '\0';
+	return text[strspn(text, " \t\n")] ? text_trimmed(text, strlen(text)) : NULL;
 }
 
 char *sysfs_read(const char *folder, const char *file)
