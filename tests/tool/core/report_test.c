@@ -59,7 +59,7 @@ static void add_stack(void)
 TEST(a_tree_repeats_what_is_shared)
 {
 	add_stack();
-	assert_order(arrange("", (struct report_plan){ .tree = true, .sort.key = SORT_MEAN }),
+	assert_order(arrange("", (struct report_plan){ .tree = true, .sort.kind = STAT_MEAN }),
 		     "0busy 1md0 2sdb 2sda 0sdc 0idle 1md0 2sdb 2sda ");
 }
 
@@ -130,7 +130,8 @@ TEST(the_maximum_sorts_in_place_of_an_unknown_percentile)
 	add_io(fake_disk("fast"), IOLAT_OP_READ, 1000, 500);
 	add_io(fake_disk("slow"), IOLAT_OP_WRITE, 50000, 500);
 	assert_order(arrange_by(query,
-				(struct report_plan){ .sort = { SORT_PERCENTILE, 99 * PERCENT } }),
+				(struct report_plan){
+					.sort = { STAT_PERCENTILE, .percentile = 99 * PERCENT } }),
 		     "0c 0slow 0b 0fast 0a ");
 }
 

@@ -257,7 +257,7 @@ static enum who_kind stand_in(const struct selection *selection, enum iolat_by b
 	return NR_WHO_KINDS;
 }
 
-static double rank_value(const struct rank *rank, const struct sort *sort)
+static double rank_value(const struct rank *rank, const struct statistic *sort)
 {
 	static const struct op_stats untimed;
 	const struct op_stats *stats = rank->row ? &rank->row->stats : &untimed;
@@ -266,21 +266,21 @@ static double rank_value(const struct rank *rank, const struct sort *sort)
 	double span_ns = (double)(rank->span_ns ?: 1);
 	uint64_t ns;
 
-	switch (sort->key) {
-	case SORT_IOPS:
+	switch (sort->kind) {
+	case STAT_IOPS:
 		return (double)or_zero(rank->count) / span_ns;
-	case SORT_BANDWIDTH:
+	case STAT_BANDWIDTH:
 		return (double)(or_zero(rank->bytes) + rank->net_dirtied) / span_ns;
-	case SORT_WAIT:
+	case STAT_WAIT:
 		ns = rank->row ? sort_waited_ns(stats->time, sort->phase) : or_zero(rank->admit_ns);
 		return (double)ns / span_ns;
-	case SORT_MEAN:
+	case STAT_MEAN:
 		return (double)hist_mean(time);
-	case SORT_MAX:
+	case STAT_MAX:
 		return (double)max_ns;
-	case SORT_OUTLIERS:
+	case STAT_OUTLIERS:
 		return (double)op_outliers(stats, sort->phase);
-	case SORT_PERCENTILE:
+	case STAT_PERCENTILE:
 		return (double)(row_percentile_bound(time, sort->percentile, &ns) ? ns : max_ns);
 	default:
 		return 0;
@@ -290,7 +290,7 @@ static double rank_value(const struct rank *rank, const struct sort *sort)
 /* The kernel's counts may lack the figure to sort by, and then their bytes decide. */
 static int compare_ranks(const void *left, const void *right, void *sort)
 {
-	const struct sort by_bytes = { SORT_BANDWIDTH };
+	const struct statistic by_bytes = { STAT_BANDWIDTH };
 	const struct rank *a = left, *b = right;
 	int order = COMPARE(rank_value(b, sort), rank_value(a, sort)) ?: COMPARE(!a->row, !b->row);
 
@@ -305,7 +305,7 @@ static int compare_ranks(const void *left, const void *right, void *sort)
 	return order ?: COMPARE(a->pid, b->pid);
 }
 
-static void sort_ranks(struct ranking *ranking, struct sort sort)
+static void sort_ranks(struct ranking *ranking, struct statistic sort)
 {
 	if (ranking->ranks)
 		qsort_r(ranking->ranks, ranking->count, sizeof(struct rank), compare_ranks, &sort);
@@ -321,7 +321,7 @@ static bool mixes_ops(const struct selection *selection, enum iolat_by by)
 }
 
 struct ranking ranking_of(const struct selection *selection, enum iolat_by by, unsigned int ops,
-			  const struct sort *sort, unsigned int flags)
+			  const struct statistic *sort, unsigned int flags)
 {
 	const struct interval *interval = selection->interval;
 	bool mixed = mixes_ops(selection, by);
@@ -366,7 +366,7 @@ struct ranking ranking_beside(const struct ranking *ranking, const struct select
 	else if (breakdown_table[ranking->by].by_submitter && timed &&
 		 (!ops || ops & BIT(IOLAT_OP_WRITE)))
 		add_counts(&beside, selection, WHO_PROCESS, BIT(IOLAT_OP_WRITE));
-	sort_ranks(&beside, (struct sort){ SORT_BANDWIDTH });
+	sort_ranks(&beside, (struct statistic){ STAT_BANDWIDTH });
 	return beside;
 }
 

@@ -49,7 +49,7 @@ struct ranking {
 
 /* These rank the selected disks' I/O of @ops, or all of it if that is 0. */
 struct ranking ranking_of(const struct selection *selection, enum iolat_by by, unsigned int ops,
-			  const struct sort *sort, unsigned int flags);
+			  const struct statistic *sort, unsigned int flags);
 /*
  * The processes that @ranking does not show, by the kernel's counts: those that dirtied the pages
  * which kernel threads write back, or all beside cgroups that were not timed or a full table.

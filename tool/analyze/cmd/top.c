@@ -122,13 +122,13 @@ static void print_blocked(struct view *view, const struct args *args, const stru
 static struct query query_of(const struct args *args)
 {
 	bool recorded = args->input.files.count || args->input.from || args->input.to;
-	const struct sort *sort = &args->format.sort;
+	const struct statistic *sort = &args->format.sort;
 
-	if (args->by >= TOP_BY_WAIT && (args->ops || sort->key || sort->phase))
+	if (args->by >= TOP_BY_WAIT && (args->ops || sort->kind || sort->phase))
 		usage_error("blocked time has no ops or phases, and is sorted by itself");
 	if (args->by >= TOP_BY_WAIT)
 		return (struct query){ .containers = true, .who = recorded, .blocked = true };
-	if (sort->key == SORT_ERRORS)
+	if (sort->kind == STAT_ERRORS)
 		usage_error("a breakdown has no errors to sort by");
 	return (struct query){
 		.whole_stack = args->format.verbose,
@@ -150,7 +150,7 @@ static int run(void *data, struct operands operands)
 	const struct selection *disks;
 	struct input input;
 
-	args->format.sort.key = args->format.sort.key ?: SORT_IOPS;
+	args->format.sort.kind = args->format.sort.kind ?: STAT_IOPS;
 	/* What the kernel counts for cgroups is no part of a ranking by process. */
 	if (args->by != IOLAT_BY_CGROUP)
 		view.lacked = BIT(LACKS_IO_STAT) | BIT(LACKS_WAITS);

@@ -134,7 +134,7 @@ static void put_rank(const struct top *top, const struct rank *rank, enum iolat_
 		{ "admit", 6, mean_of(&stats->time[IOLAT_PHASE_ADMIT]), .hidden = !row },
 		{ "full", 6, mean_of(&stats->time[IOLAT_PHASE_FULL]), .hidden = !row },
 		{ "wait", 6, VALUE_IF(timed, AS_TIME, sort_waited_ns(stats->time, phase)),
-		  .hidden = !row || top->format->sort.key != SORT_WAIT },
+		  .hidden = !row || top->format->sort.kind != STAT_WAIT },
 	};
 	/* clang-format on */
 

@@ -7,7 +7,7 @@
 #include "view/view.h"
 
 struct top_format {
-	struct sort sort;
+	struct statistic sort;
 	uint64_t limit; /* of the rows of each table; 0 for none */
 	bool verbose; /* cgroups keep their paths */
 	size_t left_out; /* how many active disks lie beneath the selected ones */

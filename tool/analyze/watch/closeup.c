@@ -111,7 +111,7 @@ static void print_ranking(const struct watch *watch, struct view view,
 {
 	unsigned int ops = watch->ops == BLOCK_OPS ? 0 : watch->ops & BLOCK_OPS;
 	struct top_format format = {
-		{ SORT_IOPS, .phase = BIT(watch->phase) & ROW_PHASES ? watch->phase : 0 }
+		{ STAT_IOPS, .phase = BIT(watch->phase) & ROW_PHASES ? watch->phase : 0 }
 	};
 	struct selection disks = select_chosen(watch, interval);
 	struct ranking ranking = ranking_of(&disks, by, ops, &format.sort, 0);

@@ -20,13 +20,10 @@ static const char *parse_figure(const char *text, struct rule *rule)
 		rule->statistic.kind = STAT_PERCENTILE;
 		return parse_percentile(text, &rule->statistic.percentile);
 	}
-	for (enum statistic_kind kind = 0; kind < NR_OP_STATISTICS; kind++) {
-		rule->statistic.kind = kind;
-		if (statistic_table[kind].name && !strcasecmp(text, statistic_table[kind].name))
-			return kind == STAT_BANDWIDTH && rule->ops == FSYNC_OP ?
-				       "fsync has no size" :
-				       NULL;
-	}
+	if (statistic_find(text, OP_STATISTICS, &rule->statistic))
+		return rule->statistic.kind == STAT_BANDWIDTH && rule->ops == FSYNC_OP ?
+			       "fsync has no size" :
+			       NULL;
 	return "the figure is p99 and so on, mean, max, iops, bw, count, outliers or errors, and may follow an op, as in write.max";
 }
 

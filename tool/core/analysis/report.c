@@ -4,11 +4,32 @@
 /* Stacks are read one link at a time while they change, so they could seem to loop. */
 #define MAX_DEPTH 16
 
+/* A disk is placed by the largest value among its ops. */
+static double place_of(const struct sample *sample, const struct report_plan *plan)
+{
+	double largest = -1;
+
+	for_each_op(op, plan->ops)
+		if (plan->sort.kind != STAT_BANDWIDTH || counts_as_bandwidth(BIT(op), plan->ops))
+			largest = fmax(largest, sort_value(plan->sort, sample, BIT(op)));
+	return largest;
+}
+
+static int compare_entries(const void *left, const void *right, void *plan)
+{
+	const struct entry *a = left, *b = right;
+	double x = place_of(a->sample, plan), y = place_of(b->sample, plan);
+
+	return COMPARE(y, x) ?: strverscmp(a->disk->label, b->disk->label);
+}
+
 /* Frees @branch. */
 static void add_branch(struct report *report, const struct selection *all, struct selection branch,
 		       const struct report_plan *plan, unsigned int depth)
 {
-	sort_entries(branch.entries, branch.count, &plan->sort, plan->ops);
+	if (branch.count)
+		qsort_r(branch.entries, branch.count, sizeof(struct entry), compare_entries,
+			(void *)plan);
 	for_each_entry(entry, &branch) {
 		struct selection below = {};
 

@@ -2,12 +2,20 @@
 #include "analysis/statistic.h"
 
 const struct statistic_info statistic_table[NR_STATISTICS] = {
-	[STAT_COUNT] = { "count", AS_COUNT, 5 },    [STAT_MEAN] = { "mean", AS_TIME, 6 },
-	[STAT_PERCENTILE] = { NULL, AS_TIME, 6 },   [STAT_MAX] = { "max", AS_TIME, 6 },
-	[STAT_OUTLIERS] = { "outliers", AS_COUNT }, [STAT_ERRORS] = { "errors", AS_COUNT },
-	[STAT_IOPS] = { "iops", AS_RATE, 5 },	    [STAT_BANDWIDTH] = { "bw", AS_BANDWIDTH, 5 },
-	[STAT_INFLIGHT] = { "inflight", AS_COUNT }, [STAT_STUCK] = { "stuck", AS_COUNT, 5 },
-	[STAT_OLDEST] = { "oldest", AS_TIME, 6 },   [STAT_UTILIZATION] = { "util", AS_SHARE, 4 },
+	[STAT_COUNT] = { "count", AS_COUNT, 5 },
+	[STAT_MEAN] = { "mean", AS_TIME, 6 },
+	[STAT_PERCENTILE] = { NULL, AS_TIME, 6 },
+	[STAT_MAX] = { "max", AS_TIME, 6 },
+	[STAT_OUTLIERS] = { "outliers", AS_COUNT },
+	[STAT_ERRORS] = { "errors", AS_COUNT },
+	[STAT_IOPS] = { "iops", AS_RATE, 5, "rate" },
+	[STAT_BANDWIDTH] = { "bw", AS_BANDWIDTH, 5, "bandwidth" },
+	[STAT_INFLIGHT] = { "inflight", AS_COUNT },
+	[STAT_STUCK] = { "stuck", AS_COUNT, 5 },
+	[STAT_OLDEST] = { "oldest", AS_TIME, 6 },
+	[STAT_UTILIZATION] = { "util", AS_SHARE, 4 },
+	[STAT_WAIT] = { "wait", AS_RATE },
+	[STAT_NAME] = { "name", AS_TEXT, 0, "device" },
 };
 
 /* To be quick, this adds up no more of @ops than op_percentile() reads. */
@@ -28,6 +36,13 @@ static uint64_t percentile_of(struct statistic statistic, const struct sample *s
 	return ns;
 }
 
+uint64_t sort_waited_ns(const struct hist *time, enum iolat_phase phase)
+{
+	bool full = phase == IOLAT_PHASE_TOTAL && time[IOLAT_PHASE_FULL].count;
+
+	return time[full ? IOLAT_PHASE_FULL : phase].sum_ns;
+}
+
 static uint64_t amount_of(struct statistic statistic, const struct sample *sample, unsigned int ops)
 {
 	const struct inflight *inflight = &sample->inflight;
@@ -39,7 +54,8 @@ static uint64_t amount_of(struct statistic statistic, const struct sample *sampl
 		const struct op_stats *stats = &sample->op[op];
 
 		count += stats->time[phase].count;
-		sum_ns += stats->time[phase].sum_ns;
+		sum_ns += statistic.kind == STAT_WAIT ? sort_waited_ns(stats->time, phase) :
+							stats->time[phase].sum_ns;
 		max_ns = statistic.kind == STAT_MAX ? MAX(max_ns, op_max_ns(stats, phase)) : 0;
 		outliers += op_outliers(stats, phase);
 		errors += stats->errors;
@@ -69,8 +85,12 @@ static uint64_t amount_of(struct statistic statistic, const struct sample *sampl
 		return inflight->known ? inflight->stuck : IO_UNKNOWN;
 	case STAT_OLDEST:
 		return inflight->known && inflight->count ? inflight->oldest_ns : IO_UNKNOWN;
-	default:
+	case STAT_UTILIZATION:
 		return sample->busy_ns;
+	case STAT_WAIT:
+		return sum_ns;
+	default:
+		return IO_UNKNOWN;
 	}
 }
 
@@ -95,4 +115,26 @@ struct number statistic_name(struct statistic statistic)
 	if (statistic.kind == STAT_PERCENTILE)
 		return format_number("p%s", format_percentile(statistic.percentile).text);
 	return format_number("%s", statistic_table[statistic.kind].name);
+}
+
+bool statistic_find(const char *name, unsigned int kinds, struct statistic *statistic)
+{
+	for_each_member(enum statistic_kind, kind, kinds & ~BIT(STAT_PERCENTILE), NR_STATISTICS) {
+		const struct statistic_info *info = &statistic_table[kind];
+
+		if (!strcasecmp(name, info->name) || !strcasecmp(name, info->alias ?: info->name)) {
+			statistic->kind = kind;
+			return true;
+		}
+	}
+	return false;
+}
+
+double sort_value(struct statistic sort, const struct sample *sample, unsigned int ops)
+{
+	double value = sort.kind == STAT_COUNT ? NAN : statistic_of(sort, sample, ops);
+
+	if (isnan(value) && sort.kind == STAT_PERCENTILE)
+		value = statistic_of((struct statistic){ STAT_MAX, sort.phase }, sample, ops);
+	return isnan(value) ? -1 : value;
 }

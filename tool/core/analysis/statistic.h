@@ -7,7 +7,7 @@
 #include "model/value.h"
 
 enum statistic_kind {
-	STAT_COUNT,
+	STAT_COUNT, /* as a key of --sort, it means that none was chosen */
 	STAT_MEAN,
 	STAT_PERCENTILE,
 	STAT_MAX,
@@ -21,13 +21,18 @@ enum statistic_kind {
 	STAT_STUCK,
 	STAT_OLDEST,
 	STAT_UTILIZATION,
+	STAT_WAIT, /* these two are only keys of --sort */
+	STAT_NAME,
 	NR_STATISTICS
 };
+
+#define OP_STATISTICS (BIT(NR_OP_STATISTICS) - 1)
 
 struct statistic_info {
 	const char *name; /* in rules and over its column; a percentile has none */
 	enum value_kind kind;
 	unsigned int width; /* the least width of its column */
+	const char *alias;
 };
 
 extern const struct statistic_info statistic_table[NR_STATISTICS];
@@ -44,5 +49,15 @@ struct value statistic_value(struct statistic statistic, const struct sample *sa
 /* The same as value_number() gives it. */
 double statistic_of(struct statistic statistic, const struct sample *sample, unsigned int ops);
 struct number statistic_name(struct statistic statistic);
+/* Set the kind to the one in the mask @kinds that has this name or alias, if there is one. */
+bool statistic_find(const char *name, unsigned int kinds, struct statistic *statistic);
+
+/*
+ * The value by which @ops together are sorted, largest first. An unknown one is below all others.
+ * The maximum stands in for a percentile that has too few samples.
+ */
+double sort_value(struct statistic sort, const struct sample *sample, unsigned int ops);
+/* The sum of a phase, from the histograms of all. The total time gives way to the full time. */
+uint64_t sort_waited_ns(const struct hist *time, enum iolat_phase phase);
 
 #endif

@@ -100,28 +100,14 @@ const char *parse_path(const char *text, void *member)
 
 const char *parse_sort(const char *text, void *member)
 {
-	static const struct {
-		const char *name;
-		enum sort_key key;
-	} keys[] = {
-		{ "name", SORT_NAME },	       { "device", SORT_NAME },
-		{ "iops", SORT_IOPS },	       { "rate", SORT_IOPS },
-		{ "bw", SORT_BANDWIDTH },      { "bandwidth", SORT_BANDWIDTH },
-		{ "mean", SORT_MEAN },	       { "max", SORT_MAX },
-		{ "outliers", SORT_OUTLIERS }, { "errors", SORT_ERRORS },
-		{ "wait", SORT_WAIT },
-	};
-	struct sort *sort = member;
+	unsigned int keys = (OP_STATISTICS & ~BIT(STAT_COUNT)) | BIT(STAT_WAIT) | BIT(STAT_NAME);
+	struct statistic *sort = member;
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		if (!strcasecmp(text, keys[i].name)) {
-			sort->key = keys[i].key;
-			return NULL;
-		}
-	}
+	if (statistic_find(text, keys, sort))
+		return NULL;
 	if (parse_percentile(text, &sort->percentile))
 		return "choose name, iops, bw, mean, wait, max, outliers, errors or a percentile such as p99";
-	sort->key = SORT_PERCENTILE;
+	sort->kind = STAT_PERCENTILE;
 	return NULL;
 }
 

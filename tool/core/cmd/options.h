@@ -62,7 +62,7 @@ extern const struct option_def style_options[];
 
 choices_fn op_choices, phase_choices;
 
-/* Parsers for option_def: of a const char *, a path that is not empty, and a struct sort. */
+/* Parsers for option_def: of a const char *, a path that is not empty, and a struct statistic. */
 const char *parse_text(const char *text, void *member);
 const char *parse_path(const char *text, void *member);
 const char *parse_sort(const char *text, void *member);

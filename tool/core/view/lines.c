@@ -45,7 +45,7 @@ static struct line *sorted_lines(const struct report *report, const struct repor
 		for_each_op(op, ops_to_show(entry->sample, format))
 			*APPEND(lines, *count) =
 				(struct line){ entry, op,
-					       sort_value(&format->sort, entry->sample, BIT(op)) };
+					       sort_value(format->sort, entry->sample, BIT(op)) };
 	}
 	if (lines && !format->tree)
 		qsort(lines, *count, sizeof(*lines), compare_lines);

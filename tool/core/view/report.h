@@ -17,7 +17,7 @@ struct report_format {
 	unsigned int ops;
 	bool ops_chosen; /* with --op, so each is shown in full even if it is idle */
 	enum iolat_phase phase; /* whose times are shown, except by -l */
-	struct sort sort;
+	struct statistic sort;
 	struct percentiles percentiles;
 };
 
