@@ -218,6 +218,18 @@ void iolat_held_remove(struct iolat_dev *dev, const void *bio)
 		free_entry(set_of(bio), entry, bio);
 }
 
+/*
+ * A bio comes here once, so such an entry is of an earlier one, which the plug failed. No other
+ * event would evict it, since a piece that was split off a bio has no block_bio_queue.
+ */
+void iolat_held_reached_zone(struct iolat_dev *dev, const void *bio)
+{
+	struct entry *entry = find(dev, bio);
+
+	if (entry && entry->state == IOLAT_HELD_AT_ZONE)
+		free_entry(set_of(bio), entry, bio);
+}
+
 /* An NVMe namespace that has no path keeps new bios in a list, with no event. */
 static bool may_lack_a_path(struct iolat_dev *dev)
 {
@@ -387,8 +399,12 @@ static bool sweep_entry(const struct entry *entry, struct iolat_dev *dev, u64 no
 		return false;
 	/* A bio can make no progress while its device is not running. */
 	if (!is_waiting(entry) && iolat_elapsed(entry->changed_ns, now) > patience &&
-	    iolat_elapsed(READ_ONCE(dev->stopped_at_ns), now) > patience)
+	    iolat_elapsed(READ_ONCE(dev->stopped_at_ns), now) > patience) {
+		/* No event tells whether the plug has failed the bio, or still has it. */
+		if (entry->state == IOLAT_HELD_AT_ZONE)
+			iolat_account_untimed_wait(dev, iolat_noted_op(&entry->noted));
 		return false;
+	}
 	iolat_held_use(dev);
 	return true;
 }

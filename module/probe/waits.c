@@ -161,16 +161,20 @@ static bool __maybe_unused parked_unseen(void *bio, void *unused, struct iolat_c
 /*
  * blk_zone_plug_bio(struct bio *bio, ...) sees every bio of a zoned disk, as nothing is called only
  * for those that wait. The entry of a write keeps its first stamp, which the plug will overwrite.
+ * On an NVMe namespace with several paths, the wait shows on the namespace and not on the path.
  */
 static bool __maybe_unused reached_zone_plug(void *arg, void *unused, struct iolat_call *no_call)
 {
 	struct bio *bio = arg;
 	struct iolat_dev *dev = dev_of_queue(iolat_bio_queue(bio));
 
-	if (!dev || dev->kind == IOLAT_KIND_BIO || !op_is_write(bio_op(bio)) || !bio_sectors(bio))
+	if (!dev || dev->kind == IOLAT_KIND_BIO)
+		return false;
+	iolat_held_reached_zone(dev, bio);
+	if (!op_is_write(bio_op(bio)) || op_is_discard(bio_op(bio)) || !bio_sectors(bio))
 		return false;
 	iolat_held_use(dev);
-	iolat_held_add(dev, bio, iolat_stamp_ns(bio, iolat_kprobe_now_ns()), IOLAT_HELD_MOVING);
+	iolat_held_add(dev, bio, iolat_stamp_ns(bio, iolat_kprobe_now_ns()), IOLAT_HELD_AT_ZONE);
 	return false;
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The full time is what the application felt, whatever it waited for."""
 
+import errno
 import threading
 import time
 
@@ -8,9 +9,10 @@ from guest import disks
 from guest.disks import NullDisk
 from guest.fabrics import nvme_tcp
 from guest.felt import Reader, assert_felt, summary_of_fio, threads_feel
-from guest.load import background, fio, read_in_background, reads
+from guest.load import background, fio, read_in_background, reads, writes
 from guest.registry import NEWER, STOCK, defer, scenario
-from guest.system import CGROUPS, MS, cgroup, equal, inside, near, needs, read, wait_for, write
+from guest.system import (CGROUPS, MS, cgroup, equal, inside, near, needs, read, refused, wait_for,
+                          write)
 from guest.tool import device, iolat, slow
 
 
@@ -109,6 +111,18 @@ def zone_write_plug():
     disk["reset"] = 1
     load = fio(disk, rw="write", iodepth=16, number_ios=3000, lat_percentiles=1)
     assert_wait_is_shown(disk, summary_of_fio(load.jobs[0]["write"]["lat_ns"]), "write")
+
+
+@scenario(("6.12", "newest"), exact_clock=True)
+def a_write_that_fails_at_a_zone_leaves_no_wait_behind():
+    """Its pieces never get a request, and the pieces of the next I/O get their addresses."""
+    disk = NullDisk(zoned=1, zone_size=64)
+    disk.tune(max_sectors_kb=64)
+    for op, succeed in (("write", writes), ("read", reads)):
+        refused(errno.EIO, writes, disk, 1, 1 << 20, 65 << 20)
+        time.sleep(5)
+        succeed(disk, 1, 1 << 20)
+        assert 0 < disk[f"{op}_full_max_ns"] < 100 * MS, (op, disk[f"{op}_full_max_ns"])
 
 
 @scenario(STOCK, exact_clock=True)
