@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/parse.h"
-#include "source/decode.h"
-#include "source/names.h"
+#include "source/client.h"
+#include "source/machine.h"
 #include "store/codec.h"
 #include "base/util.h"
-#include "base/when.h"
+#include "base/extras.h"
 
 static void netlink(const void *bytes, size_t size)
 {

@@ -36,7 +36,7 @@
 #include <unistd.h>
 
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "store/writer.h"
 #include "base/util.h"
 
@@ -107,7 +107,7 @@ static void fill_hist(struct hist *hist, const struct shape *shape)
 		uint64_t count = shape->mean[i] > 1e-4 ? draw(shape->mean[i]) : 0;
 
 		if (count) {
-			hist_append(hist, i, count);
+			hist_count(hist, i, count);
 			hist->sum_ns += count * iolat_bucket_first_ns(i);
 		}
 	}
@@ -180,7 +180,7 @@ static void fill_sample(struct sample *sample, uint64_t second)
 			speed = SLOW_DISK;
 		for (int phase = 0; phase < IOLAT_NR_PHASES; phase++)
 			fill_hist(&stats->time[phase], &shapes[speed][op][phase]);
-		hist_append(&stats->size, 3 + 2 * op, stats->time[0].count);
+		hist_count(&stats->size, 3 + 2 * op, stats->time[0].count);
 		stats->bytes = stats->time[0].count << (12 + 2 * op);
 		total_ios += stats->time[0].count;
 	}
@@ -217,7 +217,7 @@ static void add_no_waits(struct sample *sample)
 	for_each_op(op, BLOCK_OPS) {
 		struct hist *time = sample->op[op].time;
 
-		hist_append(&time[IOLAT_PHASE_ADMIT], 0, time[IOLAT_PHASE_TOTAL].count);
+		hist_count(&time[IOLAT_PHASE_ADMIT], 0, time[IOLAT_PHASE_TOTAL].count);
 		hist_add(&time[IOLAT_PHASE_FULL], &time[IOLAT_PHASE_TOTAL]);
 	}
 }
@@ -407,9 +407,9 @@ static void add_host(struct interval *window, uint64_t second)
 	struct host_cpus cpus = {};
 
 	for (int cpu = 0; cpu < 2; cpu++) {
-		hist_append(&cpus.ticks[CPU_ALL], cpu, 100);
-		hist_append(&cpus.ticks[CPU_BUSY], cpu, backup_runs(second) ? 50 : 20);
-		hist_append(&cpus.ticks[CPU_IOWAIT], cpu, backup_runs(second) ? 30 : 2);
+		hist_count(&cpus.ticks[CPU_ALL], cpu, 100);
+		hist_count(&cpus.ticks[CPU_BUSY], cpu, backup_runs(second) ? 50 : 20);
+		hist_count(&cpus.ticks[CPU_IOWAIT], cpu, backup_runs(second) ? 30 : 2);
 	}
 	cpu_set_add(&window->cpus, &cpus);
 	cpus_free(&cpus);

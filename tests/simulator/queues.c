@@ -4,7 +4,7 @@
  * of those is first come, first served. So all of its times are known once it reaches its disk,
  * and it is set aside until the second in which it completes is recorded.
  */
-#include "model/who_set.h"
+#include "model/who.h"
 #include "simulator.h"
 #include "store/writer.h"
 

@@ -4,7 +4,7 @@
  * record's first minute, which is healthy, and the other hosts repeat that minute throughout.
  */
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "simulator.h"
 #include "store/codec.h"
 #include "view/findings.h"

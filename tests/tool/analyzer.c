@@ -4,7 +4,7 @@
 #include "fake.h"
 #include "files.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "source/installation.h"
 
 static void add_cpus_and_who(const struct query *query, struct interval *interval)

@@ -13,7 +13,7 @@ TEST(every_bucket_has_one_row_and_every_row_a_slot)
 
 		axis_divide(&axis, first, end, 20 + random_below(200));
 		for (unsigned int i = 0; i < IOLAT_TIME_BUCKETS; i++)
-			hist_append(&each, i, 1);
+			hist_count(&each, i, 1);
 		axis_bin(&axis, &each, counts);
 		assert_int_equal(counts[0], first);
 		assert_int_equal(counts[axis.nr_rows - 1], IOLAT_TIME_BUCKETS - end);

@@ -5,7 +5,7 @@
 
 #include "files.h"
 #include "model/blocked.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "source/sleepers.h"
 #include "store/codec.h"
 

@@ -7,7 +7,7 @@
 
 #include "files.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "source/host.h"
 #include "source/processes.h"
 

@@ -280,7 +280,7 @@ TEST(a_bucket_that_is_out_of_range_is_damage)
 	struct sample in = {}, out = {};
 	struct sections sections;
 
-	hist_append(&in.op[IOLAT_OP_READ].size, IOLAT_SIZE_BUCKETS, 1);
+	hist_count(&in.op[IOLAT_OP_READ].size, IOLAT_SIZE_BUCKETS, 1);
 	sections = sample_to_sections(&in);
 	assert_false(sample_from_sections(&sections, &out));
 	sections_free(&sections);
@@ -312,7 +312,7 @@ TEST(a_difference_that_does_not_fit_its_total_is_damage)
 	struct sections sections;
 	struct field total;
 
-	hist_append(&in.op[IOLAT_OP_READ].time[IOLAT_PHASE_TOTAL], 100, 5);
+	hist_count(&in.op[IOLAT_OP_READ].time[IOLAT_PHASE_TOTAL], 100, 5);
 	sections = sample_to_sections(&in);
 	total = section_take(&sections.list[1], TAG(MERGE_HIST, 1));
 	assert_int_equal(total.hist.count, 5);

@@ -6,10 +6,10 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "analysis/owners.h"
+#include "analysis/ranking.h"
 #include "files.h"
 #include "model/containers.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "source/full.h"
 #include "source/host.h"
 
@@ -68,7 +68,7 @@ TEST(a_cgroup_has_the_name_that_its_runtime_gave_it_or_else_its_short_form)
 	learn_a_host();
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		__autofree char *name = cgroup_short_name(cases[i][0]);
-		struct container it = containers_find(cases[i][0]);
+		struct container it = container_of_cgroup(cases[i][0]);
 
 		assert_string_equal(name, cases[i][1]);
 		assert_string_equal(it.space, cases[i][2]);
@@ -99,10 +99,10 @@ TEST(a_name_is_passed_on_once_in_each_period_and_lasts_for_one_more)
 	containers_renew();
 	learn_a_host();
 	assert_int_equal(count_since(&cursor), 9);
-	assert_string_equal(containers_find("/docker/" ID("3333")).name, "late");
+	assert_string_equal(container_of_cgroup("/docker/" ID("3333")).name, "late");
 	containers_renew();
-	assert_string_equal(containers_find("/docker/" ID("3333")).name, "");
-	assert_string_equal(containers_find("/docker/" ID("dddd")).name, "web");
+	assert_string_equal(container_of_cgroup("/docker/" ID("3333")).name, "");
+	assert_string_equal(container_of_cgroup("/docker/" ID("dddd")).name, "web");
 	forget_all();
 }
 

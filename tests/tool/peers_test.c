@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "analysis/layers.h"
-#include "analysis/peers.h"
+#include "analysis/topology.h"
 #include "fake.h"
 
 #define US NSEC_PER_USEC

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/ranking.h"
 #include "model/merge.h"
 #include "test.h"
 
@@ -11,7 +12,7 @@ static void add_row(struct rows *rows, uint64_t generation, uint64_t key, unsign
 
 	*row = (struct breakdown_row){ &disk, .generation = generation, .key = key,
 				       .stats.bytes = 512 * count };
-	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], log2, count);
+	hist_count(&row->stats.time[IOLAT_PHASE_TOTAL], log2, count);
 }
 
 TEST(rows_subtract_only_within_their_table)
@@ -91,9 +92,9 @@ TEST(a_row_has_waits_only_if_both_readings_do)
 		add_row(&before, 1, 7, 10, 40);
 		add_row(&now, 1, 7, 10, 43);
 		before.rows->figures = HAS_WAITS;
-		hist_append(&before.rows->stats.time[IOLAT_PHASE_FULL], 25, 40);
+		hist_count(&before.rows->stats.time[IOLAT_PHASE_FULL], 25, 40);
 		now.rows->figures = figures;
-		hist_append(&now.rows->stats.time[IOLAT_PHASE_FULL], 25, figures ? 43 : 0);
+		hist_count(&now.rows->stats.time[IOLAT_PHASE_FULL], 25, figures ? 43 : 0);
 
 		delta = rows_delta(&before, &now);
 		assert_int_equal(delta.rows->figures, figures);

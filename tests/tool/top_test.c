@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fake.h"
-#include "analysis/owners.h"
+#include "analysis/ranking.h"
 #include "model/blocked.h"
 
 #define CONTAINER "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
@@ -50,7 +50,7 @@ static struct breakdown_row *add_row(const char *disk, char *title, enum iolat_o
 							.stats.bytes = 4096 * count });
 
 	add_io(sample, op, BIT(log2), count);
-	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], log2, count);
+	hist_count(&row->stats.time[IOLAT_PHASE_TOTAL], log2, count);
 	row->stats.time[IOLAT_PHASE_TOTAL].sum_ns = count << log2;
 	return row;
 }
@@ -255,10 +255,10 @@ TEST(breakdowns)
 							.stats.bytes = 819200,
 							.stats.outliers = 1 });
 
-	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], 20, 199);
-	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], 29, 1);
+	hist_count(&row->stats.time[IOLAT_PHASE_TOTAL], 20, 199);
+	hist_count(&row->stats.time[IOLAT_PHASE_TOTAL], 29, 1);
 	row->stats.time[IOLAT_PHASE_TOTAL].sum_ns = NSEC_PER_SEC;
-	hist_append(&row->stats.time[IOLAT_PHASE_ADMIT], 0, 200);
+	hist_count(&row->stats.time[IOLAT_PHASE_ADMIT], 0, 200);
 	hist_add(&row->stats.time[IOLAT_PHASE_FULL], &row->stats.time[IOLAT_PHASE_TOTAL]);
 	row->stats.waits.full_outliers = 1;
 	rows_append_copy(&sample->rows, &(struct breakdown_row){ .title = "other",

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waits, states and fsync: the rule for a remark, merging, and how each command shows them. */
-#include "analysis/waits.h"
+#include "analysis/statistic.h"
 #include "fake.h"
 #include "model/merge.h"
 
@@ -112,9 +112,9 @@ static void add_trouble(void)
 	row->stats.time[IOLAT_PHASE_TOTAL].sum_ns = 20 * 230 * US;
 	row->stats.time[IOLAT_PHASE_ADMIT].sum_ns = 20 * 600 * MS;
 	row->stats.time[IOLAT_PHASE_FULL].sum_ns = 20 * 600230 * US;
-	hist_append(&row->stats.time[IOLAT_PHASE_TOTAL], 17, 20);
-	hist_append(&row->stats.time[IOLAT_PHASE_ADMIT], 29, 20);
-	hist_append(&row->stats.time[IOLAT_PHASE_FULL], 29, 20);
+	hist_count(&row->stats.time[IOLAT_PHASE_TOTAL], 17, 20);
+	hist_count(&row->stats.time[IOLAT_PHASE_ADMIT], 29, 20);
+	hist_count(&row->stats.time[IOLAT_PHASE_FULL], 29, 20);
 	row->stats.waits = sample->op[IOLAT_OP_READ].waits;
 
 	sample->figures |= HAS_FSYNC;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "test.h"
-#include "base/when.h"
+#include "base/extras.h"
 
 /* 2026-12-25 09:00 in central Europe. */
 #define NOW (UINT64_C(1798185600) * NSEC_PER_SEC)

@@ -5,7 +5,7 @@
 
 #include "fake.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "store/writer.h"
 
 #define START_NS (1798156800 * NSEC_PER_SEC)
@@ -117,8 +117,8 @@ static void fill_with_crowd(struct interval *interval, unsigned int second)
 	who_add_cover(&interval->who, &cover);
 
 	for (unsigned int cpu = 0; cpu < 64; cpu++) {
-		hist_append(&cpus.ticks[CPU_ALL], cpu, 100);
-		hist_append(&cpus.ticks[CPU_BUSY], cpu, cpu);
+		hist_count(&cpus.ticks[CPU_ALL], cpu, 100);
+		hist_count(&cpus.ticks[CPU_BUSY], cpu, cpu);
 	}
 	cpu_set_add(&interval->cpus, &cpus);
 	cpus_free(&cpus);
@@ -403,7 +403,7 @@ static void give_cpus(void)
 
 	for (size_t cpu = 0; cpu < ARRAY_SIZE(ticks); cpu++)
 		for (size_t time = 0; time < NR_CPU_TIMES; time++)
-			hist_append(&cpus.ticks[time], cpu, ticks[cpu][time]);
+			hist_count(&cpus.ticks[time], cpu, ticks[cpu][time]);
 	cpu_set_add(&fake.counts.cpus, &cpus);
 	cpus_free(&cpus);
 }

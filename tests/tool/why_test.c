@@ -3,7 +3,7 @@
 #include "diagnosis/findings.h"
 #include "fake.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "source/kept.h"
 
 #define US NSEC_PER_USEC

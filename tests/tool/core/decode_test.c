@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <netlink/genl/genl.h>
 
-#include "source/decode.h"
+#include "source/client.h"
 #include "test.h"
 
 static struct nl_msg *reply(uint32_t step_bits, uint32_t first_index, uint32_t second_index)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/gate.h"
+#include "analysis/report.h"
 #include "fake.h"
 
 #define MS NSEC_PER_MSEC

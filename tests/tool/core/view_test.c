@@ -105,8 +105,8 @@ static void add_fsyncs(void)
 	add_time(&stats->time[IOLAT_PHASE_DISK], 907000, 100);
 	add_time(&stats->time[IOLAT_PHASE_QUEUE], 0, 100);
 	add_time(&stats->time[IOLAT_PHASE_TOTAL], 24500000, 100);
-	hist_append(&stats->size, iolat_size_bucket(4096), 99);
-	hist_append(&stats->size, iolat_size_bucket(1 << 20), 1);
+	hist_count(&stats->size, iolat_size_bucket(4096), 99);
+	hist_count(&stats->size, iolat_size_bucket(1 << 20), 1);
 }
 
 TEST(phases_that_do_not_add_up_are_explained)

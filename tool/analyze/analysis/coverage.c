@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/running.h"
 #include "base/format.h"
-#include "source/installation.h"
-#include "source/sysfs.h"
+#include "source/machine.h"
 
 #define DEFAULT_MEMORY_MB 256
 #define KPROBES_SWITCH "/sys/kernel/debug/kprobes/enabled"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/heat.h"
 #include "analysis/statistic.h"
-#include "analysis/waits.h"
 #include "base/extras.h"
 
 #define SECTOR_SIZE 512

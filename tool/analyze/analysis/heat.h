@@ -3,6 +3,7 @@
 #ifndef IOLAT_TOOL_ANALYSIS_HEAT_H
 #define IOLAT_TOOL_ANALYSIS_HEAT_H
 
+#include "model/host.h"
 #include "analysis/selection.h"
 
 enum axis_kind { AXIS_LATENCY, AXIS_SIZE, AXIS_OFFSET, AXIS_UTILIZATION, AXIS_CPU, NR_AXES };

@@ -71,3 +71,11 @@ void stack_select_above(struct selection *selection)
 		for_each_disk(lower, &node_of(&selection->topology, entry->disk)->beneath)
 			entry->selected |= selection_has(selection, lower);
 }
+
+bool disk_list_has(const struct disk_list *list, const struct disk *disk)
+{
+	for_each_disk(other, list)
+		if (other == disk)
+			return true;
+	return false;
+}

@@ -5,6 +5,7 @@
 
 #include "analysis/selection.h"
 
+bool disk_list_has(const struct disk_list *list, const struct disk *disk);
 /* Add the disk unless the list has it. */
 void disk_list_add(struct disk_list *list, const struct disk *disk);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/running.h"
-#include "source/installation.h"
 
 void judge_loading(struct verdicts *verdicts, const struct loaded *loaded)
 {

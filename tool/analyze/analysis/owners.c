@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The names by which people know cgroups and users. */
 #include <pwd.h>
 #include <regex.h>
 #include <sys/utsname.h>
 
-#include "analysis/owners.h"
+#include "analysis/ranking.h"
 #include "model/containers.h"
 
 #define POD "pod([0-9a-f]{8})[-_0-9a-f]*"
@@ -51,7 +52,7 @@ char *cgroup_short_name(const char *path)
 {
 	static regex_t compiled[ARRAY_SIZE(rules)];
 	regmatch_t groups[MAX_GROUPS];
-	struct container container = containers_find(path);
+	struct container container = container_of_cgroup(path);
 	char *name = xstrdup(*container.title ? container.title : path);
 
 	for (size_t i = 0; !*container.title && i < ARRAY_SIZE(rules); i++) {

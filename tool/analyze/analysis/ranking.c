@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/ranking.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 
 /* A breakdown that has fewer of a disk's I/Os than this was on for only a part of the interval. */
 #define COVERING_PERCENT 90
@@ -374,4 +374,14 @@ void ranking_free(struct ranking *ranking)
 {
 	free(ranking->ranks);
 	rows_free(&ranking->rows);
+}
+
+bool row_percentile_bound(const struct hist *time, uint64_t percentile, uint64_t *ns)
+{
+	unsigned int index;
+
+	if (!hist_percentile_bucket(time, percentile, &index))
+		return false;
+	*ns = log2_last_ns(index);
+	return true;
 }

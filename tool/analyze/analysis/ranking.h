@@ -58,4 +58,17 @@ struct ranking ranking_beside(const struct ranking *ranking, const struct select
 			      unsigned int ops);
 void ranking_free(struct ranking *ranking);
 
+/* The end of the log2 bucket that holds the percentile, if that is known. */
+bool row_percentile_bound(const struct hist *time, uint64_t percentile, uint64_t *ns);
+
+/* The names by which people know cgroups and users. */
+
+/*
+ * An allocated name for a cgroup: that of its pod or container, or else a short form for those of
+ * Kubernetes, Docker, Podman and systemd, or else its path.
+ */
+char *cgroup_short_name(const char *path);
+/* An allocated name, or else the number. Only the users of this host can be looked up. */
+char *user_name(uint64_t uid, const char *host);
+
 #endif

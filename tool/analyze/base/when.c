@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parsing times on the wall clock. */
 #include "base/parse.h"
-#include "base/when.h"
+#include "base/extras.h"
 
 #define DIGITS "0123456789"
 

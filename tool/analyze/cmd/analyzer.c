@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/analyzer.h"
-#include "model/containers.h"
 #include "source/full.h"
 
 void analyzer_init(void)
@@ -14,5 +13,4 @@ void analyzer_init(void)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		provide_command(commands[i]);
 	open_source = full_open;
-	container_of_cgroup = containers_find;
 }

@@ -3,9 +3,7 @@
 #ifndef IOLAT_TOOL_CMD_ANALYZER_H
 #define IOLAT_TOOL_CMD_ANALYZER_H
 
-#include "cmd/commands.h"
 #include "cmd/input.h"
-#include "cmd/output.h"
 
 extern const struct command why_command, watch_command, top_command, run_command, record_command,
 	heatmap_command, report_command, diff_command, overhead_command, check_command;

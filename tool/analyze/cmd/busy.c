@@ -4,8 +4,8 @@
  * that wake an idle CPU. A tickless kernel times idleness with the clock, and stops that clock for
  * interrupts. So the busy time here is whatever was not idle.
  */
+#include "model/host.h"
 #include "cmd/overhead.h"
-#include "model/interval.h"
 #include "source/procfile.h"
 
 /* Both idle columns are rounded down to ticks, so a shorter time may be nothing but rounding. */

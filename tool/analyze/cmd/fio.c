@@ -11,7 +11,7 @@
 
 #include "base/tick.h"
 #include "cmd/overhead.h"
-#include "source/sysfs.h"
+#include "source/machine.h"
 
 #define USUAL_BLOCK_SIZE 4096
 #define FEWEST_READS_FOR_P99 100

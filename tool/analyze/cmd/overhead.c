@@ -8,7 +8,7 @@
 
 #include "cmd/analyzer.h"
 #include "cmd/overhead.h"
-#include "source/sysfs.h"
+#include "source/machine.h"
 #include "view/results.h"
 
 #define DEFAULT_ROUNDS 20

@@ -4,8 +4,8 @@
 
 #include "cmd/analyzer.h"
 #include "model/merge.h"
-#include "model/who_set.h"
-#include "source/sysfs.h"
+#include "model/who.h"
+#include "source/machine.h"
 #include "store/writer.h"
 
 static struct {

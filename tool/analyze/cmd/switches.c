@@ -3,7 +3,7 @@
 #include <sys/file.h>
 
 #include "cmd/overhead.h"
-#include "source/sysfs.h"
+#include "source/machine.h"
 
 #define GLOBAL_SWITCH "/sys/module/iolat/parameters/enabled"
 /* Only root can open this file, so no other user can hold the lock. */

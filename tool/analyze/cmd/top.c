@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat top */
 #include "cmd/analyzer.h"
-#include "model/blocked.h"
 #include "model/containers.h"
-#include "view/blocked.h"
+#include "view/top.h"
 
 /* --by has two choices besides the module's breakdowns. */
 enum { TOP_BY_WAIT = IOLAT_NR_BY, TOP_BY_FILE };

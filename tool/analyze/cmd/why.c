@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat why */
 #include "base/tick.h"
-#include "base/when.h"
 #include "cmd/analyzer.h"
-#include "cmd/input.h"
 #include "source/kept.h"
 #include "store/db.h"
 #include "view/findings.h"

@@ -6,7 +6,6 @@
 #ifndef IOLAT_TOOL_DIAGNOSIS_BLAME_H
 #define IOLAT_TOOL_DIAGNOSIS_BLAME_H
 
-#include "analysis/peers.h"
 #include "diagnosis/inquiry.h"
 
 /* A cgroup, or the processes of one name in a cgroup. Its texts belong to the inquiry. */

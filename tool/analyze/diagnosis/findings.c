@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/peers.h"
 #include "diagnosis/inquiry.h"
 
 /* Each episode takes readings of its own, so only the worst of each host are examined. */

@@ -2,7 +2,7 @@
 #include "analysis/layers.h"
 #include "diagnosis/model.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 
 const struct sample *sample_in(const struct interval *interval, const struct disk *disk)
 {

@@ -15,6 +15,7 @@
 #ifndef IOLAT_TOOL_DIAGNOSIS_MODEL_H
 #define IOLAT_TOOL_DIAGNOSIS_MODEL_H
 
+#include "model/host.h"
 #include "base/extras.h"
 #include "model/interval.h"
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/owners.h"
-#include "base/when.h"
+#include "analysis/ranking.h"
 #include "diagnosis/blame.h"
 #include "store/db.h"
 

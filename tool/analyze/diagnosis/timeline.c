@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <zlib.h>
 
-#include "analysis/waits.h"
 #include "diagnosis/findings.h"
 #include "diagnosis/timeline.h"
 

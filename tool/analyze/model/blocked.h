@@ -7,7 +7,7 @@
 #define IOLAT_TOOL_MODEL_BLOCKED_H
 
 #include "base/extras.h"
-#include "model/who_set.h"
+#include "model/who.h"
 
 #define BLOCKED_NEEDS \
 	"root in the host's PID namespace, a kernel with /proc/PID/stack, and this release's module"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing the cgroups and processes that keep an entry of their own. */
-#include "model/who_set.h"
+#include "model/who.h"
 
 /* The number of waits says less than their time, so it earns no place. Nor does youth. */
 #define RANKED_FIGURES (~(BIT(WHO_LIMITED_COUNT) | BIT(WHO_SAMPLES) | BIT(WHO_YOUNG_NS)))

@@ -3,7 +3,7 @@
 
 #include "model/containers.h"
 #include "model/keyed.h"
-#include "model/who_set.h"
+#include "model/who.h"
 
 #define HEX "0123456789abcdef"
 #define ID_LENGTH 64
@@ -140,7 +140,7 @@ static void describe_in_pod(struct container *it, const char *pod, const char *c
 		 id ? strchrnul(id, '/') : rest);
 }
 
-struct container containers_find(const char *cgroup)
+struct container container_of_cgroup(const char *cgroup)
 {
 	struct container it = {};
 	const char *id, *name;
@@ -165,7 +165,7 @@ struct container containers_find(const char *cgroup)
 
 static void cut_to_pod(char *cgroup)
 {
-	size_t length = containers_find(cgroup).pod_length;
+	size_t length = container_of_cgroup(cgroup).pod_length;
 
 	if (length)
 		cgroup[length] = '\0';

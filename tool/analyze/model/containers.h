@@ -25,7 +25,6 @@ void containers_renew(void);
 /* The entries that have been learnt since @cursor, which starts as 0. They have only texts. */
 struct facts containers_since(size_t *cursor);
 
-struct container containers_find(const char *cgroup);
 /* Count the I/O of each named pod's containers as the pod's own. */
 void add_up_pods(struct interval *interval);
 

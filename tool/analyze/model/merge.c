@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/keyed.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 
 static int compare_name(const void *name, const void *series)
 {

@@ -4,7 +4,7 @@
 #define IOLAT_TOOL_MODEL_MERGE_H
 
 #include "base/extras.h"
-#include "model/interval.h"
+#include "model/host.h"
 
 /* Returns NULL if the set has no series of that name. */
 const struct series *series_find(const struct series_set *set, const char *name);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adding up and looking up the cgroups and processes that caused I/O. */
 #include "model/keyed.h"
-#include "model/who_set.h"
+#include "model/who.h"
 
 unsigned int who_figures(enum who_kind kind)
 {
@@ -230,4 +231,25 @@ void who_say_lacks(const struct who_set *set, unsigned int *said, struct message
 				   words[lack]);
 		*said |= cover->lacks;
 	}
+}
+
+void who_free(struct who *who)
+{
+	free(who->cgroup);
+	free(who->comm);
+	free(who->role);
+	free(who->parent);
+	free(who->call);
+	free(who->function);
+	free(who->mount);
+	free(who->file);
+}
+
+void who_set_free(struct who_set *set)
+{
+	for (size_t i = 0; i < set->count; i++)
+		who_free(&set->list[i]);
+	free(set->list);
+	free(set->covers);
+	*set = (struct who_set){};
 }

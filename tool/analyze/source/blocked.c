@@ -3,7 +3,6 @@
  * Sampling the tasks that are blocked, in a thread of its own. The module lists them, and /proc says
  * what they wait for. Nothing is added to the path of an I/O.
  */
-#include "source/cgroup.h"
 #include "source/full.h"
 #include "source/sleepers.h"
 

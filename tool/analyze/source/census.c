@@ -5,7 +5,6 @@
  */
 #include <sys/eventfd.h>
 
-#include "source/cgroup.h"
 #include "source/full.h"
 #include "source/processes.h"
 

@@ -4,9 +4,8 @@
 #include <netlink/genl/ctrl.h>
 #include <sys/socket.h>
 
-#include "source/netlink.h"
+#include "source/client.h"
 #include "source/processes.h"
-#include "source/sysfs.h"
 
 /* This holds several thousand exits, for the time in which the reader is busy with /proc. */
 #define QUEUE_SIZE (4 << 20)

@@ -4,7 +4,8 @@
 #include "source/host.h"
 #include "source/installation.h"
 #include "source/processes.h"
-#include "source/sysfs.h"
+
+#define STAT_IO_TICKS 10
 
 struct full {
 	struct live live;
@@ -42,6 +43,18 @@ static void find_shared_wwids(struct reading *reading)
 	}
 }
 
+/* The disk's io_ticks: for how long it has had I/O in flight. The counter wraps. */
+static uint32_t read_busy_ms(const char *disk)
+{
+	__autofree char *folder = sysfs_path(disk), *line = sysfs_read(folder, "stat");
+	char *next = line;
+	uint32_t value = 0;
+
+	for (int field = 0; next && field < STAT_IO_TICKS; field++)
+		value = strtoull(next, &next, 10);
+	return value;
+}
+
 /* The kernel's busy time of a disk stands still while the disk has no I/O. */
 static bool stayed_idle(const struct sample *now, const struct sample *before)
 {
@@ -65,7 +78,7 @@ static void describe(struct live *live, const struct reading *before)
 
 		device->busy_ms = earlier && stayed_idle(&device->sample, &earlier->sample) ?
 					  earlier->busy_ms :
-					  sysfs_busy_ms(device->disk.name);
+					  read_busy_ms(device->disk.name);
 	}
 }
 

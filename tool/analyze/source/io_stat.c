@@ -9,7 +9,7 @@
  */
 #include <sys/sysmacros.h>
 
-#include "source/cgroup.h"
+#include "source/machine.h"
 #include "source/processes.h"
 
 /* The root counts a discard when it completes, which can be this many readings after it was sent. */

@@ -4,7 +4,7 @@
 #include <syslog.h>
 
 #include "source/host.h"
-#include "source/sysfs.h"
+#include "source/machine.h"
 
 /* Drivers log much trouble below the level of a warning. Those messages need one of these words. */
 #define TROUBLE \

@@ -8,9 +8,8 @@
 
 #include <dirent.h>
 
-#include "model/interval.h"
 #include "model/keyed.h"
-#include "model/who_set.h"
+#include "model/who.h"
 
 /* A folder, and the buffer in which each text lasts until the next is read. */
 struct procfiles {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source that reads recordings. */
-#include "base/when.h"
 #include "model/merge.h"
 #include "source/recording.h"
 

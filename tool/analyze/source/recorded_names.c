@@ -3,9 +3,8 @@
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
-#include "source/names.h"
+#include "source/machine.h"
 #include "source/recording.h"
-#include "source/sysfs.h"
 
 /* Does @name, which has no host and no directory, fit the disk? */
 typedef bool fits_fn(const struct library *library, const struct disk *disk, const char *name);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/cgroup.h"
 #include "source/sleepers.h"
 
 /*

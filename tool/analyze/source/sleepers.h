@@ -4,8 +4,7 @@
 #define IOLAT_TOOL_SOURCE_SLEEPERS_H
 
 #include "model/blocked.h"
-#include "source/mount_table.h"
-#include "source/netlink.h"
+#include "source/client.h"
 #include "source/processes.h"
 
 struct sleep {

@@ -3,7 +3,6 @@
 
 #include "base/format.h"
 #include "source/processes.h"
-#include "source/procfile.h"
 
 /* A title is set soon after fork. So the gap between two readings is the age, within these bounds. */
 #define MIN_GAP_NS (NSEC_PER_SEC / 2)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "source/recording.h"
 
 #define TOP_LEVEL (NR_LEVELS - 1)

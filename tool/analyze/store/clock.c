@@ -3,7 +3,7 @@
  * Dating intervals when the wall clock is behind the end of the file, where they must not overlap.
  * Either the clock is wrong now, or it was wrong when it dated the end of the file.
  */
-#include "base/when.h"
+#include "base/extras.h"
 #include "store/writer.h"
 
 /* How far the clock may lag the file, and for how long, before a new file is started. */

@@ -2,12 +2,22 @@
 /* Every tag here is in recordings, so none may change. docs/recording-format.md lists them. */
 #include "model/keyed.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "store/codec.h"
 
 /* The first number of a row's id has its breakdown, and above that its mask of ops. */
 #define ROW_OPS_UNIT UINT64_C(256)
 #define TAG_INFLIGHT_UNKNOWN TAG(MERGE_MAX, 3)
+
+/* A new histogram of by how much each count of @hist, and its sum, exceeds that of @other. */
+static struct hist hist_excess(const struct hist *hist, const struct hist *other)
+{
+	struct hist excess = hist_copy(hist);
+
+	hist_subtract(&excess, other);
+	excess.sum_ns = hist->sum_ns - MIN(hist->sum_ns, other->sum_ns);
+	return excess;
+}
 
 /* A histogram with a bucket beyond @nr_buckets is damage. */
 static void code_hist(struct coder *c, uint64_t number, struct hist *hist, uint64_t nr_buckets)

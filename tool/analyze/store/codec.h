@@ -6,6 +6,7 @@
 #ifndef IOLAT_TOOL_STORE_CODEC_H
 #define IOLAT_TOOL_STORE_CODEC_H
 
+#include "model/host.h"
 #include "model/interval.h"
 #include "store/sections.h"
 

@@ -3,7 +3,7 @@
  * Noticing damage to a recording, and naming the times that it costs. A damaged sample loses its
  * interval, a damaged 16 KiB page the seconds on it, and a damaged index page the minutes under it.
  */
-#include "base/when.h"
+#include "base/extras.h"
 #include "store/db.h"
 
 /* The first byte of a b-tree page, from SQLite's file format. */

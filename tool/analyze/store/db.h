@@ -5,7 +5,6 @@
 
 #include <sqlite3.h>
 
-#include "base/messages.h"
 #include "base/readers.h"
 #include "store/codec.h"
 

@@ -4,7 +4,7 @@
 
 #include "model/containers.h"
 #include "model/merge.h"
-#include "model/who_set.h"
+#include "model/who.h"
 #include "store/writer.h"
 
 /* Every column but the id: first the numbers, then the texts. */
@@ -189,17 +189,10 @@ static void write_host_sample(struct writer *writer, const struct db *db, const 
 				    .covered = interval->who.nr_covers };
 	struct sections sections;
 
-	/* Rows nearly always ascend, and appending is much cheaper than inserting. */
 	for_each_item(sample, batch->samples, batch->nr_samples) {
-		struct hist *idle = &host.idle[sample->inflight_known];
 		uint64_t row = row_of(writer, sample->disk);
 
-		if (sample->blob.size)
-			continue;
-		if (!idle->count || row > idle->buckets[idle->nr_buckets - 1].index)
-			hist_append(idle, row, 1);
-		else
-			hist_count(idle, row, 1);
+		hist_count(&host.idle[sample->inflight_known], row, !sample->blob.size);
 	}
 	if (interval->cpus.count)
 		host.cpus = *interval->cpus.hosts;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/owners.h"
-#include "view/blocked.h"
+/* iolat top --by wait and --by file. */
+#include "view/top.h"
 #include "view/json.h"
 
 /* Scripts get the same fields for both kinds of row. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Two reports side by side: iolat diff. */
-#include "base/when.h"
+#include "base/extras.h"
 #include "view/json.h"
 #include "view/results.h"
 

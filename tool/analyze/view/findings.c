@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/when.h"
 #include "view/findings.h"
 
 /* A lack of incidents must not be taken for the health of everything. */

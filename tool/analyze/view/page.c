@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/layers.h"
 #include "view/page.h"
 
 /* tool.mk builds the template from the files in page/. */

@@ -36,4 +36,7 @@ void page_add_outliers(struct page *page, struct source *source);
 /* Write the page, and free it. */
 void page_finish(struct page *page, FILE *out);
 
+/* Make every text within @object printable, for a page that shows them to people. Returns it. */
+struct json_object *json_printable(struct json_object *object);
+
 #endif

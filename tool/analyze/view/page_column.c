@@ -3,11 +3,9 @@
  * Packing intervals into the columns of the report's page. A column is a string of numbers, which
  * form records. The page is told the names of each record's numbers, so a new one is added only here.
  */
-#include "analysis/layers.h"
-#include "analysis/waits.h"
-#include "model/blocked.h"
+#include <json_visit.h>
+
 #include "model/merge.h"
-#include "model/who_set.h"
 #include "view/page.h"
 
 /* The most processes that a column names, and about how many digits an entry's figures take. */
@@ -378,4 +376,23 @@ size_t page_pack(struct page *page, const struct interval *interval, json_object
 		json_add(parent, key, json_object_new_string(text));
 	who_set_free(&set);
 	return size + other_bytes;
+}
+
+static int make_printable(json_object *value, int flags, json_object *parent, const char *key,
+			  size_t *index, void *data)
+{
+	if (json_object_is_type(value, json_type_string)) {
+		__autofree char *printable = text_printable(json_object_get_string(value));
+
+		if (strcmp(printable, json_object_get_string(value)) &&
+		    !json_object_set_string(value, printable))
+			must(NULL);
+	}
+	return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
+json_object *json_printable(json_object *object)
+{
+	json_c_visit(object, 0, make_printable, NULL);
+	return object;
 }

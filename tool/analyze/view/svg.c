@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A heat map as a picture that needs no script and no style sheet. */
-#include "base/when.h"
+#include "base/extras.h"
 #include "view/heatmap.h"
 
 #define WIDTH 1200

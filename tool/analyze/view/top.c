@@ -2,7 +2,6 @@
 /* Who did the I/O: iolat top. */
 #include <sys/ioctl.h>
 
-#include "analysis/owners.h"
 #include "view/json.h"
 #include "view/top.h"
 

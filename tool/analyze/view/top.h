@@ -4,6 +4,7 @@
 #define IOLAT_TOOL_VIEW_TOP_H
 
 #include "analysis/ranking.h"
+#include "model/blocked.h"
 #include "view/view.h"
 
 struct top_format {
@@ -19,5 +20,11 @@ void view_top_title(const struct view *view, const struct interval *interval, co
 /* The rankings are those of @selection. */
 void view_top(struct view *view, const struct selection *selection, const struct ranking *ranking,
 	      const struct ranking *beside, const struct top_format *format);
+
+/* What tasks waited for: iolat top --by wait and --by file. */
+
+/* @by is BY_WAIT or BY_FILE. If @of_disks, only the mounts on the selected disks count. */
+void view_blocked(struct view *view, const struct selection *selection, unsigned int by,
+		  bool of_disks, const struct top_format *format);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/ioctl.h>
 
-#include "base/when.h"
+#include "base/extras.h"
 #include "view/heatmap.h"
 
 /* A line is the time, the cells between their two overflows, the count and the worst I/O. */

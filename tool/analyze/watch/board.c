@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What each device has lately been like, and their order. docs/watch.md has the rules. */
-#include "analysis/waits.h"
 #include "watch/watch.h"
 
 /* A disk changes its place only when its mean has changed by this factor. */

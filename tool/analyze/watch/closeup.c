@@ -3,7 +3,7 @@
  * The processes or the outliers of one disk. They need root and cost the disk's I/O a little, so a
  * second source reads them, for that disk alone and only while they are on the screen.
  */
-#include "view/lists.h"
+#include "view/report.h"
 #include "view/top.h"
 #include "watch/watch.h"
 

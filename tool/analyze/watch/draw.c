@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The layout of the screen of iolat watch. */
-#include "analysis/owners.h"
+#include "analysis/ranking.h"
 #include "watch/screen.h"
 #include "watch/watch.h"
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/gate.h"
+/* Parsing and judging the rules of --fail-if. */
+#include "analysis/report.h"
 #include "base/parse.h"
 
 /* If more than one I/O in this many was not timed, the times may not stand for all of them. */

@@ -11,7 +11,7 @@
  *
  * IolatSlowerThanPeers in deploy/prometheus/iolat.rules.yml is the same rule in PromQL.
  */
-#include "analysis/peers.h"
+#include "analysis/topology.h"
 
 #define SLOWER_RATIO 2
 /* The mean of n times is uncertain by about 1 / sqrt(n) of itself. The rule allows for twice that. */

@@ -63,7 +63,7 @@ size_t stack_select_tops(struct selection *selection, bool only_active);
 void stack_sum(struct selection *selection, struct disk *disk, struct sample *sample);
 /* Are the disk and all devices beneath it idle in @ops? */
 bool stack_is_idle(const struct selection *selection, const struct entry *entry, unsigned int ops);
-/* Set slower_than_peers in each entry, by the rule in peers.h. */
+/* Set slower_than_peers in each entry, by the rule in peers.c. */
 void stack_find_slow_peers(struct selection *selection);
 
 #endif

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/peers.h"
 #include "analysis/selection.h"
 
 static const struct disk_list *beneath_of(const struct selection *selection,

@@ -60,4 +60,16 @@ double sort_value(struct statistic sort, const struct sample *sample, unsigned i
 /* The sum of a phase, from the histograms of all. The total time gives way to the full time. */
 uint64_t sort_waited_ns(const struct hist *time, enum iolat_phase phase);
 
+/* The one rule for whether waits are a real part of the latency. docs/reports.md states it. */
+
+enum wait_verdict {
+	WAIT_NONE, /* too small to matter, or unknown */
+	WAIT_UNEXPLAINED,
+	WAIT_LIMITED, /* a cgroup's io.max is the cause */
+};
+
+enum wait_verdict judge_waits(const struct sample *sample, enum iolat_op op);
+/* Those of @ops whose waits matter. */
+unsigned int ops_that_waited(const struct sample *sample, unsigned int ops);
+
 #endif

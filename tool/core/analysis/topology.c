@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/topology.h"
 
-bool disk_list_has(const struct disk_list *list, const struct disk *disk)
-{
-	for_each_disk(other, list)
-		if (other == disk)
-			return true;
-	return false;
-}
-
 static int compare_names(const void *left, const void *right)
 {
 	const struct disk *a = *(const struct disk *const *)left;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/waits.h"
+/* Whether waits are a real part of the latency. */
+#include "analysis/statistic.h"
 
 /*
  * On some kernels, admit includes the CPU time that it takes to make a request, and any

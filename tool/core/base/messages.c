@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/messages.h"
+/* Notices and errors that wait for a command to print them. */
+#include "base/util.h"
 
 bool set_error(struct messages *messages, const char *format, ...)
 {

@@ -20,6 +20,8 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1U << (n))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+/* Marks a function of the reporter that iolat-analyze replaces with one of its own. */
+#define __weak __attribute__((weak))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 #define NSEC_PER_USEC UINT64_C(1000)
@@ -113,5 +115,27 @@ uint64_t monotonic_ns(void);
 uint64_t realtime_ns(void);
 struct timespec timespec_of(uint64_t ns);
 void flush_output(void);
+
+/*
+ * How code below cmd/ reports trouble, since it neither prints nor exits. A function that can
+ * fail takes a struct messages, or belongs to an object that points to one, and returns false.
+ */
+
+/* A zeroed structure is empty. It has no lock, so each thread needs its own. */
+struct messages {
+	char *error; /* the first failure, since later ones only follow from it; or NULL */
+	bool bad_usage; /* the error lies in what the user typed */
+	char **notices; /* what the user should know, although the work goes on */
+	size_t nr_notices;
+};
+
+/* Both return false, so that a caller can return their result. */
+PRINTF(2, 3) bool set_error(struct messages *messages, const char *format, ...);
+PRINTF(2, 3) bool set_usage_error(struct messages *messages, const char *format, ...);
+PRINTF(2, 3) void add_notice(struct messages *messages, const char *format, ...);
+void messages_free(struct messages *messages);
+
+/* For commands: print the notices and forget them. Then, if there is an error, exit with it. */
+void messages_print(struct messages *messages);
 
 #endif

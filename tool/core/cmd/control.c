@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that change something: threshold, reset, enable and disable. */
-#include "cmd/commands.h"
 #include "cmd/input.h"
-#include "view/lists.h"
+#include "view/report.h"
 
 struct args {
 	struct style style;

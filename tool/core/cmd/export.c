@@ -2,10 +2,8 @@
 /* iolat export prometheus */
 #include <regex.h>
 
-#include "cmd/commands.h"
 #include "cmd/input.h"
-#include "cmd/output.h"
-#include "view/prometheus.h"
+#include "view/report.h"
 
 #define TEXTFILE_MODE 0644
 #define MAIN_TEXTFILE "iolat.prom"

@@ -3,7 +3,9 @@
 #ifndef IOLAT_TOOL_CMD_INPUT_H
 #define IOLAT_TOOL_CMD_INPUT_H
 
-#include "cmd/options.h"
+#include <sys/types.h>
+
+#include "cmd/commands.h"
 #include "view/view.h"
 
 #define MAX_FILES 500
@@ -66,5 +68,19 @@ struct selection *input_next_to_print(struct input *input, struct view *view);
 void input_unlock(struct input *input);
 /* Returns the exit status. */
 int input_close(struct input *input);
+
+/* Replacing an output file atomically. */
+
+/* Exit unless @path is NULL or ends in @suffix, so that a typo cannot overwrite a recording. */
+void output_check_kind(const char *path, const char *suffix);
+/*
+ * NULL and "-" mean standard output. Exits if @path is a recording. Open one file at a time.
+ * It gets @mode, less the readers that any recording of @query does not have.
+ */
+FILE *output_open(const char *path, mode_t mode, const struct query *query);
+/* Returns 0666 less the umask. */
+mode_t output_usual_mode(void);
+/* Put the file in place. On a failure, or an exit before this, the old file stays. */
+void output_close(FILE *out);
 
 #endif

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat, the reporter. */
 #include "cmd/commands.h"
-#include "source/cgroup.h"
 #include "source/live.h"
-#include "source/sysfs.h"
 
 /* This looks at cgroups, and not at a runtime's files, because those may be on a disk that hangs. */
 static bool has_containers(void)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parsing a command's options, and printing their help. */
 #include <getopt.h>
 
 #include "cmd/commands.h"
-#include "cmd/options.h"
 #include "view/view.h"
 
 #define MAX_OPTIONS 32

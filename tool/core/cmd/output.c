@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Replacing an output file atomically. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 
 #include "base/readers.h"
-#include "cmd/output.h"
+#include "cmd/input.h"
 
 static char *target, *temporary;
 

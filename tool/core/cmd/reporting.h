@@ -3,8 +3,7 @@
 #ifndef IOLAT_TOOL_CMD_REPORTING_H
 #define IOLAT_TOOL_CMD_REPORTING_H
 
-#include "analysis/gate.h"
-#include "cmd/options.h"
+#include "cmd/commands.h"
 #include "view/report.h"
 
 /* The exit status if a rule of --fail-if fails, or cannot be judged. */

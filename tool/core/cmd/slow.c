@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat slow */
-#include "analysis/waits.h"
-#include "cmd/commands.h"
 #include "cmd/input.h"
-#include "view/lists.h"
+#include "view/report.h"
 
 struct args {
 	struct input_args input;

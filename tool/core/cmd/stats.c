@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iolat with no command: the reports, once or at intervals. */
-#include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/reporting.h"
 

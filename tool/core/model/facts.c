@@ -3,12 +3,10 @@
 
 #define MOUNTS_IN_WORDS 3
 
-static struct container no_container(const char *cgroup)
+__weak struct container container_of_cgroup(const char *cgroup)
 {
 	return (struct container){};
 }
-
-struct container (*container_of_cgroup)(const char *cgroup) = no_container;
 
 void facts_confirm(struct facts *facts, const struct disk *disk, const char *text,
 		   uint64_t before_ns, uint64_t now_ns)

@@ -66,7 +66,7 @@ struct container {
 	size_t pod_length; /* of the part of the path that is the pod's own cgroup */
 };
 
-/* Only iolat-analyze knows any names, and sets this. @cgroup may be NULL. */
-extern struct container (*container_of_cgroup)(const char *cgroup);
+/* Only iolat-analyze knows any names, and replaces this. @cgroup may be NULL. */
+struct container container_of_cgroup(const char *cgroup);
 
 #endif

@@ -7,14 +7,6 @@ void hist_free(struct hist *hist)
 	*hist = (struct hist){};
 }
 
-void hist_append(struct hist *hist, unsigned int index, uint64_t count)
-{
-	if (!count)
-		return;
-	*APPEND(hist->buckets, hist->nr_buckets) = (struct iolat_bucket){ index, count };
-	hist->count += count;
-}
-
 void hist_expand(const struct hist *hist, uint64_t *counts)
 {
 	for (size_t i = 0; i < hist->nr_buckets; i++)
@@ -92,7 +84,13 @@ void hist_count(struct hist *hist, unsigned int index, uint64_t count)
 {
 	struct iolat_bucket bucket = { index, count };
 
-	hist_add(hist, &(struct hist){ &bucket, !!count, count });
+	/* Indexes nearly always ascend, and appending is much cheaper than inserting. */
+	if (count && (!hist->nr_buckets || index > hist->buckets[hist->nr_buckets - 1].index)) {
+		*APPEND(hist->buckets, hist->nr_buckets) = bucket;
+		hist->count += count;
+	} else if (count) {
+		hist_add(hist, &(struct hist){ &bucket, 1, count });
+	}
 }
 
 /* No count falls within a generation. A sum that has wrapped still gives the right difference. */
@@ -116,15 +114,6 @@ void hist_subtract(struct hist *hist, const struct hist *earlier)
 			hist->buckets[kept++] = bucket;
 	}
 	hist->nr_buckets = kept;
-}
-
-struct hist hist_excess(const struct hist *hist, const struct hist *other)
-{
-	struct hist excess = hist_copy(hist);
-
-	hist_subtract(&excess, other);
-	excess.sum_ns = hist->sum_ns - MIN(hist->sum_ns, other->sum_ns);
-	return excess;
 }
 
 uint64_t hist_mean(const struct hist *hist)

@@ -22,8 +22,6 @@ static inline uint64_t log2_last_ns(unsigned int index)
 }
 
 void hist_free(struct hist *hist);
-/* @index must be above all those appended before. */
-void hist_append(struct hist *hist, unsigned int index, uint64_t count);
 void hist_reserve(struct hist *hist, size_t nr_buckets);
 /* Add @count to a bucket, in any order of index. */
 void hist_count(struct hist *hist, unsigned int index, uint64_t count);
@@ -31,8 +29,6 @@ struct hist hist_copy(const struct hist *hist);
 void hist_add(struct hist *hist, const struct hist *other);
 void hist_subtract(struct hist *hist, const struct hist *earlier);
 
-/* A new histogram of by how much each count of @hist, and its sum, exceeds that of @other. */
-struct hist hist_excess(const struct hist *hist, const struct hist *other);
 /* Add the counts to an array of log-linear buckets, or of log2 ones. */
 void hist_expand(const struct hist *hist, uint64_t *counts);
 void hist_fold(const struct hist *hist, uint64_t *counts);

@@ -6,14 +6,6 @@ bool has_gap(uint64_t start_ns, uint64_t end_ns, uint64_t span_ns)
 	return end_ns - start_ns > span_ns + span_ns / 100000 + 100 * NSEC_PER_MSEC;
 }
 
-void series_free(struct series_set *set)
-{
-	for (size_t i = 0; i < set->count; i++)
-		free(set->list[i].name);
-	free(set->list);
-	*set = (struct series_set){};
-}
-
 /* The index at which the disk's sample is, or would be inserted. */
 static size_t place_of(const struct interval *interval, const struct disk *disk)
 {
@@ -52,13 +44,15 @@ struct sample *interval_sample(struct interval *interval, const struct disk *dis
 	return &interval->samples[i];
 }
 
+__weak void interval_free_host(struct interval *interval)
+{
+}
+
 void interval_free(struct interval *interval)
 {
 	for (size_t i = 0; i < interval->nr_samples; i++)
 		sample_free(&interval->samples[i]);
 	free(interval->samples);
-	series_free(&interval->series);
-	who_set_free(&interval->who);
-	cpu_set_free(&interval->cpus);
+	interval_free_host(interval);
 	*interval = (struct interval){};
 }

@@ -66,13 +66,3 @@ void rows_merge_titles(struct rows *rows)
 	}
 	rows->count = kept;
 }
-
-bool row_percentile_bound(const struct hist *time, uint64_t percentile, uint64_t *ns)
-{
-	unsigned int index;
-
-	if (!hist_percentile_bucket(time, percentile, &index))
-		return false;
-	*ns = log2_last_ns(index);
-	return true;
-}

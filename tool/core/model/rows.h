@@ -54,7 +54,5 @@ void rows_free(struct rows *rows);
 struct breakdown_row *rows_append_copy(struct rows *rows, const struct breakdown_row *row);
 /* Among one disk's rows, add up those of the same breakdown, ops and name. Reorders them. */
 void rows_merge_titles(struct rows *rows);
-/* The end of the log2 bucket that holds the percentile, if that is known. */
-bool row_percentile_bound(const struct hist *time, uint64_t percentile, uint64_t *ns);
 
 #endif

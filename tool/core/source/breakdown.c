@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/cgroup.h"
 #include "source/client.h"
-#include "source/sysfs.h"
 
 struct rows_call {
 	struct client *client;

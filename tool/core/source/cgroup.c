@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The paths of cgroups, and the notices on why they cannot be told apart. */
 #include <fcntl.h>
 #include <mntent.h>
 #include <sys/stat.h>
 
-#include "source/cgroup.h"
-#include "source/sysfs.h"
+#include "source/machine.h"
 
 /* A cgroup's id is its file handle, of this type. */
 #define FILEID_KERNFS 0xfe

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/client.h"
-#include "source/sysfs.h"
 
 /* The names and the stacking of this many disks are read anew in each reading. */
 #define DESCRIBED_AT_ONCE 128

@@ -1,12 +1,73 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The calls that the live source makes to the module, and the disks that the user named. */
+/* The module's netlink interface: the socket, the replies and the calls. */
 #ifndef IOLAT_TOOL_SOURCE_CLIENT_H
 #define IOLAT_TOOL_SOURCE_CLIENT_H
 
-#include "source/decode.h"
-#include "source/names.h"
-#include "source/netlink.h"
+#include <linux/netlink.h>
+#include <netlink/genl/genl.h>
+
+#include "source/machine.h"
+#include "source/reading.h"
 #include "source/source.h"
+
+/* A generic netlink socket to the module. */
+
+struct link {
+	struct nl_sock *socket;
+	struct messages *messages; /* takes the errors of the socket itself */
+	int family;
+	char message[256]; /* the kernel's words for the last refusal */
+};
+
+typedef void reply_fn(struct nlmsghdr *reply, void *data);
+
+/* Close the link even if this fails. */
+bool link_open(struct link *link, struct messages *messages);
+void link_close(struct link *link);
+/* Look the family up again, as a reload changes its id. Returns false if it is absent. */
+bool link_find_module(struct link *link);
+
+struct nl_msg *link_request(const struct link *link, int command, int flags);
+struct nl_msg *link_device_request(const struct link *link, int command, int flags,
+				   const char *disk);
+/*
+ * Send and free @request, and pass on each reply. Returns 0 or the kernel's errno, or EIO once
+ * the messages hold an error.
+ */
+int link_call(struct link *link, struct nl_msg *request, reply_fn *on_reply, void *data);
+/* Check a result from libnl. On failure, link_check() sets the error and returns false. */
+bool link_check(const struct link *link, int result);
+void must_put(int result);
+
+/* Decoding the module's replies. A decoder returns NULL, or says what is wrong with the reply. */
+
+struct module_state {
+	bool enabled;
+	uint32_t untracked;
+	char version[32];
+};
+
+struct device_decoder {
+	struct reading *reading;
+	unsigned int sums_only; /* the phases whose buckets are not kept */
+	bool more; /* the next message continues the last device */
+};
+
+/* A reply to OUTLIER_GET or STUCK_GET. The caller frees @name and @list, even after a failure. */
+struct io_reply {
+	char *name;
+	uint64_t generation;
+	uint64_t seq;
+	struct inflight inflight;
+	struct io_list list;
+};
+
+const char *decode_ios(struct nlmsghdr *reply, struct io_reply *ios);
+const char *decode_row(struct nlmsghdr *reply, struct breakdown_row *row);
+const char *decode_module(struct nlmsghdr *reply, struct module_state *state);
+const char *decode_device(struct nlmsghdr *reply, struct device_decoder *decoder);
+
+/* The calls that the live source makes to the module, and the disks that the user named. */
 
 struct target {
 	const char *name; /* as typed */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Decoding the module's replies. */
 #include <netlink/genl/genl.h>
 #include <sys/sysmacros.h>
 
-#include "source/decode.h"
+#include "source/client.h"
 
 static const char malformed[] = "it is malformed";
 

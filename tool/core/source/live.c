@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/tick.h"
 #include "model/shortfall.h"
-#include "source/cgroup.h"
 #include "source/live.h"
 
 struct source *(*open_source)(const struct query *query, struct messages *messages);

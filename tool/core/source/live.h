@@ -4,7 +4,6 @@
 #define IOLAT_TOOL_SOURCE_LIVE_H
 
 #include "source/client.h"
-#include "source/mount_table.h"
 
 struct live;
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parsing mountinfo, and finding the disk beneath a mount. */
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "source/mount_table.h"
-#include "source/sysfs.h"
+#include "source/machine.h"
 
 /* The next field, in which the kernel has written spaces and the like as octal escapes. */
 static char *take_field(char **line)

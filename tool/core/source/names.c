@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* From a device as the user names it to the kernel's name for its disk. */
 #include <glob.h>
 #include <mntent.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "source/names.h"
-#include "source/sysfs.h"
+#include "source/machine.h"
 
 static const struct resolved no_such_device = {
 	.why = "no such device; 'iolat list' shows the ones there are",

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A generic netlink socket to the module. */
 #include <netlink/genl/ctrl.h>
 #include <sys/socket.h>
 
 #include "iolat.h"
-#include "source/netlink.h"
+#include "source/client.h"
 
 #define BUFFER_SIZE 32768
 /* The largest reply for one device, and the ack behind it, must both fit. */

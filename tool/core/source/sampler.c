@@ -3,7 +3,6 @@
 #include <sys/utsname.h>
 
 #include "source/live.h"
-#include "source/sysfs.h"
 
 /* Nothing looks further back into a live source than "iolat why", which watches for 15 minutes. */
 #define FACTS_KEPT_NS (20 * NSEC_PER_MINUTE)

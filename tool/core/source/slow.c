@@ -3,9 +3,7 @@
 #include <netlink/genl/ctrl.h>
 #include <poll.h>
 
-#include "source/cgroup.h"
 #include "source/live.h"
-#include "source/sysfs.h"
 
 /* Wake-ups do not reach other network namespaces, or survive a reload. */
 #define POLL_MS 250

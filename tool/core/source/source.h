@@ -6,7 +6,6 @@
 #ifndef IOLAT_TOOL_SOURCE_SOURCE_H
 #define IOLAT_TOOL_SOURCE_SOURCE_H
 
-#include "base/messages.h"
 #include "model/interval.h"
 #include "model/io.h"
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What sysfs and udev say about a disk. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <libgen.h>
 #include <libudev.h>
 
-#include "source/sysfs.h"
+#include "source/machine.h"
 
 #define ATTRIBUTE_SIZE 4096
 #define VPD_HEADER_SIZE 4
-#define STAT_IO_TICKS 10
 
 char *sysfs_path(const char *disk)
 {
@@ -173,17 +173,6 @@ struct identity sysfs_identity(const char *disk, bool may_ask)
 		identity.serial = may_ask ? sysfs_read(folder, "serial") : serial_from_udev(folder);
 	read_slot(folder, &identity);
 	return identity;
-}
-
-uint32_t sysfs_busy_ms(const char *disk)
-{
-	__autofree char *folder = sysfs_path(disk), *line = sysfs_read(folder, "stat");
-	char *next = line;
-	uint32_t value = 0;
-
-	for (int field = 0; next && field < STAT_IO_TICKS; field++)
-		value = strtoull(next, &next, 10);
-	return value;
 }
 
 bool any_path_matches(const char *pattern)

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "view/json.h"
-#include "view/lists.h"
+#include "view/report.h"
 
 static const struct {
 	unsigned int bit;

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <json_visit.h>
-
 #include "view/json.h"
 #include "view/report.h"
 
@@ -116,25 +114,6 @@ void json_print(json_object *object, FILE *out)
 
 	fprintf(out, "%s\n", safe);
 	json_object_put(object);
-}
-
-static int make_printable(json_object *value, int flags, json_object *parent, const char *key,
-			  size_t *index, void *data)
-{
-	if (json_object_is_type(value, json_type_string)) {
-		__autofree char *printable = text_printable(json_object_get_string(value));
-
-		if (strcmp(printable, json_object_get_string(value)) &&
-		    !json_object_set_string(value, printable))
-			must(NULL);
-	}
-	return JSON_C_VISIT_RETURN_CONTINUE;
-}
-
-json_object *json_printable(json_object *object)
-{
-	json_c_visit(object, 0, make_printable, NULL);
-	return object;
 }
 
 void json_add_bucket(json_object *buckets, uint64_t first, uint64_t last, uint64_t count)
@@ -253,37 +232,8 @@ static void add_inflight(json_object *object, const struct inflight *inflight)
 	json_add_bool(object, "stale", inflight->stale);
 }
 
-static void add_series(json_object *root, const struct series_set *set)
+__weak void json_add_host(json_object *root, const struct interval *interval)
 {
-	json_object *all = json_add(root, "series", json_object_new_object());
-
-	for (size_t i = 0; i < set->count; i++) {
-		__autofree char *name = text_valid(set->list[i].name);
-		json_object *object = json_add(all, name, json_object_new_object());
-
-		json_add_number(object, "value", set->list[i].value);
-		json_add_number(object, "span_ns", set->list[i].span_ns);
-	}
-}
-
-static void add_cpus(json_object *root, const struct cpu_set *set)
-{
-	static const char *const keys[NR_CPU_TIMES] = { "span_ns", "busy_ns", "iowait_ns",
-							"steal_ns" };
-	json_object *all = json_add(root, "cpus", json_object_new_array());
-
-	for (const struct host_cpus *cpus = set->hosts; cpus < set->hosts + set->count; cpus++) {
-		for (size_t i = 0; i < cpus_count(cpus); i++) {
-			json_object *object = json_add(all, NULL, json_object_new_object());
-			struct cpu cpu = cpus_get(cpus, i);
-
-			if (cpus->host)
-				json_add_text(object, "host", cpus->host);
-			json_add_number(object, "cpu", cpu.number);
-			for (size_t time = 0; time < NR_CPU_TIMES; time++)
-				json_add_number(object, keys[time], cpu.ticks[time] * CPU_TICK_NS);
-		}
-	}
 }
 
 void view_json(struct view *view, const struct report *report, const struct report_format *format)
@@ -314,9 +264,6 @@ void view_json(struct view *view, const struct report *report, const struct repo
 	unknown = json_add(root, "inflight_unknown", json_object_new_array());
 	for (size_t i = 0; i < report->nr_unknown; i++)
 		json_add_text(unknown, NULL, report->unknown[i]);
-	if (interval->series.count)
-		add_series(root, &interval->series);
-	if (interval->cpus.count)
-		add_cpus(root, &interval->cpus);
+	json_add_host(root, interval);
 	json_print(root, view->out);
 }

@@ -38,11 +38,12 @@ void json_add_counters(struct json_object *object, const struct op_stats *stats,
 /* Add the cell, if it has a key. Of an amount over a time, JSON has the amount. */
 void json_add_cell(struct json_object *object, const struct table_cell *cell);
 struct json_object *json_of_io(const struct io *io);
-/* Make every text within @object printable, for a page that shows them to people. Returns it. */
-struct json_object *json_printable(struct json_object *object);
 /* The object as one line of text, which lives as long as the object does. */
 const char *json_text(struct json_object *object);
 /* Print the object on one line and free it. */
 void json_print(struct json_object *object, FILE *out);
+
+/* iolat-analyze replaces this, to add the series and the CPUs. */
+void json_add_host(struct json_object *root, const struct interval *interval);
 
 #endif

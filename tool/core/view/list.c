@@ -3,7 +3,7 @@
 #include <sys/sysmacros.h>
 
 #include "view/json.h"
-#include "view/lists.h"
+#include "view/report.h"
 
 /* Put the facts into a row of @table, or if that is NULL into @object. */
 static void put_identity(const struct identity *identity, struct table *table, json_object *object)

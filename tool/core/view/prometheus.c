@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lines of a metric must stand together, so each metric walks all the disks. */
-#include "analysis/peers.h"
-#include "view/prometheus.h"
+#include "view/report.h"
 
 struct writer {
 	FILE *out;

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/waits.h"
 #include "model/shortfall.h"
 #include "view/report.h"
 

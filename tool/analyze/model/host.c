@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/interval.h"
+#include "model/host.h"
 
 static int compare_index(const void *number, const void *bucket)
 {
@@ -32,4 +32,19 @@ void cpu_set_free(struct cpu_set *set)
 		cpus_free(&set->hosts[i]);
 	free(set->hosts);
 	*set = (struct cpu_set){};
+}
+
+void series_free(struct series_set *set)
+{
+	for (size_t i = 0; i < set->count; i++)
+		free(set->list[i].name);
+	free(set->list);
+	*set = (struct series_set){};
+}
+
+void interval_free_host(struct interval *interval)
+{
+	series_free(&interval->series);
+	who_set_free(&interval->who);
+	cpu_set_free(&interval->cpus);
 }
