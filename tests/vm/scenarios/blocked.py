@@ -20,10 +20,10 @@ from guest.census import Census
 from guest.disks import NullDisk
 from guest.jobs import Job, forget
 from guest.registry import ONE, defer, scenario
-from guest.service import as_the_service
+from guest.service import record_as_the_service
 from guest.stage import seconds
 from guest.system import (CGROUPS, MS, NOBODY, PARAMS, attempt, cgroup, change, equal, exists,
-                          inside, near, read, run, spawn, wait_for, write)
+                          inside, near, read, run, spawn, write)
 from guest.tool import fails, iolat
 
 KERNELS = ("5.10", "6.12", "newest")
@@ -76,9 +76,7 @@ class Recording:
     def __init__(self, name):
         self.file = f"/tmp/{name}.db"
         time.sleep(5)
-        self.recorder = spawn(as_the_service(), "record", "-o", self.file)
-        defer(os.unlink, self.file)
-        wait_for(lambda: exists(self.file), "the recorder", 10000)
+        self.recorder = record_as_the_service(self.file)
         time.sleep(10)
 
     def stop(self, calm=6):

@@ -14,11 +14,10 @@ from glob import glob
 from guest import disks, pods, stacks
 from guest.disks import NullDisk
 from guest.registry import ONE, defer, scenario, thread
-from guest.service import as_the_service
+from guest.service import record_as_the_service
 from guest.stacks import Mapped, dmsetup, linear
 from guest.stage import SCSI_DEBUG, Stage, Workload
-from guest.system import (MS, NOBODY, attempt, cgroup, equal, exists, modprobe, read, run, spawn,
-                          wait_for, write)
+from guest.system import MS, NOBODY, attempt, cgroup, equal, modprobe, read, run, spawn, write
 from guest.tool import device, iolat
 
 ONLY_COUNTED = "(other messages, which were only counted)"
@@ -81,9 +80,7 @@ def a_pod_is_named_after_it_is_deleted():
 
 
 def start_recorder():
-    recorder = spawn(as_the_service(), "record", "-o", "/tmp/names.db")
-    defer(os.unlink, "/tmp/names.db")
-    wait_for(lambda: exists("/tmp/names.db"), "the recorder", 10000)
+    recorder = record_as_the_service("/tmp/names.db")
     time.sleep(2)
     assert re.search(r"VmLck:\s+[1-9]", read(f"/proc/{recorder.pid}/status")), "nothing is locked"
     return recorder

@@ -2,7 +2,6 @@
 """A device that has stopped serving I/O says so, even if nothing is in flight."""
 
 import json
-import os
 import sqlite3
 import subprocess
 import time
@@ -14,10 +13,10 @@ from guest.disks import NullDisk
 from guest.fabrics import nvme_tcp
 from guest.load import direct
 from guest.registry import KERNELS, NEWER, ONE, STOCK, defer, scenario, scope
+from guest.service import record_as_the_service
 from guest.stacks import Mapped, dmsetup, linear
-from guest.system import MS, equal, exists, load_rig, modprobe, read, run, spawn, wait_for, write
+from guest.system import MS, equal, load_rig, modprobe, read, run, spawn, wait_for, write
 from guest.tool import device, iolat
-from scenarios.census import as_the_service
 
 
 def reaches(disk, state):
@@ -80,9 +79,7 @@ def nvme_namespace_with_no_usable_path():
 
 
 def start_recorder():
-    recorder = spawn(as_the_service(), "record", "-o", "/tmp/states.db", stderr=subprocess.PIPE)
-    defer(os.unlink, "/tmp/states.db")
-    wait_for(lambda: exists("/tmp/states.db"), "the recorder", 10000)
+    recorder = record_as_the_service("/tmp/states.db", stderr=subprocess.PIPE)
     time.sleep(2)
     return recorder
 
