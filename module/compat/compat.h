@@ -196,6 +196,10 @@ static inline int iolat_queue_parked_bios(struct request_queue *q)
 /* __bio_queue_enter() came in 5.16, when the tags became public. */
 #define IOLAT_HAS_BIO_QUEUE_ENTER __is_defined(IOLAT_HAVE_PUBLIC_TAGS)
 
+/* 5.15 waits at a frozen queue before it stamps a bio, but has no such function to probe. */
+#define IOLAT_FROZEN_WAITS_ARE_UNSEEN \
+	(!IOLAT_HAS_BIO_QUEUE_ENTER && LINUX_VERSION_CODE >= KERNEL_VERSION(5, 15, 0))
+
 /* Before 5.11, an instance pointed straight to its probe. */
 #ifdef IOLAT_HAVE_GET_KRETPROBE
 #define iolat_kretprobe_of(instance) get_kretprobe(instance)

@@ -170,6 +170,8 @@ struct iolat_attribute {
  * @state: what it was last seen to be doing; written by state.c, like the next four
  * @state_since_ns: when it was first seen not to be running
  * @stopped_at_ns: when it was last seen not to be running
+ * @missed_waits_at_ns: the last look at a freeze whose waits cannot be seen, or the first one after
+ * @was_frozen: its queue was in such a freeze at the last look
  * @has_usable_path: for an NVMe namespace, a note that state.c makes while it runs
  * @dm: for a device-mapper device, the sysfs attribute that tells whether it is suspended
  * @breakdown: the table of each breakdown that is on; written under iolat_lock
@@ -216,6 +218,8 @@ struct iolat_dev {
 	enum iolat_state state;
 	u64 state_since_ns;
 	u64 stopped_at_ns;
+	u64 missed_waits_at_ns;
+	bool was_frozen;
 	bool has_usable_path;
 	struct iolat_attribute dm;
 

@@ -142,6 +142,7 @@ void iolat_probes_blind_until(const struct iolat_dev *dev, u64 ns[IOLAT_NR_FEATU
 		ns[i] = max(of_all, iolat_kprobe_set_blind_until(feature_kprobes[i], dev->kind));
 	/* A wait that io.max caused unseen is missing from the waits as a whole. */
 	ns[IOLAT_FEATURE_WAITS] = max(ns[IOLAT_FEATURE_WAITS], ns[IOLAT_FEATURE_LIMITS]);
+	ns[IOLAT_FEATURE_WAITS] = max(ns[IOLAT_FEATURE_WAITS], READ_ONCE(dev->missed_waits_at_ns));
 }
 
 void __init iolat_probes_init(void)

@@ -137,6 +137,23 @@ static enum iolat_state state_of(struct iolat_dev *dev)
 	return blk_queue_quiesced(dev->disk->queue) ? IOLAT_STATE_QUIESCED : IOLAT_STATE_RUNNING;
 }
 
+/* The bios that waited complete after the thaw, so the first look after it counts too. */
+static void note_missed_waits(struct iolat_dev *dev, u64 now)
+{
+	bool frozen = dev->kind == IOLAT_KIND_REQUEST && iolat_disk_is_frozen(dev->disk);
+	struct iolat_dev *head;
+
+	if (frozen || dev->was_frozen) {
+		WRITE_ONCE(dev->missed_waits_at_ns, now);
+		rcu_read_lock_sched();
+		head = rcu_dereference_sched(dev->head);
+		if (head)
+			WRITE_ONCE(head->missed_waits_at_ns, now);
+		rcu_read_unlock_sched();
+	}
+	dev->was_frozen = frozen;
+}
+
 void iolat_states_update(void)
 {
 	struct iolat_dev *dev, *head;
@@ -167,6 +184,8 @@ void iolat_states_update(void)
 		}
 		if (state != dev->state)
 			WRITE_ONCE(dev->state, state);
+		if (IOLAT_FROZEN_WAITS_ARE_UNSEEN)
+			note_missed_waits(dev, now);
 	}
 	mutex_unlock(&states_lock);
 }

@@ -4,7 +4,7 @@
 import os
 
 from guest.registry import defer
-from guest.system import equal, exists, read, spawn, wait_for
+from guest.system import equal, exists, is_linux, read, spawn, wait_for
 
 
 def as_the_service():
@@ -16,7 +16,7 @@ def as_the_service():
     locked = int(unit["LimitMEMLOCK"].removesuffix("M")) << 20
     hide = f"/boot/busybox mount -t proc -o hidepid={unit['ProtectProc']} proc /proc &&"
     # On RHEL 8, all mounts of /proc share their options, so ProtectProc= can have no effect.
-    if os.uname().release.startswith("4."):
+    if is_linux("4.18"):
         hide = ""
     with open("/tmp/as-the-service", "w") as script:
         script.write(f"""#!/bin/sh

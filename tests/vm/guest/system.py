@@ -152,6 +152,11 @@ def insmod(path, *params, **options):
     run("/boot/busybox", "insmod", path, *params, **options)
 
 
+def is_linux(version):
+    """For a trait of one release, which the stock kernel that it is like does not share."""
+    return os.uname().release.startswith(f"{version}.")
+
+
 def needs(option):
     if is_vendors(KERNEL) and f"CONFIG_{option}=" not in read(f"/cache/kernels/{KERNEL}/config"):
         raise Lacking(f"CONFIG_{option}")

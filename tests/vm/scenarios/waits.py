@@ -11,8 +11,8 @@ from guest.fabrics import nvme_tcp
 from guest.felt import Reader, assert_felt, summary_of_fio, threads_feel
 from guest.load import background, fio, read_in_background, reads, writes
 from guest.registry import NEWER, STOCK, defer, scenario
-from guest.system import (CGROUPS, MS, cgroup, equal, inside, near, needs, read, refused, wait_for,
-                          write)
+from guest.system import (CGROUPS, MS, attempt, cgroup, equal, inside, is_linux, near, needs, read,
+                          refused, wait_for, write)
 from guest.tool import device, iolat, slow
 
 
@@ -146,8 +146,14 @@ def frozen_queue():
     felt = reader.stop()
     near(disk["read_max_ns"], 5000 * MS, 0.01)
     print(f"max {disk['read_full_max_ns'] // MS} ms against {felt // MS}", flush=True)
-    near(disk["read_full_max_ns"], felt, 0.02)
     assert felt > 9000 * MS
+    if is_linux("5.15"):
+        # It has nothing to probe, so iolat must say that it has missed waits until the thaw.
+        near(time.monotonic_ns() - disk["blind_until_ns"], 5000 * MS, 0.15)
+        assert "missed the waits" in attempt("iolat", disk.name).stderr
+    else:
+        near(disk["read_full_max_ns"], felt, 0.02)
+        equal(disk["blind_until_ns"], 0)
     equal(read(f"{disk.sys}/iolat/state"), "running")
 
 
