@@ -6,7 +6,7 @@ import os
 from contextlib import contextmanager
 from glob import glob
 
-from guest.registry import defer
+from guest.registry import Lacking, defer
 from guest.system import equal, exists, modprobe, read, rmmod, run, spawn, wait_for, write
 
 OPS = ("read", "write", "flush", "discard")
@@ -93,6 +93,8 @@ class NullDisk(Disk):
         defer(self.remove)
         timing = {"irqmode": 2, "completion_nsec": latency_ns} if latency_ns else {"irqmode": 0}
         for file, value in {"size": 256, **timing, **settings, "power": 1}.items():
+            if not exists(f"{self.config}/{file}"):
+                raise Lacking(f"null_blk's setting {file}")
             write(f"{self.config}/{file}", value)
         # Older kernels name the disk by its index, not by its folder.
         super().__init__(name if exists(f"/sys/block/{name}")

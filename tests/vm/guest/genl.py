@@ -73,7 +73,8 @@ class Socket:
         policies, commands = {}, {}
         for reply in replies:
             for command, (modes,) in parse(reply.get(9, [b""])[0]).items():
-                commands[command] = number(next(iter(parse(modes).values())))
+                # Ubuntu's 6.8 and RHEL 9.6 give the number 0 to a command that has only a dump.
+                commands[command or BREAKDOWN_GET] = number(next(iter(parse(modes).values())))
             for index, (nest,) in parse(reply.get(8, [b""])[0]).items():
                 (kind, (rule,)), = parse(nest).items()
                 rule = parse(rule)

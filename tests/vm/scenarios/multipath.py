@@ -8,7 +8,7 @@ from guest import disks, stacks
 from guest.disks import minus
 from guest.load import background, fio, reads
 from guest.registry import NEWER, ONE, STOCK, scenario
-from guest.system import change, equal, read, wait_for, write
+from guest.system import change, equal, is_linux, read, wait_for, write
 from guest.tool import iolat, report
 from scenarios.stacked import JOBS, same_as_fio
 
@@ -101,7 +101,9 @@ def dm_multipath_fails_over():
     load = fio(top, *JOBS, size="16M")
 
     counted = minus(top.counted(), ours)
-    disks.agree(counted, minus(top.diskstats(), kernel))
+    # The diskstats of 5.15 charge the clone of each request to the map too, so fio is the oracle.
+    if not is_linux("5.15"):
+        disks.agree(counted, minus(top.diskstats(), kernel))
     equal(counted["read"], load.total("read"))
     # It has requests, so as on a disk the empty write that asks for a flush counts too.
     equal(counted["write"], (load.total("write")[0] + load.syncs(top), load.total("write")[1]))

@@ -17,7 +17,8 @@ from guest.registry import ONE, defer, scenario, thread
 from guest.service import record_as_the_service
 from guest.stacks import Mapped, dmsetup, linear
 from guest.stage import SCSI_DEBUG, Stage, Workload
-from guest.system import MS, NOBODY, attempt, cgroup, equal, modprobe, read, run, spawn, write
+from guest.system import (MS, NOBODY, attempt, cgroup, equal, modprobe, needs, read, run, spawn,
+                          write)
 from guest.tool import device, iolat
 
 ONLY_COUNTED = "(other messages, which were only counted)"
@@ -164,7 +165,8 @@ def failing_disk():
 
 @scenario(("5.10", "6.12", "newest"), exact_clock=True)
 def the_service_keeps_each_kind_of_message_without_repeats():
-    """The oracle is the kernel's own log."""
+    """The oracle is the kernel's own log, which names a timeout only with this option."""
+    needs("SCSI_CONSTANTS")
     late, bad, mounted = disks.scsi(), failing_disk(), linear(NullDisk(memory_backed=1), "mounted")
     disks.mount_new(mounted)
     modprobe("crc32c")
