@@ -27,10 +27,15 @@ def summary_of(times):
 
 
 def threads_feel(disk, threads, each, op="read", **options):
-    """Returns what that many synchronous threads of fio felt."""
-    load = fio(disk, {"numjobs": threads}, rw=f"rand{op}", number_ios=each,
-               **SYNCHRONOUS, **options)
-    return summary_of_fio(load.jobs[0][op]["lat_ns"])
+    """Returns what that many synchronous threads of fio felt, and how many I/Os were slow."""
+    def over(ms):
+        percent = sum(share for limit, share in job["latency_ms"].items()
+                      if int(limit.lstrip(">=")) > ms)
+        return round(percent / 100 * threads * each)
+
+    job, = fio(disk, {"numjobs": threads}, rw=f"rand{op}", number_ios=each,
+               **SYNCHRONOUS, **options).jobs
+    return {**summary_of_fio(job[op]["lat_ns"]), "over_ms": {ms: over(ms) for ms in (50, 100)}}
 
 
 def assert_felt(stats, phase, felt):

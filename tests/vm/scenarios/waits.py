@@ -55,9 +55,11 @@ def tags():
     """The disk is slow enough that a thread's wait for the one CPU is a small part of a read."""
     disk = plain_disk(10 * MS, hw_queue_depth=4)
     disk["read_threshold_ns"] = 50 * MS
-    assert_wait_is_shown(disk, threads_feel(disk, 64, 30))
+    felt = threads_feel(disk, 64, 30)
+    assert_wait_is_shown(disk, felt)
     equal((disk["read_outliers"], slow(disk.name)), (0, []))
-    assert disk["read_full_outliers"] > 500
+    # Kernels differ in how fairly they hand out tags. fio's times are a little longer than ours.
+    assert 0 < felt["over_ms"][100] <= disk["read_full_outliers"] <= felt["over_ms"][50], felt
     listed = slow("--phase", "full", disk.name)
     assert listed and all(io["admit_ns"] + io["total_ns"] > 50 * MS for io in listed), listed
 
