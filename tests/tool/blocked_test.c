@@ -38,6 +38,8 @@ TEST(the_whole_stack_decides_the_wait)
 		const char *frames;
 	} cases[] = {
 		{ WAIT_READ, "folio_wait_bit_common filemap_get_pages vfs_read" },
+		{ WAIT_READ, "wait_on_page_bit_common generic_file_read_iter vfs_read" },
+		{ WAIT_DIRECT, "__blkdev_direct_IO_simple generic_file_read_iter vfs_read" },
 		{ WAIT_WRITEBACK, "folio_wait_bit_common folio_wait_writeback ext4_sync_file" },
 		{ WAIT_MEMORY, "folio_wait_writeback try_to_free_pages filemap_get_pages" },
 		{ WAIT_REMOTE, "folio_wait_writeback nfs_file_fsync" },

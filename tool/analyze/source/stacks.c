@@ -56,8 +56,8 @@ static const struct {
 		 "__blockdev_direct_IO", "do_blockdev_direct_IO") },
 	{ WAIT_READ, ANYWHERE,
 	  FRAMES("filemap_read", "filemap_get_pages", "filemap_fault", "generic_file_buffered_read",
-		 "do_read_cache_", "iomap_read_folio", "iomap_read_page", "ext4_read_bh",
-		 "ext4_bread", "ext4_block_write_begin", "ext4_wait_block_bitmap",
+		 "generic_file_read_iter", "do_read_cache_", "iomap_read_folio", "iomap_read_page",
+		 "ext4_read_bh", "ext4_bread", "ext4_block_write_begin", "ext4_wait_block_bitmap",
 		 "__ext4_get_inode_loc", "__ext4_find_entry", "xfs_buf_read", "_xfs_buf_read",
 		 "read_extent_buffer_pages", "prepare_uptodate_") },
 	/* The semaphore of a freeze is of the same kind as those of cgroups and of fork(). */
