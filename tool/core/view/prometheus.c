@@ -214,27 +214,31 @@ static void put_histogram(struct writer *w, struct metric_info metric, const str
 	const struct op_stats *stats = &entry->sample->op[op];
 	const struct hist *hist = le ? &stats->time[phase] : &stats->size;
 	size_t nr_bounds = le ? le->count : IOLAT_SIZE_BUCKETS - 1;
-	uint64_t sizes[IOLAT_SIZE_BUCKETS] = {};
-	struct number bound;
-	struct point line = { metric, true, 0, LABELS(OP_LABELS(entry, op), "le", bound.text) };
+	uint64_t sizes[IOLAT_SIZE_BUCKETS] = {}, within = 0;
+	const char *const *labels = LABELS(OP_LABELS(entry, op));
 
 	if (!hist->count)
 		return;
 	hist_expand(&stats->size, sizes);
-	for (size_t i = 0; i < nr_bounds; i++) {
-		bound = le ? format_seconds(le->ns[i]) :
-			     format_integer((2U << (IOLAT_SIZE_SHIFT + i)) - 1);
-		line.value = le ? hist_count_within(hist, le->ns[i]) : line.value + sizes[i];
-		put(w, "histogram", "_bucket", &line);
+	for (size_t i = 0; i <= nr_bounds; i++) {
+		struct number bound = { "+Inf" };
+
+		if (i == nr_bounds) {
+			within = hist->count;
+		} else if (le) {
+			bound = format_seconds(le->ns[i]);
+			within = hist_count_within(hist, le->ns[i]);
+		} else {
+			bound = format_integer((2U << (IOLAT_SIZE_SHIFT + i)) - 1);
+			within += sizes[i];
+		}
+		put(w, "histogram", "_bucket",
+		    &(struct point){ metric, true, within,
+				     LABELS(OP_LABELS(entry, op), "le", bound.text) });
 	}
-	bound = format_number("+Inf");
-	line.value = hist->count;
-	put(w, "histogram", "_bucket", &line);
-	line.labels = LABELS(OP_LABELS(entry, op));
-	line.value = le ? hist->sum_ns : stats->bytes;
-	put(w, "histogram", "_sum", &line);
-	line.value = hist->count;
-	put(w, "histogram", "_count", &line);
+	put(w, "histogram", "_sum",
+	    &(struct point){ metric, true, le ? hist->sum_ns : stats->bytes, labels });
+	put(w, "histogram", "_count", &(struct point){ metric, true, hist->count, labels });
 }
 
 static void print_histogram(struct writer *w, struct metric_info metric, unsigned int ops,
