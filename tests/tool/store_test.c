@@ -18,6 +18,7 @@ struct plan {
 	uint64_t step_ns;
 	uint64_t keep_ns;
 	bool facts; /* sda is mounted anew every 100 intervals, and has a message in each */
+	bool changing; /* sda gains and loses a figure, and each interval is committed alone */
 };
 
 static char *folder;
@@ -93,12 +94,15 @@ static void record(struct plan plan)
 
 		if (plan.facts)
 			add_facts(&catalog, &interval, plan.first + i);
+		if (plan.changing)
+			interval.samples->figures = i % 2 ? HAS_STATE : 0;
 		batches[i] = batch_of(&interval, &catalog, i ? catalog.count : 0);
 		batches[i].origin = (struct origin){ plan.host, "6.12", "test" };
 		interval_free(&interval);
 	}
 	writer_open(&writer, path_of(plan.host), plan.keep_ns);
-	writer_commit(&writer, batches, plan.count);
+	for (size_t i = 0, count = plan.changing ? 1 : plan.count; i < plan.count; i += count)
+		writer_commit(&writer, batches + i, count);
 	writer_close(&writer);
 	catalog_free(&catalog);
 	free(batches);
@@ -223,6 +227,15 @@ TEST(a_fact_is_one_row_and_lasts_as_long_as_the_minutes_or_the_hours)
 	}
 	assert_true(sql("SELECT min(start_ns) FROM interval WHERE level = 2") > START_NS);
 	finish();
+}
+
+TEST(a_fact_stays_one_row_when_its_disk_gets_another)
+{
+	record((struct plan){ "a", 0, 4, .facts = true, .changing = true });
+	assert_int_equal(sql("SELECT count(*) FROM device WHERE name = 'sda'"), 2);
+	assert_int_equal(sql("SELECT count(*) FROM fact WHERE kind = 0"), 1);
+	assert_int_equal(sql("SELECT sum(count) FROM fact WHERE kind = 1"), 4);
+	remove_recordings();
 }
 
 TEST(a_disk_keeps_its_phases_and_thresholds)

@@ -242,9 +242,9 @@ static void write_facts(struct writer *writer, const struct db *db, enum fact_ki
 		if (later && later->disk == fact->disk && later->first_ns == fact->first_ns &&
 		    !strcmp(later->text, fact->text))
 			continue;
-		if (known && !known->row)
-			known->row = row_of_disk(db, known);
-		facts_write(db, kind, known ? known->row : HOST_DEVICE, fact);
+		if (known && !known->fact_row)
+			known->fact_row = known->row ?: row_of_disk(db, known);
+		facts_write(db, kind, known ? known->fact_row : HOST_DEVICE, fact);
 	}
 }
 
@@ -296,7 +296,7 @@ static void open_next_file(struct writer *writer)
 	writer->timeline = (struct timeline){};
 	writer->containers = 0;
 	for (size_t i = 0; i < writer->nr_disks; i++)
-		writer->disks[i].row = 0;
+		writer->disks[i].row = writer->disks[i].fact_row = 0;
 }
 
 static void check_file(struct writer *writer, uint64_t now_ns)

@@ -55,6 +55,7 @@ struct known_disk {
 	struct origin origin;
 	uint64_t row; /* its id in the table of devices, or 0 until it has one in this file */
 	unsigned int figures; /* of that row */
+	uint64_t fact_row; /* the row of its facts, which is in their key and so must not change */
 };
 
 struct writer {
