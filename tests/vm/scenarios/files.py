@@ -64,7 +64,13 @@ def names(layers, op, fd=None, name=None, size=SIZE):
     """On each layer, the I/O of the block has that many bytes of that file, and no other file."""
     expected = {(op, name, os.fstat(fd).st_ino): size} if fd else {}
     snoop(*layers)
-    yield
+    # Direct I/O has no file if its task moves to another CPU between the mapping and the bio.
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cpus)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cpus)
     ios = slow()
     for disk in layers:
         own, found = [io for io in ios if io["device"] == disk.name], Counter()
