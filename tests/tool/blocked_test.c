@@ -80,13 +80,14 @@ static void start(bool with_files)
 {
 	put("1/mountinfo", "30 1 0:77 / /srv/a\\040b rw shared:1 - xfs /dev/x rw\n");
 	sleepers = (struct sleepers){ procfiles_open(root), procfiles_open(root), with_files,
-				      titles_open(root, 1) };
+				      new_titles() };
 }
 
 static void finish(void)
 {
 	who_set_free(&found);
-	sleepers_free(&sleepers);
+	end_titles(sleepers.titles);
+	keep_until_exit(&sleepers, sizeof(sleepers));
 	remove_tree("");
 }
 

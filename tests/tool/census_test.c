@@ -37,7 +37,7 @@ static struct who_set who;
 static void start(void)
 {
 	put_process(1, "init", 1, 1, 5000);
-	processes_open(&processes, root, (struct exits){}, titles_open(root, 1));
+	processes_open(&processes, root, -1, new_titles());
 }
 
 static void read_again(void)
@@ -49,7 +49,8 @@ static void read_again(void)
 static void finish(void)
 {
 	who_set_free(&who);
-	processes_close(&processes);
+	end_titles(processes.titles);
+	keep_until_exit(&processes, sizeof(processes));
 	remove_tree("");
 }
 
@@ -319,7 +320,7 @@ TEST(a_cgroup_is_charged_without_its_children)
 	assert_own(&io_stat, "/a/new=30/3");
 	put_cgroup("a", 67);
 	assert_own(&io_stat, "/a/idle=10/1");
-	io_stat_close(&io_stat);
+	keep_until_exit(&io_stat, sizeof(io_stat));
 	remove_tree("");
 }
 
@@ -384,7 +385,7 @@ TEST(discards_go_to_their_sender_or_to_nobody)
 	put_discards("a", 0, 0);
 	put_discards("b", 0, 0);
 	assert_senders(&io_stat, 400, "?=90 ");
-	io_stat_close(&io_stat);
+	keep_until_exit(&io_stat, sizeof(io_stat));
 	remove_tree("");
 }
 
@@ -398,7 +399,7 @@ TEST(a_missing_io_controller_is_a_lack)
 	assert_true(ios.covers->lacks == BIT(LACKS_IO_STAT) &&
 		    !ios.covers->span_ns[WHO_CGROUP_DISK]);
 	who_set_free(&ios);
-	io_stat_close(&io_stat);
+	keep_until_exit(&io_stat, sizeof(io_stat));
 
 	put_cgroup(".", 1);
 	put("cgroup.controllers", "io\n");
@@ -409,7 +410,7 @@ TEST(a_missing_io_controller_is_a_lack)
 	assert_int_equal(ios.covers->lacks, BIT(LACKS_IO_STAT));
 	assert_int_equal(ios.count, 0);
 	who_set_free(&ios);
-	io_stat_close(&io_stat);
+	keep_until_exit(&io_stat, sizeof(io_stat));
 	remove_tree("");
 }
 
@@ -505,6 +506,6 @@ TEST(the_host_gives_what_it_shows_and_nothing_else)
 
 	interval_free(&interval);
 	messages_free(&messages);
-	host_close(&host);
+	keep_until_exit(&host, sizeof(host));
 	remove_tree("");
 }

@@ -28,6 +28,36 @@ void put(const char *name, const char *format, ...)
 	fclose(file);
 }
 
+void keep_until_exit(const void *reader, size_t size)
+{
+	static void **kept;
+	static size_t count;
+
+	*APPEND(kept, count) = memcpy(must(malloc(size)), reader, size);
+}
+
+struct titles *new_titles(void)
+{
+	struct titles *titles = must(malloc(sizeof(*titles)));
+
+	titles_open(titles, root);
+	return titles;
+}
+
+/* A folder has two links, and one more for each folder in it. */
+void end_titles(struct titles *titles)
+{
+	struct stat threads;
+
+	close(titles->queue[1]);
+	while (!stat("/proc/self/task", &threads) && threads.st_nlink > 3)
+		usleep(1000);
+	close(titles->queue[0]);
+	close(titles->proc);
+	free(titles->list);
+	free(titles);
+}
+
 void put_title(uint32_t pid, const char *comm, const char *title)
 {
 	__autofree char *name = xformat("%u/comm", pid), *arguments = xformat("%u/cmdline", pid);

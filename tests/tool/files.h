@@ -13,7 +13,12 @@ extern char *root;
 
 /* Write a file below the root, and any folders that it needs. An open descriptor sees the change. */
 PRINTF(2, 3) void put(const char *name, const char *format, ...);
-struct titles;
+/* A reader of the host is never closed. Keep what it holds, so that only a true leak is reported. */
+void keep_until_exit(const void *reader, size_t size);
+/* Start the readers of the titles below the root. */
+struct titles *new_titles(void);
+/* End them, since the leak checker of a forked command fails beside other threads. */
+void end_titles(struct titles *titles);
 /* Give a process of a made-up /proc its name and its argv[0]. */
 void put_title(uint32_t pid, const char *comm, const char *title);
 /* The readers of titles must come to find that role, which may be NULL. */

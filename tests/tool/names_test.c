@@ -207,7 +207,8 @@ static void open_log(bool no_files)
 
 static void close_log(void)
 {
-	kernel_log_close(&host.log);
+	keep_until_exit(&host.log, sizeof(host.log));
+	close(host.log.fd);
 	close(host.kernel);
 	facts_free(&host.facts);
 }

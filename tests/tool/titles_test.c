@@ -55,12 +55,12 @@ static void settle(void)
 static void start(void)
 {
 	put_title(1, "init", "/sbin/init");
-	titles = titles_open(root, 1);
+	titles = new_titles();
 }
 
 static void finish(void)
 {
-	titles_close(titles);
+	end_titles(titles);
 	remove_tree("");
 }
 

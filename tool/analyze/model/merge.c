@@ -84,7 +84,8 @@ static const struct sample *find_named(const struct interval *interval, const st
 	const struct sample *same = interval_find(interval, disk);
 
 	for_each_item(sample, interval->samples, same ? 0 : interval->nr_samples)
-		if (!strcmp(sample->disk->name, disk->name) &&
+		if ((disk->name ? !strcmp(sample->disk->name, disk->name) :
+				  sample->disk->devt == disk->devt) &&
 		    (!by_label || !strcmp(sample->disk->label, disk->label)))
 			return sample;
 	return same;

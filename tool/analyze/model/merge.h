@@ -15,7 +15,7 @@ void cpu_set_add(struct cpu_set *set, const struct host_cpus *cpus);
 
 /* Extend @sum, which may be zeroed, by a later sample of the same disk. */
 void sample_add(struct sample *sum, const struct sample *sample);
-/* The sample of the disk that has the kernel's name of @disk, whatever else has changed; or NULL. */
+/* The sample of the disk with the kernel's name of @disk, or if it has none, its number; or NULL. */
 const struct sample *interval_find_name(const struct interval *interval, const struct disk *disk);
 /* Extend @interval, which may be zeroed, by the one that follows it. */
 void interval_add(struct interval *interval, const struct interval *next);

@@ -23,16 +23,11 @@
 /* Bounds the entries of a long interval. */
 #define MAX_ENTRIES 4096
 
-struct blocked_sampler {
-	struct reader reader;
+struct reader blocked_reader = { PTHREAD_MUTEX_INITIALIZER };
 
-	/* Only the thread uses the rest. */
-	struct sleepers sleepers;
-	struct messages messages;
-	uint64_t busy_until_ns;
-	uint64_t cpu_ns; /* of the thread so far */
-	double stacks, work_ns; /* the recent means for each list */
-};
+/* Only the thread uses these, once it runs. */
+static struct sleepers sleepers;
+static struct messages unsaid;
 
 static void add_task(struct task_list *list, struct nlattr *nest)
 {
@@ -81,98 +76,77 @@ static void on_list(struct nlmsghdr *reply, void *data)
 }
 
 /* Returns 0 or an errno. The family is looked up again after any failure, as after a reload. */
-static int list_tasks(struct blocked_sampler *sampler, struct task_list *list)
+static int list_tasks(struct link *link, struct task_list *list)
 {
-	struct link *link = &sampler->sleepers.link;
 	int error = ENOENT;
 
 	if (link->family > 0 || link_find_module(link))
 		error = link_call(link, link_request(link, IOLAT_CMD_BLOCKED_GET, 0), on_list,
 				  list);
 	link->family = error ? 0 : link->family;
-	messages_free(&sampler->messages);
+	messages_free(&unsaid);
 	return error;
 }
 
-/* Pass @set on, and sleep. Returns false when the sampler is to stop. */
-static bool publish(struct reader *reader, struct who_set *set, uint64_t sleep_ns)
-{
-	struct timespec timeout = timespec_of(sleep_ns);
-
-	pthread_mutex_lock(&reader->lock);
-	who_set_move(&reader->found, set);
-	who_set_bound(&reader->found, MAX_ENTRIES);
-	pthread_mutex_unlock(&reader->lock);
-	return reader_sleep(reader, -1, &timeout);
-}
-
 /* A gap that followed the latest list alone would favour some states over others. */
-static uint64_t next_gap(struct blocked_sampler *sampler, const struct task_list *list,
-			 size_t stacks, uint64_t now_ns)
+static uint64_t next_gap(const struct task_list *list, size_t stacks, uint64_t now_ns)
 {
-	uint64_t before_ns = sampler->cpu_ns;
-	struct timespec used;
+	static uint64_t busy_until_ns, cpu_ns;
+	static double mean_stacks, mean_work_ns; /* of the recent lists */
+	uint64_t before_ns = cpu_ns;
 	double gap_ns;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	sampler->cpu_ns = used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
-	sampler->work_ns += ((double)(sampler->cpu_ns - before_ns) - sampler->work_ns) / 16;
+	cpu_ns = cpu_time_ns(CLOCK_THREAD_CPUTIME_ID);
+	mean_work_ns += ((double)(cpu_ns - before_ns) - mean_work_ns) / 16;
+	mean_stacks += ((double)stacks - mean_stacks) / 16;
 	if (list->blocked)
-		sampler->busy_until_ns = now_ns + BUSY_NS;
-	sampler->stacks += ((double)stacks - sampler->stacks) / 16;
-	gap_ns =
-		fmax((double)list->threads * GAP_NS_PER_THREAD + sampler->stacks * GAP_NS_PER_STACK,
-		     sampler->work_ns * GAP_PER_CPU_TIME);
-	return MAX(now_ns < sampler->busy_until_ns ? BUSY_GAP_NS : CALM_GAP_NS, (uint64_t)gap_ns);
+		busy_until_ns = now_ns + BUSY_NS;
+	gap_ns = fmax((double)list->threads * GAP_NS_PER_THREAD + mean_stacks * GAP_NS_PER_STACK,
+		      mean_work_ns * GAP_PER_CPU_TIME);
+	return MAX(now_ns < busy_until_ns ? BUSY_GAP_NS : CALM_GAP_NS, (uint64_t)gap_ns);
 }
 
-static void blocked_free(struct blocked_sampler *sampler)
+/* Add what a list says of the @span_ns before it. Returns the gap until the next. */
+static uint64_t count(const struct task_list *list, uint64_t span_ns, uint64_t now_ns)
 {
-	sleepers_free(&sampler->sleepers);
-	link_close(&sampler->sleepers.link);
-	messages_free(&sampler->messages);
-	reader_free(&sampler->reader);
+	struct who_set set = {};
+	size_t stacks = sleepers_count(&sleepers, list, span_ns, &set);
+
+	GUARD(&blocked_reader.lock);
+	who_set_move(&blocked_reader.found, &set);
+	who_set_bound(&blocked_reader.found, MAX_ENTRIES);
+	return next_gap(list, stacks, now_ns);
 }
 
 /* The gaps are random, so that no periodic wait can keep in step with the samples. */
-static void *run(void *data)
+static void *run(void *unused)
 {
-	struct blocked_sampler *sampler = data;
-	uint64_t gap_ns = CALM_GAP_NS, last_ns = monotonic_ns();
-	struct who_set set = {};
-
 	pthread_setname_np(pthread_self(), "iolat-blocked");
-	while (publish(&sampler->reader, &set, gap_ns / 2 + gap_ns / 1024 * (random() % 1024))) {
+	for (uint64_t gap_ns = CALM_GAP_NS, last_ns = monotonic_ns();;) {
+		struct timespec gap = timespec_of(gap_ns / 2 + gap_ns / 1024 * (random() % 1024));
 		struct task_list list = {};
-		int error = list_tasks(sampler, &list);
-		uint64_t now_ns = monotonic_ns();
-		/* A sample does not stand for a time in which this thread was held up. */
-		uint64_t span_ns = MIN(now_ns - last_ns, 2 * gap_ns + CALM_GAP_NS);
-		size_t stacks = error ? 0 :
-					sleepers_count(&sampler->sleepers, &list, span_ns, &set);
+		uint64_t now_ns, span_ns;
+		int error;
 
+		nanosleep(&gap, NULL);
+		error = list_tasks(&sleepers.link, &list);
 		if (error == EAGAIN)
 			continue;
-		gap_ns = error ? RETRY_NS : next_gap(sampler, &list, stacks, now_ns);
+		now_ns = monotonic_ns();
+		/* A sample does not stand for a time in which this thread was held up. */
+		span_ns = MIN(now_ns - last_ns, 2 * gap_ns + CALM_GAP_NS);
+		gap_ns = error ? RETRY_NS : count(&list, span_ns, now_ns);
 		last_ns = now_ns;
 	}
-	blocked_free(sampler);
 	return NULL;
 }
 
-struct reader *blocked_start(bool with_files, struct titles *titles, struct messages *messages)
+int blocked_start(bool with_files, struct messages *messages)
 {
-	struct blocked_sampler *sampler = must(calloc(1, sizeof(*sampler)));
-
-	sampler->reader.wake = -1;
-	sampler->sleepers = (struct sleepers){ procfiles_open("/proc"),
-					       procfiles_open(cgroup_mount()), with_files, titles };
-	if (procfiles_show_all(&sampler->sleepers.proc, "stack") &&
-	    link_open(&sampler->sleepers.link, &sampler->messages)) {
-		cgroup_check_hierarchy(messages);
-		if (reader_start(&sampler->reader, run, messages))
-			return &sampler->reader;
-	}
-	blocked_free(sampler);
-	return NULL;
+	sleepers = (struct sleepers){ procfiles_open("/proc"), procfiles_open(cgroup_mount()),
+				      with_files, &host_titles };
+	if (!procfiles_show_all(&sleepers.proc, "stack") || !link_open(&sleepers.link, &unsaid))
+		return -EACCES;
+	cgroup_check_hierarchy(messages);
+	return thread_start(run, NULL, 0);
 }

@@ -3,6 +3,7 @@
  * Finding out which cgroups and processes caused I/O, in a thread of its own. Reading /proc/PID/io
  * takes a lock that the process holds during execve(), where it can wait for a disk that hangs.
  */
+#include <poll.h>
 #include <sys/eventfd.h>
 
 #include "source/full.h"
@@ -11,104 +12,74 @@
 /* A reading that takes longer than this gets a notice. */
 #define HELD_UP_NS (5 * NSEC_PER_SEC)
 
-struct census {
-	struct reader reader;
-	const char *cgroups; /* where they are mounted */
-	struct titles *titles;
-
-	/* Only the caller's thread uses these two. */
-	uint64_t asked_ns; /* when it last asked a thread that had answered everything */
-	bool said_held_up;
-
-	/* The reader's lock guards the rest. */
-	pthread_cond_t answer;
-	uint64_t asked, answered;
-};
-
-/* Returns the number of the latest request, or 0 if that has been answered. */
-static uint64_t open_request(struct census *census)
-{
-	GUARD(&census->reader.lock);
-	return census->asked == census->answered ? 0 : census->asked;
-}
-
-static void answer(struct census *census, uint64_t request, struct who_set *found)
-{
-	GUARD(&census->reader.lock);
-	who_set_move(&census->reader.found, found);
-	census->answered = request;
-	pthread_cond_signal(&census->answer);
-}
+static struct reader census = { PTHREAD_MUTEX_INITIALIZER };
+static int requests; /* an eventfd, which counts those that the thread has not taken up */
+/* The reader's lock guards these two. */
+static pthread_cond_t answered = PTHREAD_COND_INITIALIZER;
+static uint64_t nr_unanswered;
 
 /* Between two requests, the thread counts exits. */
-static void *run(void *data)
+static void *run(void *cgroups)
 {
-	struct census *census = data;
+	struct pollfd fds[] = { { requests, POLLIN }, { exits_open(), POLLIN } };
 	struct processes processes;
 	struct io_stat io_stat;
 
 	pthread_setname_np(pthread_self(), "iolat-census");
-	io_stat_open(&io_stat, census->cgroups);
-	processes_open(&processes, "/proc", exits_open(), census->titles);
-	while (reader_sleep(&census->reader, exits_fd(&processes.exits), NULL)) {
-		uint64_t request = open_request(census);
+	io_stat_open(&io_stat, cgroups);
+	processes_open(&processes, "/proc", fds[1].fd, &host_titles);
+	for (eventfd_t count;;) {
 		struct who_set found = {};
 
-		if (!request) {
+		if (poll(fds, ARRAY_SIZE(fds), -1) < 0 || !fds[0].revents ||
+		    eventfd_read(requests, &count)) {
 			processes_take_exits(&processes);
 			continue;
 		}
 		io_stat_read(&io_stat, &found);
 		who_set_sort(&found);
 		processes_read(&processes, &found);
-		answer(census, request, &found);
+
+		GUARD(&census.lock);
+		who_set_move(&census.found, &found);
+		nr_unanswered -= count;
+		pthread_cond_signal(&answered);
 	}
-	processes_close(&processes);
-	io_stat_close(&io_stat);
-	reader_free(&census->reader);
 	return NULL;
 }
 
-struct reader *census_start(struct titles *titles, struct messages *messages)
+int census_start(void)
 {
-	struct census *census = must(malloc(sizeof(*census)));
-
-	*census = (struct census){ .cgroups = cgroup_mount(),
-				   titles,
-				   .answer = PTHREAD_COND_INITIALIZER };
 	/* The thread keeps a file open for each process and cgroup. */
 	allow_many_files();
-	if (reader_start(&census->reader, run, messages))
-		return &census->reader;
-	titles_close(titles);
-	reader_free(&census->reader);
-	return NULL;
+	requests = eventfd(0, EFD_CLOEXEC);
+	return requests < 0 ? -errno : thread_start(run, (void *)cgroup_mount(), 0);
 }
 
-void census_ask(struct reader *reader, uint64_t patience_ns, bool last, struct messages *messages)
+struct reader *census_ask(uint64_t patience_ns, bool last, struct messages *messages)
 {
+	static uint64_t asked_ns; /* since when the thread has owed an answer */
+	static bool said_held_up;
 	struct timespec due = timespec_of(monotonic_ns() + patience_ns);
-	struct census *census = (struct census *)reader;
 	bool idle;
 
-	GUARD(&reader->lock);
-	idle = census->answered == census->asked++;
-	census->said_held_up &= !idle;
+	GUARD(&census.lock);
+	idle = !nr_unanswered++;
+	said_held_up &= !idle;
 	if (idle)
-		census->asked_ns = monotonic_ns();
-	eventfd_write(reader->wake, 1);
-	for (bool waiting = idle || last; waiting && census->answered != census->asked;)
-		waiting = !pthread_cond_clockwait(&census->answer, &reader->lock, CLOCK_MONOTONIC,
-						  &due);
+		asked_ns = monotonic_ns();
+	eventfd_write(requests, 1);
+	for (bool waiting = idle || last; waiting && nr_unanswered;)
+		waiting = !pthread_cond_clockwait(&answered, &census.lock, CLOCK_MONOTONIC, &due);
 	/* A thread that answers late, interval after interval, is slow but not held up. */
-	if (reader->found.nr_covers)
-		census->asked_ns = monotonic_ns();
+	if (census.found.nr_covers)
+		asked_ns = monotonic_ns();
 
-	if (census->answered != census->asked &&
-	    (last || (!census->said_held_up && monotonic_ns() - census->asked_ns >= HELD_UP_NS))) {
+	if (nr_unanswered && (last || (!said_held_up && monotonic_ns() - asked_ns >= HELD_UP_NS))) {
 		add_notice(messages, "the reading of processes and cgroups is held up, %s",
 			   last ? "so the last intervals lack them" :
 				  "as by a disk that hangs; a later interval gets their counts");
-		census->said_held_up = true;
+		said_held_up = true;
 	}
+	return &census;
 }

@@ -13,15 +13,18 @@
 /* Linux 6.14 put new fields in the middle of the structure, and the next version moved them out. */
 #define SHIFTED_VERSION 15
 
-static bool subscribe(struct nl_sock *socket)
+int exits_open(void)
 {
 	__autofree char *cpus = sysfs_read("/sys/devices/system/cpu", "possible");
-	int family = genl_ctrl_resolve(socket, TASKSTATS_GENL_NAME), size = QUEUE_SIZE;
+	static struct nl_sock *socket;
+	int family, size = QUEUE_SIZE;
 	struct nl_msg *request;
 
+	socket = must(nl_socket_alloc());
+	family = genl_connect(socket) < 0 ? -1 : genl_ctrl_resolve(socket, TASKSTATS_GENL_NAME);
 	if (family < 0 || !cpus ||
 	    setsockopt(nl_socket_get_fd(socket), SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof(size)))
-		return false;
+		return -1;
 	request = must(nlmsg_alloc());
 	must(genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, family, 0, 0, TASKSTATS_CMD_GET,
 			 TASKSTATS_GENL_VERSION));
@@ -29,21 +32,9 @@ static bool subscribe(struct nl_sock *socket)
 	/* An exit can arrive ahead of the ack. */
 	nl_socket_disable_seq_check(socket);
 	nl_socket_enable_auto_ack(socket);
-	return nl_send_sync(socket, request) >= 0;
-}
-
-struct exits exits_open(void)
-{
-	struct exits exits = { must(nl_socket_alloc()) };
-
-	if (genl_connect(exits.socket) < 0 || !subscribe(exits.socket))
-		exits_close(&exits);
-	return exits;
-}
-
-int exits_fd(const struct exits *exits)
-{
-	return exits->socket ? nl_socket_get_fd(exits->socket) : -1;
+	if (nl_send_sync(socket, request) < 0)
+		nl_close(socket);
+	return nl_socket_get_fd(socket);
 }
 
 static bool decode_exit(struct nlmsghdr *message, struct task_exit *task)
@@ -69,15 +60,15 @@ static bool decode_exit(struct nlmsghdr *message, struct task_exit *task)
 	return true;
 }
 
-bool exits_next(struct exits *exits, struct task_exit *task)
+bool exits_next(int exits, struct task_exit *task, unsigned int *lacks)
 {
 	union {
 		struct nlmsghdr header;
 		char bytes[MESSAGE_SIZE];
 	} message;
 
-	while (exits->socket) {
-		ssize_t size = recv(exits_fd(exits), &message, sizeof(message), MSG_DONTWAIT);
+	while (exits >= 0) {
+		ssize_t size = recv(exits, &message, sizeof(message), MSG_DONTWAIT);
 
 		if (size < 0 && errno != ENOBUFS)
 			break;
@@ -87,14 +78,7 @@ bool exits_next(struct exits *exits, struct task_exit *task)
 			if (decode_exit(&message.header, task))
 				return true;
 		}
-		exits->lost = true;
+		*lacks |= BIT(LACKS_EXITS);
 	}
 	return false;
-}
-
-/* The kernel forgets a listener when it finds the socket closed. */
-void exits_close(struct exits *exits)
-{
-	nl_socket_free(exits->socket);
-	exits->socket = NULL;
 }

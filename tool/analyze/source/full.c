@@ -7,17 +7,10 @@
 
 #define STAT_IO_TICKS 10
 
-struct full {
-	struct live live;
-	struct reader *census; /* NULL unless the query needs it */
-	struct reader *blocked; /* likewise, or if it lacks the privilege */
-	struct host_reader host; /* if the query wants that, or is archival */
-	struct kernel_log log; /* if it is archival */
-	bool has_host, has_log;
-	struct who_set waits; /* of cgroups, until an interval has their other counts */
-};
-
-#define full_of(live) ((struct full *)(live))
+/* A program has at most one source that reads these, so they last until it ends. */
+static struct host_reader host;
+static struct kernel_log kernel_log;
+static struct who_set waits; /* of cgroups, until an interval has their other counts */
 
 static int compare_wwid(const void *wwid, const void *disk)
 {
@@ -82,14 +75,14 @@ static void describe(struct live *live, const struct reading *before)
 	}
 }
 
-static void start_facts(struct full *full)
+static void start_facts(struct live *live)
 {
-	const struct source *source = &full->live.source;
+	const struct source *source = &live->source;
 
 	runtimes_watch();
-	full->live.mounts_are_fed = runtimes_watch_mounts();
-	full->has_log = true;
-	if (!kernel_log_open(&full->log, "/dev/kmsg", source->query.no_files) && source->privileged)
+	live->mounts_are_fed = runtimes_watch_mounts();
+	if (!kernel_log_open(&kernel_log, "/dev/kmsg", source->query.no_files) &&
+	    source->privileged)
 		add_notice(
 			source->messages,
 			"the kernel's messages are left out: /dev/kmsg: %s; that needs CAP_SYSLOG",
@@ -99,23 +92,24 @@ static void start_facts(struct full *full)
 /* The recorder locks its memory before this. With the threads' stacks, that could pass its limit. */
 static void start_readers(struct live *live)
 {
-	const struct source *source = &live->source;
-	struct full *full = full_of(live);
-	bool counts = source->query.who || source->query.archival;
-	bool samples = source->query.blocked || source->query.archival;
-	struct titles *titles = counts || samples ? titles_open("/proc", counts + samples) : NULL;
+	const struct query *query = &live->source.query;
+	struct messages *messages = live->source.messages;
+	int error = 0;
 
-	full->has_host = source->query.host || source->query.archival;
-	if (full->has_host)
-		host_open(&full->host, "/", source->messages);
-	if (source->query.archival)
-		start_facts(full);
-	if (counts)
-		full->census = census_start(titles, source->messages);
-	if (samples)
-		full->blocked = blocked_start(!source->query.no_files, titles, source->messages);
-	if (source->query.blocked && !full->blocked)
-		set_error(source->messages, "sampling blocked tasks needs " BLOCKED_NEEDS);
+	if (query->who || query->blocked || query->archival)
+		titles_open(&host_titles, "/proc");
+	if (query->host || query->archival)
+		host_open(&host, "/", messages);
+	if (query->archival)
+		start_facts(live);
+	if (query->who || query->archival)
+		error = census_start();
+	if (!error && (query->blocked || query->archival))
+		error = blocked_start(!query->no_files, messages);
+	if (error && error != -EACCES)
+		set_error(messages, "cannot start a thread: %s", strerror(-error));
+	else if (error && query->blocked)
+		set_error(messages, "sampling blocked tasks needs " BLOCKED_NEEDS);
 }
 
 /* The disks have been sampled by now, and the wait for the census ends well before the next tick. */
@@ -123,40 +117,24 @@ static void add_to_interval(struct live *live, struct reading *before, struct in
 {
 	uint64_t patience_ns =
 		MIN(live->stopping ? UINT64_MAX : live->pace.step_ns / 2, NSEC_PER_SEC);
-	struct full *full = full_of(live);
+	const struct query *query = &live->source.query;
+	struct messages *messages = live->source.messages;
 
-	leases_subtract(live, before, interval, &full->waits);
-	if (full->has_host)
-		host_read(&full->host, interval);
+	leases_subtract(live, before, interval, &waits);
+	if (query->host || query->archival)
+		host_read(&host, interval);
 	/* A disk that has just died is only in the earlier reading. */
-	if (full->has_log)
-		kernel_log_read(&full->log, before, interval, &live->catalog.facts[FACT_MESSAGE],
-				live->source.messages);
-	if (full->census) {
-		census_ask(full->census, patience_ns, live->stopping, live->source.messages);
-		reader_take(full->census, interval);
-	}
+	if (query->archival)
+		kernel_log_read(&kernel_log, before, interval, &live->catalog.facts[FACT_MESSAGE],
+				messages);
+	if (query->who || query->archival)
+		reader_take(census_ask(patience_ns, live->stopping, messages), interval);
 	if (live->source.privileged)
-		waiters_add(&full->waits, interval);
-	else if (live->source.query.archival && interval->who.nr_covers)
+		waiters_add(&waits, interval);
+	else if (query->archival && interval->who.nr_covers)
 		who_add_cover(&interval->who, &(struct who_cover){ .lacks = BIT(LACKS_WAITS) });
-	if (full->blocked)
-		reader_take(full->blocked, interval);
-}
-
-static void close_readers(struct live *live)
-{
-	struct full *full = full_of(live);
-
-	who_set_free(&full->waits);
-	if (full->census)
-		reader_stop(full->census);
-	if (full->blocked)
-		reader_stop(full->blocked);
-	if (full->has_host)
-		host_close(&full->host);
-	if (full->has_log)
-		kernel_log_close(&full->log);
+	if (query->blocked || query->archival)
+		reader_take(&blocked_reader, interval);
 }
 
 /* Replace the error LOAD_IT with one that says why the module would not load. */
@@ -186,10 +164,8 @@ static void explain_absence(struct messages *messages)
 
 struct source *full_open(const struct query *query, struct messages *messages)
 {
-	static const struct live_extension extension = {
-		sizeof(struct full), describe,	      leases_read,
-		start_readers,	     add_to_interval, close_readers,
-	};
+	static const struct live_extension extension = { describe, leases_read, start_readers,
+							 add_to_interval };
 	struct source *source;
 
 	if (query->nr_files)

@@ -21,23 +21,23 @@ void leases_subtract(struct live *live, struct reading *before, struct interval 
  */
 void waiters_add(struct who_set *waits, struct interval *interval);
 
-struct titles;
-
-/* Start the reader of cgroups and processes, which closes @titles. Returns NULL after an error. */
-struct reader *census_start(struct titles *titles, struct messages *messages);
-/* The same for blocked tasks. This also returns NULL if it may not read the stacks of others. */
-struct reader *blocked_start(bool with_files, struct titles *titles, struct messages *messages);
+/* Start the thread that reads cgroups and processes. Returns 0 or a negative errno. */
+int census_start(void);
 /*
- * Ask the census for a reading, and wait for at most @patience_ns. While an earlier reading is still
- * held up, this does not wait at all, unless the interval is the @last.
+ * Ask it for a reading, and wait for at most @patience_ns. While an earlier reading is still held
+ * up, this does not wait at all, unless the interval is the @last.
  */
-void census_ask(struct reader *reader, uint64_t patience_ns, bool last, struct messages *messages);
+struct reader *census_ask(uint64_t patience_ns, bool last, struct messages *messages);
+
+/* Start the thread that samples blocked tasks. Returns -EACCES if it may not read their stacks. */
+int blocked_start(bool with_files, struct messages *messages);
+extern struct reader blocked_reader;
 
 /* Start the thread for names of containers, unless it runs, and wait briefly for its first reading. */
 void runtimes_watch(void);
-/* Returns whether the thread for mounts runs. */
+/* Start the thread for mounts, and return whether that worked. */
 bool runtimes_watch_mounts(void);
-/* Replace @table if that thread has read a newer one. Only one caller gets each. */
+/* Replace @table if that thread has read a newer one. */
 void runtimes_take_mounts(struct mount_table *table);
 /* Read the files below @root that have changed since @since, as the thread does below "". */
 void runtimes_read(const char *root, time_t since);

@@ -9,9 +9,11 @@ enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, NR_COLUMNS };
 
 struct cpu_line {
 	uint64_t id; /* the CPU's number */
-	uint64_t busy, steal, iowait;
-	uint64_t asleep; /* idle and iowait together, as the kernel can move time between those */
+	uint64_t ticks[NR_CPU_TIMES];
 };
+
+/* In a line, this place has idle and iowait together, as the kernel can move time between those. */
+#define CPU_ASLEEP CPU_ALL
 
 PRINTF(4, 5)
 static void add_series(struct host_reader *host, enum series_kind kind, uint64_t value,
@@ -98,15 +100,11 @@ static void read_mapper(struct host_reader *host)
 	uint64_t began_ns = monotonic_ns();
 
 	for_each_item(sample, host->interval->samples, host->interval->nr_samples) {
-		const struct mapped *mapped = mapper_read(&host->mapper, sample, began_ns);
+		struct mapped mapped = mapper_read(sample, began_ns, host->messages);
 
-		if (!mapped)
-			continue;
-		if (!sample->state.kind)
-			sample->state = mapped->state;
-		if (mapped->array.action[0])
-			add_array(host, sample->disk->name, &mapped->array);
-		if (mapped->is_snapshot)
+		if (mapped.array.action[0])
+			add_array(host, sample->disk->name, &mapped.array);
+		if (mapped.is_snapshot)
 			add_series(host, SERIES_MAX, 1, "dm.%s.snapshot", sample->disk->name);
 	}
 }
@@ -125,38 +123,27 @@ static void read_arrays(struct host_reader *host)
 
 static struct cpu_line parse_cpu(char *text)
 {
-	unsigned int number = strtoul(text, &text, 10);
-	uint64_t hz = sysconf(_SC_CLK_TCK), ticks[NR_COLUMNS];
-
-	for (size_t i = 0; i < NR_COLUMNS; i++)
-		ticks[i] = strtoull(text, &text, 10) * (NSEC_PER_SEC / CPU_TICK_NS) / hz;
-	return (struct cpu_line){
-		.id = number,
-		.busy = ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ],
-		.steal = ticks[STEAL],
-		.iowait = ticks[IOWAIT],
-		.asleep = ticks[IDLE] + ticks[IOWAIT],
+	static const enum cpu_time counts_as[NR_COLUMNS] = {
+		[USER] = CPU_BUSY,     [NICE] = CPU_BUSY, [SYSTEM] = CPU_BUSY,	[IDLE] = CPU_ASLEEP,
+		[IOWAIT] = CPU_IOWAIT, [IRQ] = CPU_BUSY,  [SOFTIRQ] = CPU_BUSY, [STEAL] = CPU_STEAL,
 	};
+	struct cpu_line line = { strtoul(text, &text, 10) };
+	uint64_t hz = sysconf(_SC_CLK_TCK);
+
+	for_each_item(time, counts_as, NR_COLUMNS)
+		line.ticks[*time] += strtoull(text, &text, 10) * (NSEC_PER_SEC / CPU_TICK_NS) / hz;
+	line.ticks[CPU_ASLEEP] += line.ticks[CPU_IOWAIT];
+	return line;
 }
 
-static uint64_t growth(uint64_t now, uint64_t before)
+static void add_cpu(struct host_cpus *cpus, struct cpu_line now, const struct cpu_line *before)
 {
-	return now - MIN(now, before);
-}
-
-static void add_cpu(struct host_cpus *cpus, const struct cpu_line *now,
-		    const struct cpu_line *before)
-{
-	uint64_t asleep = growth(now->asleep, before->asleep);
-	uint64_t ticks[NR_CPU_TIMES] = {
-		[CPU_BUSY] = growth(now->busy, before->busy),
-		[CPU_IOWAIT] = MIN(growth(now->iowait, before->iowait), asleep),
-		[CPU_STEAL] = growth(now->steal, before->steal),
-	};
-
-	ticks[CPU_ALL] = ticks[CPU_BUSY] + ticks[CPU_STEAL] + asleep;
 	for (size_t time = 0; time < NR_CPU_TIMES; time++)
-		hist_count(&cpus->ticks[time], now->id, ticks[time]);
+		now.ticks[time] -= MIN(now.ticks[time], before->ticks[time]);
+	now.ticks[CPU_IOWAIT] = MIN(now.ticks[CPU_IOWAIT], now.ticks[CPU_ASLEEP]);
+	now.ticks[CPU_ALL] += now.ticks[CPU_BUSY] + now.ticks[CPU_STEAL];
+	for (size_t time = 0; time < NR_CPU_TIMES; time++)
+		hist_count(&cpus->ticks[time], now.id, now.ticks[time]);
 }
 
 /* A CPU that is offline is not listed, so it counts only if both readings have it. */
@@ -179,7 +166,7 @@ static void read_cpus(struct host_reader *host, struct interval *interval)
 		*GET_ID(now.id, host->cpus, host->nr_cpus) = now;
 		then = FIND_ID(now.id, before, nr_before);
 		if (then)
-			add_cpu(&cpus, &now, then);
+			add_cpu(&cpus, now, then);
 	}
 	cpu_set_add(&interval->cpus, &cpus);
 	cpus_free(&cpus);
@@ -208,7 +195,7 @@ void host_open(struct host_reader *host, const char *root, struct messages *mess
 {
 	struct interval unused = {};
 
-	*host = (struct host_reader){ procfiles_open(root), .mapper.messages = messages };
+	*host = (struct host_reader){ procfiles_open(root), messages };
 	host_read(host, &unused);
 	if (!host->nr_cpus || !series_find(&unused.series, "memory.dirty_bytes"))
 		add_notice(
@@ -219,12 +206,4 @@ void host_open(struct host_reader *host, const char *root, struct messages *mess
 			messages,
 			"pressure stall information is missing; it needs a kernel with CONFIG_PSI, and on some the boot parameter psi=1");
 	interval_free(&unused);
-}
-
-void host_close(struct host_reader *host)
-{
-	series_free(&host->counters);
-	free(host->cpus);
-	mapper_close(&host->mapper);
-	procfiles_close(&host->files);
 }

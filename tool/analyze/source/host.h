@@ -20,37 +20,17 @@ struct array_status {
 	uint64_t total_sectors; /* 0 unless an action runs */
 };
 
-/* What only device-mapper knows: the mode of a thin pool, the progress of dm-raid, and snapshots. */
+/* What only device-mapper knows of a disk. */
 struct mapped {
-	uint64_t id; /* the index of the disk */
-	struct state state; /* of a pool */
-	struct array_status array;
+	struct array_status array; /* of dm-raid */
 	bool is_snapshot;
-
-	/* The rest is what was last asked of a pool. */
-	struct pool_query *query; /* NULL once it is answered */
-	uint32_t event_nr; /* the pool's count of events when it was asked */
-	unsigned int mode; /* the answer, as the kind of a state */
-	bool knows_mode;
-	bool was_silent; /* the user has been told that it does not answer */
-};
-
-/* It starts out zeroed, but for @messages. */
-struct mapper {
-	struct messages *messages;
-	struct mapped *devices;
-	size_t count;
-	bool has_tried; /* to open the next */
-	int control; /* -1 if that failed */
 };
 
 /*
- * Ask about the disk of @sample, once in each interval. The calls of an interval share @began_ns, and
- * wait for a tenth of a second after it at most. Returns NULL if there is nothing to learn.
+ * Ask about the disk of @sample, once in each interval, and give a thin pool its state. The calls of
+ * an interval share @began_ns, and wait for a tenth of a second after it at most.
  */
-const struct mapped *mapper_read(struct mapper *mapper, const struct sample *sample,
-				 uint64_t began_ns);
-void mapper_close(struct mapper *mapper);
+struct mapped mapper_read(struct sample *sample, uint64_t began_ns, struct messages *messages);
 
 /* These take the status line of a target. The first returns the kind of a state. */
 unsigned int parse_pool_status(const char *line);
@@ -58,11 +38,11 @@ struct array_status parse_raid_status(const char *line);
 
 struct host_reader {
 	struct procfiles files;
+	struct messages *messages;
 	uint64_t read_ns; /* when the last reading was taken */
 	struct series_set counters; /* the cumulative values of that reading */
 	struct cpu_line *cpus; /* likewise */
 	size_t nr_cpus;
-	struct mapper mapper;
 
 	/* These describe the reading that is being taken. */
 	struct interval *interval;
@@ -74,7 +54,6 @@ struct host_reader {
 void host_open(struct host_reader *host, const char *root, struct messages *messages);
 /* Add the series and the CPUs of the time since the last reading, and the states of pools. */
 void host_read(struct host_reader *host, struct interval *interval);
-void host_close(struct host_reader *host);
 
 /* The kernel's messages about trouble with disks and filesystems. Reading them never sleeps. */
 struct kernel_log {
@@ -92,6 +71,5 @@ bool kernel_log_open(struct kernel_log *log, const char *path, bool no_files);
 void kernel_log_read(struct kernel_log *log, const struct reading *reading,
 		     const struct interval *interval, struct facts *facts,
 		     struct messages *messages);
-void kernel_log_close(struct kernel_log *log);
 
 #endif

@@ -346,11 +346,3 @@ void io_stat_open(struct io_stat *io_stat, const char *folder)
 	io_stat->partial = procfile_read(&io_stat->files, "cgroup.type");
 	read_all(io_stat, NULL);
 }
-
-void io_stat_close(struct io_stat *io_stat)
-{
-	cgroup_free(io_stat->root);
-	free(io_stat->root);
-	catalog_free(&io_stat->disks);
-	procfiles_close(&io_stat->files);
-}

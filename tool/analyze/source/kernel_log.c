@@ -196,11 +196,3 @@ void kernel_log_read(struct kernel_log *log, const struct reading *reading,
 				add_message(facts, device->sample.disk, text, ns);
 	}
 }
-
-void kernel_log_close(struct kernel_log *log)
-{
-	if (log->fd >= 0)
-		close(log->fd);
-	regfree(&log->trouble);
-	free_strings(log->devices, log->nr_devices);
-}

@@ -28,11 +28,22 @@ struct reply {
 
 struct pool_query {
 	pid_t child;
-	int control;
 	dev_t devt;
 	struct reply reply;
 	char stack[65536] __attribute__((aligned(16)));
 };
+
+struct pool {
+	uint64_t id; /* the index of the disk */
+	struct state state;
+	struct pool_query *query; /* NULL once it is answered */
+	uint32_t event_nr; /* the pool's count of events when it was asked */
+	unsigned int mode; /* the answer, as the kind of a state */
+	bool knows_mode;
+	bool was_silent; /* the user has been told that it does not answer */
+} * pools;
+static size_t nr_pools;
+static int control = -1;
 
 unsigned int parse_pool_status(const char *line)
 {
@@ -69,13 +80,13 @@ struct array_status parse_raid_status(const char *line)
 }
 
 /* Returns false unless the device has one target and is not suspended. */
-static bool ask(int control, dev_t devt, uint32_t flags, struct reply *reply)
+static bool ask(int fd, dev_t devt, uint32_t flags, struct reply *reply)
 {
 	reply->header = (struct dm_ioctl){ .version = { DM_VERSION_MAJOR },
 					   .data_size = sizeof(*reply),
 					   .flags = flags | DM_NOFLUSH_FLAG,
 					   .dev = devt };
-	return !ioctl(control, DM_TABLE_STATUS, reply) && reply->header.target_count == 1 &&
+	return !ioctl(fd, DM_TABLE_STATUS, reply) && reply->header.target_count == 1 &&
 	       !(reply->header.flags & (DM_BUFFER_FULL_FLAG | DM_SUSPEND_FLAG));
 }
 
@@ -89,7 +100,7 @@ static int ask_as_child(void *data)
 {
 	struct pool_query *query = data;
 
-	dup2(query->control, 0);
+	dup2(control, 0);
 	syscall(__NR_close_range, 1, ~0U, 0);
 	return !ask(0, query->devt, 0, &query->reply);
 }
@@ -98,12 +109,11 @@ static int ask_as_child(void *data)
  * The child shares the tool's memory, as a fork would wait for any page fault of the thread that
  * writes the recording. It handles no signal and sends none. Returns NULL if it cannot start.
  */
-static struct pool_query *start_query(int control, dev_t devt)
+static struct pool_query *start_query(dev_t devt)
 {
 	struct pool_query *query = must(malloc(sizeof(*query)));
 	sigset_t all, before;
 
-	query->control = control;
 	query->devt = devt;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -116,7 +126,7 @@ static struct pool_query *start_query(int control, dev_t devt)
 }
 
 /* Take the answer to the pool's query, if it comes by @until_ns. */
-static void await_answer(struct mapped *pool, uint64_t until_ns)
+static void await_answer(struct pool *pool, uint64_t until_ns)
 {
 	int status = -1;
 
@@ -135,18 +145,20 @@ static void await_answer(struct mapped *pool, uint64_t until_ns)
 }
 
 /* Returns the kind of the pool's state. */
-static unsigned int read_pool(struct mapper *mapper, struct mapped *pool, const struct disk *disk,
-			      uint32_t event_nr, uint64_t until_ns)
+static unsigned int read_pool(const struct disk *disk, uint32_t event_nr, uint64_t until_ns,
+			      struct messages *messages)
 {
+	struct pool *pool = GET_ID(disk->index, pools, nr_pools);
+
 	await_answer(pool, 0);
 	if (!pool->query && (!pool->knows_mode || pool->event_nr != event_nr)) {
 		pool->knows_mode = false;
 		pool->event_nr = event_nr;
-		pool->query = start_query(mapper->control, disk->devt);
+		pool->query = start_query(disk->devt);
 		await_answer(pool, until_ns);
 	}
 	if (!pool->knows_mode && !pool->was_silent)
-		add_notice(mapper->messages,
+		add_notice(messages,
 			   "the state of the thin pool %s is missing until the pool answers",
 			   disk->label);
 	pool->was_silent = !pool->knows_mode;
@@ -154,68 +166,57 @@ static unsigned int read_pool(struct mapper *mapper, struct mapped *pool, const 
 }
 
 /* Opening the file can load device-mapper, so that waits until the host has such a device. */
-static bool open_control(struct mapper *mapper)
+static bool open_control(struct messages *messages)
 {
 	struct dm_ioctl version = { .version = { DM_VERSION_MAJOR } };
+	static bool has_tried;
 
-	if (mapper->has_tried)
-		return mapper->control >= 0;
-	mapper->has_tried = true;
-	mapper->control = open(CONTROL, O_RDONLY | O_CLOEXEC);
-	if (mapper->control >= 0 && !ioctl(mapper->control, DM_VERSION, &version))
+	if (has_tried)
+		return control >= 0;
+	has_tried = true;
+	control = open(CONTROL, O_RDONLY | O_CLOEXEC);
+	if (control >= 0 && !ioctl(control, DM_VERSION, &version))
 		return true;
-	add_notice(mapper->messages, "the states of thin pools and dm-raid are missing: %s: %m",
-		   CONTROL);
-	procfile_forget(&mapper->control);
+	add_notice(messages, "the states of thin pools and dm-raid are missing: %s: %m", CONTROL);
+	procfile_forget(&control);
 	return false;
 }
 
-static const struct mapped *read_device(struct mapper *mapper, const struct sample *sample,
-					uint64_t until_ns)
+static struct mapped read_device(struct sample *sample, uint64_t until_ns,
+				 struct messages *messages)
 {
 	const struct disk *disk = sample->disk;
-	struct mapped *device = GET_ID(disk->index, mapper->devices, mapper->count);
 	unsigned int kind = IOLAT_STATE_RUNNING;
 	struct reply reply = {};
-	bool is_live;
+	bool is_live = ask(control, disk->devt, DM_STATUS_TABLE_FLAG | DM_SECURE_DATA_FLAG, &reply);
+	struct mapped mapped = { .is_snapshot = is_target(&reply, "snapshot") };
+	struct state *state;
 
-	is_live = ask(mapper->control, disk->devt, DM_STATUS_TABLE_FLAG | DM_SECURE_DATA_FLAG,
-		      &reply);
 	/* The table of a dm-crypt device can have its key. */
 	explicit_bzero(reply.line, sizeof(reply.line));
-	device->is_snapshot = is_target(&reply, "snapshot");
-	device->array = (struct array_status){};
 	if (is_live && is_target(&reply, "thin-pool"))
-		kind = read_pool(mapper, device, disk, reply.header.event_nr, until_ns);
-	else if (is_live && is_target(&reply, "raid") &&
-		 ask(mapper->control, disk->devt, 0, &reply))
-		device->array = parse_raid_status(reply.line);
+		kind = read_pool(disk, reply.header.event_nr, until_ns, messages);
+	else if (is_live && is_target(&reply, "raid") && ask(control, disk->devt, 0, &reply))
+		mapped.array = parse_raid_status(reply.line);
+
 	/* A state that is new began at some time in the interval, so it gets half of that. */
-	if (kind != device->state.kind)
-		device->state = (struct state){ kind, kind ? sample->span_ns / 2 : 0 };
+	state = &GET_ID(disk->index, pools, nr_pools)->state;
+	if (kind != state->kind)
+		*state = (struct state){ kind, kind ? sample->span_ns / 2 : 0 };
 	else if (kind)
-		device->state.ns += sample->span_ns;
-	return device;
+		state->ns += sample->span_ns;
+	if (!sample->state.kind)
+		sample->state = *state;
+	return mapped;
 }
 
 /* A pool, an array and a snapshot each lie on several devices. That spares most volumes a query. */
-const struct mapped *mapper_read(struct mapper *mapper, const struct sample *sample,
-				 uint64_t began_ns)
+struct mapped mapper_read(struct sample *sample, uint64_t began_ns, struct messages *messages)
 {
 	const struct disk *disk = sample->disk;
 
 	if (disk->nr_lower < 2 || !starts_with(disk->name, "dm-") ||
-	    are_same(disk->identity.type, "multipath") || !open_control(mapper))
-		return NULL;
-	return read_device(mapper, sample, began_ns + PATIENCE_NS);
-}
-
-void mapper_close(struct mapper *mapper)
-{
-	/* A child that is still waiting keeps its query. */
-	for (size_t i = 0; i < mapper->count; i++)
-		await_answer(&mapper->devices[i], 0);
-	free(mapper->devices);
-	if (mapper->has_tried)
-		procfile_forget(&mapper->control);
+	    are_same(disk->identity.type, "multipath") || !open_control(messages))
+		return (struct mapped){};
+	return read_device(sample, began_ns + PATIENCE_NS, messages);
 }

@@ -106,23 +106,17 @@ char *mounts_find_file(struct mounts *mounts, struct procfiles *proc, uint32_t t
 	    !number_after(procfile_read(proc, "%u/fdinfo/%d", tid, fd), "mnt_id:", &id))
 		return NULL;
 	if (now_ns - mounts->known_ns > TRUSTED_NS) {
-		mounts_free(mounts);
+		for_each_item(known, mounts->known, mounts->nr_known) {
+			free(known->point);
+			free(known->folder);
+			free(known->mount);
+			free(known->disk);
+		}
+		mounts->nr_known = 0;
+		mounts->host_ns = 0;
 		mounts->known_ns = now_ns;
 	}
 	*on = FIND_ID(id, mounts->known, mounts->nr_known) ?: learn(mounts, proc, tid, id, now_ns);
 	rest = *on && (*on)->point ? within(path, (*on)->point) : NULL;
 	return rest ? join((*on)->folder, rest) : NULL;
-}
-
-void mounts_free(struct mounts *mounts)
-{
-	for_each_item(known, mounts->known, mounts->nr_known) {
-		free(known->point);
-		free(known->folder);
-		free(known->mount);
-		free(known->disk);
-	}
-	free(mounts->known);
-	mount_table_free(&mounts->host);
-	memset(mounts, 0, sizeof(*mounts));
 }

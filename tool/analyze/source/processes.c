@@ -203,12 +203,6 @@ static void reset(struct process *process)
 	*process = new_process(process->pid, process->round);
 }
 
-static void free_process(struct process *process)
-{
-	reset(process);
-	free(process);
-}
-
 static int compare_pid(const void *pid, const void *process)
 {
 	return COMPARE(*(const uint32_t *)pid, (*(struct process *const *)process)->pid);
@@ -350,7 +344,7 @@ void processes_take_exits(struct processes *processes)
 {
 	struct task_exit task;
 
-	while (exits_next(&processes->exits, &task))
+	while (exits_next(processes->exits, &task, &processes->lacks))
 		processes_count_exit(processes, &task);
 }
 
@@ -416,19 +410,6 @@ static void revive_leader(struct process *process)
 		leader->exited = false;
 }
 
-/*
- * A process that has not run has done no I/O, and its CPU time costs a tenth of what its counts do.
- * Returns 0 if the time is unknown.
- */
-static uint64_t cpu_time_ns(const struct processes *processes, uint32_t pid)
-{
-	struct timespec time;
-
-	if (!processes->own_pids || clock_gettime(PROCESS_CPU_CLOCK(pid), &time))
-		return 0;
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
-
 /* Returns false if more has to be read. Whatever this has counted by then is not counted again. */
 static bool read_as_before(struct processes *processes, struct process *process,
 			   struct task_io total)
@@ -455,7 +436,7 @@ static bool read_as_before(struct processes *processes, struct process *process,
 static void read_process(struct processes *processes, uint32_t pid)
 {
 	struct process *process = get_process(processes, pid);
-	uint64_t cpu_ns = cpu_time_ns(processes, pid);
+	uint64_t cpu_ns = processes->own_pids ? cpu_time_ns(PROCESS_CPU_CLOCK(pid)) : 0;
 	struct procfiles *files = &processes->files;
 	struct stat_line line;
 	struct task_io total;
@@ -463,6 +444,7 @@ static void read_process(struct processes *processes, uint32_t pid)
 	bool doubtful;
 
 	process->round = processes->round;
+	/* A process that has not run has done no I/O, and its CPU time costs a tenth as much to read. */
 	if (cpu_ns && cpu_ns == process->cpu_ns)
 		return;
 	text = read_open(files, process, FILE_IO);
@@ -504,7 +486,7 @@ static void read_process(struct processes *processes, uint32_t pid)
 static void sweep(struct processes *processes, uint64_t round)
 {
 	KEEP_IF(each, processes->list, processes->count, (*each)->round == round,
-		free_process(*each));
+		(reset(*each), free(*each)));
 	for (size_t i = 0; i < processes->count; i++) {
 		struct process *process = processes->list[i];
 
@@ -520,8 +502,8 @@ static void read_all(struct processes *processes)
 	uint64_t now_ns = monotonic_ns();
 
 	processes->round++;
-	processes->lacks =
-		folder && procfiles_show_all(&processes->files, "io") ? 0 : BIT(LACKS_PROCESSES);
+	if (!folder || !procfiles_show_all(&processes->files, "io"))
+		processes->lacks |= BIT(LACKS_PROCESSES);
 	if (folder) {
 		for (uint32_t pid; (pid = next_number(folder));)
 			read_process(processes, pid);
@@ -533,8 +515,7 @@ static void read_all(struct processes *processes)
 	processes->read_ns = now_ns;
 }
 
-void processes_open(struct processes *processes, const char *proc, struct exits exits,
-		    struct titles *titles)
+void processes_open(struct processes *processes, const char *proc, int exits, struct titles *titles)
 {
 	char self[16] = {};
 
@@ -543,6 +524,7 @@ void processes_open(struct processes *processes, const char *proc, struct exits 
 				      0 &&
 			      strtol(self, NULL, 10) == getpid();
 	read_all(processes);
+	processes->lacks &= BIT(LACKS_EXITS);
 }
 
 void processes_read(struct processes *processes, struct who_set *who)
@@ -552,24 +534,10 @@ void processes_read(struct processes *processes, struct who_set *who)
 
 	read_all(processes);
 	cover.span_ns[WHO_CGROUP] = cover.span_ns[WHO_PROCESS] = processes->read_ns - before_ns;
-	cover.lacks = processes->lacks;
-	if (!processes->exits.socket || processes->exits.lost)
-		cover.lacks |= BIT(LACKS_EXITS);
-	processes->exits.lost = false;
+	cover.lacks = processes->lacks | (processes->exits < 0 ? BIT(LACKS_EXITS) : 0);
+	processes->lacks = 0;
 
 	who_add_cover(who, &cover);
 	who_set_move(who, &processes->by_cgroup);
 	who_set_move(who, &processes->by_process);
-}
-
-void processes_close(struct processes *processes)
-{
-	for_each_item(each, processes->list, processes->count)
-		free_process(*each);
-	free(processes->list);
-	who_set_free(&processes->by_cgroup);
-	who_set_free(&processes->by_process);
-	exits_close(&processes->exits);
-	titles_close(processes->titles);
-	procfiles_close(&processes->files);
 }

@@ -28,18 +28,10 @@ struct task_exit {
 	char comm[32];
 };
 
-struct exits {
-	struct nl_sock *socket; /* NULL if the kernel refused */
-	bool lost; /* a message was dropped or not understood; the reader clears this */
-};
-
-/* Listening needs CAP_NET_ADMIN, and the host's user, PID and network namespaces. */
-struct exits exits_open(void);
-/* The descriptor to poll, or -1. */
-int exits_fd(const struct exits *exits);
-/* Returns false if no message is waiting. It never sleeps. */
-bool exits_next(struct exits *exits, struct task_exit *task);
-void exits_close(struct exits *exits);
+/* Returns a socket, or -1. It needs CAP_NET_ADMIN, and the host's user, PID and network namespaces. */
+int exits_open(void);
+/* Returns false if no message is waiting. One that was dropped or not understood is among @lacks. */
+bool exits_next(int exits, struct task_exit *task, unsigned int *lacks);
 
 /*
  * The roles of processes that set their titles, as in "postgres: checkpointer".
@@ -52,10 +44,19 @@ void exits_close(struct exits *exits);
  */
 #define TITLE_READERS 8
 
-/* Each user, who may be another thread, closes it. The last one waits for any reader that hangs. */
-struct titles *titles_open(const char *proc, size_t nr_users);
-void titles_close(struct titles *titles);
+struct titles {
+	int proc; /* a descriptor of the folder */
+	int queue[2]; /* a pipe with the pids whose titles are wanted */
+	pthread_mutex_t lock; /* it guards the rest, and is never held during a read */
+	struct title *list;
+	size_t count;
+	uint64_t swept_ns;
+};
 
+/* Those of this host, which the census and the sampler of blocked tasks share. */
+extern struct titles host_titles;
+
+void titles_open(struct titles *titles, const char *proc);
 /*
  * Have the title read, if that is due. What is known of the pid from before @born_ns belongs to
  * another process. These two never wait for a reader.
@@ -69,27 +70,26 @@ const char *role_in(const char *title);
 
 struct processes {
 	struct procfiles files;
-	struct exits exits;
+	int exits;
 	struct titles *titles;
 	bool own_pids; /* the folder numbers processes as this one's system calls do */
 	struct process **list; /* sorted by pid */
 	size_t count;
 	uint64_t round; /* the number of readings that have begun */
 	uint64_t read_ns; /* when the last one began */
-	unsigned int lacks;
+	unsigned int lacks; /* since the last reading */
 	/* What has been counted since the last reading. In one set, each cgroup would move the rest. */
 	struct who_set by_cgroup, by_process;
 };
 
-/* Take the first reading of @proc, from which the next counts. This takes over the other two. */
-void processes_open(struct processes *processes, const char *proc, struct exits exits,
+/* Take the first reading of @proc, from which the next counts. */
+void processes_open(struct processes *processes, const char *proc, int exits,
 		    struct titles *titles);
 /* Add what was done since the last reading. It can block for as long as a disk hangs. */
 void processes_read(struct processes *processes, struct who_set *who);
 /* Count the exits that are waiting. The sooner that is, the more often their cgroups are known. */
 void processes_take_exits(struct processes *processes);
 void processes_count_exit(struct processes *processes, const struct task_exit *task);
-void processes_close(struct processes *processes);
 
 /* What each cgroup itself has sent to each disk, from the io.stat files of cgroup v2. */
 struct io_stat {
@@ -105,6 +105,5 @@ struct io_stat {
 void io_stat_open(struct io_stat *io_stat, const char *folder);
 /* Append what was sent since the last reading, and its cover. The caller sorts @set. */
 void io_stat_read(struct io_stat *io_stat, struct who_set *set);
-void io_stat_close(struct io_stat *io_stat);
 
 #endif

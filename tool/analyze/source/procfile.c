@@ -113,3 +113,10 @@ bool number_after(const char *text, const char *key, uint64_t *number)
 		*number = strtoull(found + strlen(key), NULL, 10);
 	return found;
 }
+
+uint64_t cpu_time_ns(clockid_t clock)
+{
+	struct timespec time;
+
+	return clock_gettime(clock, &time) ? 0 : time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}

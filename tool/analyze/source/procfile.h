@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Reading the text files of /proc and cgroupfs, thousands of times a second. A file there can hang
- * for as long as the task that it describes, so threads read those, and nobody waits for their end.
+ * for as long as the task that it describes, so threads read those. Nobody could wait for their end,
+ * so they and all that they hold last until the program ends.
  */
 #ifndef IOLAT_TOOL_SOURCE_PROCFILE_H
 #define IOLAT_TOOL_SOURCE_PROCFILE_H
@@ -43,27 +44,20 @@ bool procfiles_show_all(struct procfiles *proc, const char *file);
 
 /* Find the number that follows the first @key. Returns false if @text is NULL or lacks the key. */
 bool number_after(const char *text, const char *key, uint64_t *number);
+/* Returns 0 if the time is unknown. */
+uint64_t cpu_time_ns(clockid_t clock);
 
-/* As pthread_create(), but the thread gets no signals. @joinable and @stack_size may be 0. */
-int thread_start(pthread_t *joinable, void *(*run)(void *data), void *data, size_t stack_size);
+/* Start a thread that gets no signals. @stack_size may be 0. Returns 0 or a negative errno. */
+int thread_start(void *(*run)(void *data), void *data, size_t stack_size);
 
-/* A thread that finds entries for a source's intervals. This begins an allocated structure. */
+/* What a thread has found for the next interval. */
 struct reader {
-	int wake; /* an eventfd */
-	pthread_mutex_t lock; /* it guards the rest, and is never held during a read */
-	bool stopping;
+	pthread_mutex_t lock; /* it is never held during a read */
 	struct who_set found;
 };
 
-/* The source calls these three. Once it is stopped, the reader belongs to its thread. */
-bool reader_start(struct reader *reader, void *(*run)(void *reader), struct messages *messages);
 /* Move the entries to @interval, but for the cgroups on disks of which it has no sample. */
 void reader_take(struct reader *reader, struct interval *interval);
-void reader_stop(struct reader *reader);
-
-/* The thread calls the rest. @fd and @timeout are poll()'s. Returns false once it is to stop. */
-bool reader_sleep(struct reader *reader, int fd, const struct timespec *timeout);
-void reader_free(struct reader *reader);
 /* The disk for an entry, by its @name or else its number. reader_take() finds the real one. */
 const struct disk *stand_in(struct catalog *disks, const char *name, dev_t devt);
 

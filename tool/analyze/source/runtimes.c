@@ -4,6 +4,7 @@
  * Those files can be on a disk that hangs, so one thread reads them, until the program ends.
  * Another reads the host's mounts, which can wait for btrfs.
  */
+#include <glob.h>
 #include <json.h>
 #include <semaphore.h>
 #include <sys/stat.h>
@@ -16,14 +17,18 @@
 #define SETTLING_S 5
 
 static sem_t has_read;
-static struct mount_table *latest_mounts; /* exchanged atomically */
+
+static pthread_mutex_t mounts_lock = PTHREAD_MUTEX_INITIALIZER; /* it guards the next two */
+static struct mount_table latest_mounts;
+static bool mounts_are_new;
 
 /* The folder is NAMESPACE_POD_UID. Kubernetes allows no underscore in a name. */
-static void learn_pod(const char *folder, const char *entry)
+static void learn_pod(const char *path)
 {
 	char space[64], pod[256], uid[40];
 
-	if (sscanf(entry, "%63[^_]_%255[^_]_%39[-0-9a-f]", space, pod, uid) == 3)
+	if (sscanf(strstr(path, "/pods/") ?: "", "/pods/%63[^_]_%255[^_]_%39[-0-9a-f]", space, pod,
+		   uid) == 3)
 		containers_learn("%s %s/%s", uid, space, pod);
 }
 
@@ -31,58 +36,50 @@ static void learn_pod(const char *folder, const char *entry)
  * The link is POD_NAMESPACE_CONTAINER-ID.log, and leads into the pod's folder. Only root can
  * list those folders, but any user can read the link.
  */
-static void learn_container(const char *folder, const char *entry)
+static void learn_container(const char *link)
 {
-	__autofree char *link = xformat("%s/%s", folder, entry);
-	char space[64], pod[256], name[256], target[PATH_MAX] = {}, *id, *logs;
+	char space[64], pod[256], name[256], target[PATH_MAX] = {}, *id;
 
-	id = sscanf(entry, "%255[^_]_%63[^_]_%255[^.]", pod, space, name) == 3 ?
-		     strrchr(name, '-') :
-		     NULL;
+	if (sscanf(basename(link), "%255[^_]_%63[^_]_%255[^.]", pod, space, name) != 3)
+		return;
+	id = strrchr(name, '-');
 	if (!id)
 		return;
 	*id++ = '\0';
 	containers_learn("pod/%s %s/%s/%s", id, space, pod, name);
-	logs = readlink(link, target, sizeof(target) - 1) > 0 ? strstr(target, "/pods/") : NULL;
-	if (logs)
-		learn_pod(NULL, logs + strlen("/pods/"));
+	if (readlink(link, target, sizeof(target) - 1) > 0)
+		learn_pod(target);
 }
 
-static const char *text_of(json_object *value)
+/* Returns NULL unless there is a text at that JSON pointer. */
+static const char *text_at(json_object *root, const char *pointer)
 {
+	json_object *value = NULL;
+
+	json_pointer_get(root, pointer, &value);
 	return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
 }
 
-static size_t length_of(json_object *array)
-{
-	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
 /* The file also has the container's environment, of which nothing is kept. */
-static void learn_docker(const char *folder, const char *id)
+static void learn_docker(const char *folder)
 {
-	__autofree char *path = xformat("%s/%s/config.v2.json", folder, id);
-	json_object *config = containers_know(id) ? NULL : json_object_from_file(path);
-	const char *name = text_of(json_object_object_get(config, "Name"));
+	__autofree char *path = xformat("%s/config.v2.json", folder);
+	json_object *config = containers_know(basename(folder)) ? NULL :
+								  json_object_from_file(path);
+	const char *name = text_at(config, "/Name");
 
 	if (name)
-		containers_learn("%s docker %s", id, name + (*name == '/'));
+		containers_learn("%s docker %s", basename(folder), name + (*name == '/'));
 	json_object_put(config);
 }
 
 /* The files are containers.json, and volatile-containers.json for those that run with --rm. */
-static void learn_podman(const char *folder, const char *entry)
+static void learn_podman(const char *path)
 {
-	__autofree char *path = xformat("%s/%s", folder, entry);
-	const char *end = strstr(entry, "containers.json");
-	json_object *all = are_same(end, "containers.json") ? json_object_from_file(path) : NULL;
+	json_object *all = json_object_from_file(path), *one;
 
-	for (size_t i = 0; i < length_of(all); i++) {
-		json_object *one = json_object_array_get_idx(all, i);
-		json_object *names = json_object_object_get(one, "names");
-		const char *id = text_of(json_object_object_get(one, "id"));
-		const char *name = length_of(names) ? text_of(json_object_array_get_idx(names, 0)) :
-						      NULL;
+	for (int i = 0; !json_pointer_getf(all, &one, "/%d", i); i++) {
+		const char *id = text_at(one, "/id"), *name = text_at(one, "/names/0");
 
 		if (id && name)
 			containers_learn("%s podman %s", id, name);
@@ -92,28 +89,29 @@ static void learn_podman(const char *folder, const char *entry)
 
 /* Rootless runtimes are left out, because the recorder must not read files that a user controls. */
 static const struct {
-	const char *folder;
-	void (*learn)(const char *folder, const char *entry);
+	const char *folder, *entries;
+	void (*learn)(const char *path);
 } places[] = {
-	{ "/var/log/pods", learn_pod },
-	{ "/var/log/containers", learn_container },
-	{ "/var/lib/docker/containers", learn_docker },
-	{ "/var/lib/containers/storage/overlay-containers", learn_podman },
+	{ "/var/log/pods", "*", learn_pod },
+	{ "/var/log/containers", "*", learn_container },
+	{ "/var/lib/docker/containers", "*", learn_docker },
+	{ "/var/lib/containers/storage/overlay-containers", "*containers.json", learn_podman },
 };
 
 void runtimes_read(const char *root, time_t since)
 {
 	for_each_item(place, places, ARRAY_SIZE(places)) {
 		__autofree char *path = xformat("%s%s", root, place->folder);
-		struct stat status;
-		DIR *folder = !stat(path, &status) && status.st_ctime >= since ? opendir(path) :
-										 NULL;
+		struct stat folder;
+		glob_t found;
 
-		for (const struct dirent *entry; folder && (entry = readdir(folder));)
-			if (*entry->d_name != '.')
-				place->learn(path, entry->d_name);
-		if (folder)
-			closedir(folder);
+		if (stat(path, &folder) || folder.st_ctime < since)
+			continue;
+		text_append(&path, "/%s", place->entries);
+		glob(path, GLOB_NOSORT, NULL, &found);
+		for_each_item(entry, found.gl_pathv, found.gl_pathc)
+			place->learn(*entry);
+		globfree(&found);
 	}
 }
 
@@ -142,13 +140,14 @@ static void *read_mounts(void *unused)
 {
 	pthread_setname_np(pthread_self(), "iolat-mounts");
 	for (FILE *mountinfo = NULL;; sleep(1)) {
-		struct mount_table *mounts = must(calloc(1, sizeof(*mounts)));
+		struct mount_table mounts = {};
 
-		if (host_mounts_update(&mountinfo, mounts))
-			mounts = __atomic_exchange_n(&latest_mounts, mounts, __ATOMIC_ACQ_REL);
-		if (mounts)
-			mount_table_free(mounts);
-		free(mounts);
+		if (!host_mounts_update(&mountinfo, &mounts))
+			continue;
+		GUARD(&mounts_lock);
+		mount_table_free(&latest_mounts);
+		latest_mounts = mounts;
+		mounts_are_new = true;
 	}
 	return NULL;
 }
@@ -161,26 +160,24 @@ void runtimes_watch(void)
 	if (started)
 		return;
 	sem_init(&has_read, 0, 0);
-	started = !thread_start(NULL, read_names, NULL, 0);
+	started = !thread_start(read_names, NULL, 0);
 	if (started)
 		sem_clockwait(&has_read, CLOCK_MONOTONIC, &due);
 }
 
 bool runtimes_watch_mounts(void)
 {
-	static bool started;
-
-	started = started || !thread_start(NULL, read_mounts, NULL, 0);
-	return started;
+	return !thread_start(read_mounts, NULL, 0);
 }
 
 void runtimes_take_mounts(struct mount_table *table)
 {
-	struct mount_table *newer = __atomic_exchange_n(&latest_mounts, NULL, __ATOMIC_ACQ_REL);
+	struct mount_table old = *table;
 
-	if (!newer)
+	GUARD(&mounts_lock);
+	if (!mounts_are_new)
 		return;
-	mount_table_free(table);
-	*table = *newer;
-	free(newer);
+	*table = latest_mounts;
+	latest_mounts = old;
+	mounts_are_new = false;
 }

@@ -55,42 +55,32 @@ static bool is_blocked(struct sleepers *sleepers, const struct blocked_task *tas
 	return starts_with(strrchr(read_task(sleepers, task, "stat") ?: "", ')') ?: "", ") D");
 }
 
-static void on_stack(struct nlmsghdr *reply, void *stream)
+/* The text is as in /proc, but with the scheduler's frames. */
+static void on_stack(struct nlmsghdr *reply, void *text)
 {
 	struct nlattr *attr;
 	int left;
 
 	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
 		if (nla_type(attr) == IOLAT_A_TASK_FRAME)
-			fprintf(stream, "[<0>] %.*s\n", nla_len(attr), nla_get_string(attr));
-}
-
-/* As in /proc, but with the scheduler's frames. After a failure it is empty, as if the task woke. */
-static char *ask_for_stack(struct link *link, uint32_t tid)
-{
-	struct nl_msg *request = link_request(link, IOLAT_CMD_STACK_GET, 0);
-	size_t size;
-	char *text;
-	FILE *stream = must(open_memstream(&text, &size));
-
-	must_put(nla_put_u32(request, IOLAT_A_TASK_TID, tid));
-	link_call(link, request, on_stack, stream);
-	fclose(stream);
-	return must(text);
+			text_append(text, "[<0>] %.*s\n", nla_len(attr), nla_get_string(attr));
 }
 
 /* The module cannot tell the scheduler's frames, which /proc leaves out. wchan names the next. */
 static struct sleep read_sleep(struct sleepers *sleepers, const struct blocked_task *task,
 			       const char *call)
 {
-	__autofree char *stack = NULL;
-	__autofree char *innermost = NULL;
+	__autofree char *stack = NULL, *innermost = NULL;
+	struct nl_msg *request;
 
 	if (!task->unsafe_stack)
 		return sleep_of(read_task(sleepers, task, "stack") ?: "", call);
-	stack = ask_for_stack(&sleepers->link, task->tid);
+	request = link_request(&sleepers->link, IOLAT_CMD_STACK_GET, 0);
+	must_put(nla_put_u32(request, IOLAT_A_TASK_TID, task->tid));
+	/* After a failure the stack is empty, as if the task woke. */
+	link_call(&sleepers->link, request, on_stack, &stack);
 	innermost = xformat("] %s+", read_task(sleepers, task, "wchan") ?: "");
-	return sleep_of(strstr(stack, innermost) ?: "", call);
+	return sleep_of(strstr(stack ?: "", innermost) ?: "", call);
 }
 
 /*
@@ -256,17 +246,4 @@ size_t sleepers_count(struct sleepers *sleepers, const struct task_list *list, u
 	cover.span_ns[WHO_FILE] = sleepers->with_files ? span_ns : 0;
 	who_add_cover(set, &cover);
 	return MIN(nr_fresh, MAX_STACKS);
-}
-
-void sleepers_free(struct sleepers *sleepers)
-{
-	for_each_item(sleeper, sleepers->tasks, REMEMBERED_SLEEPERS)
-		who_free(&sleeper->who);
-	for_each_item(cgroup, sleepers->by_cgroup, REMEMBERED_CGROUPS)
-		free(cgroup->path);
-	catalog_free(&sleepers->disks);
-	mounts_free(&sleepers->mounts);
-	titles_close(sleepers->titles);
-	procfiles_close(&sleepers->cgroups);
-	procfiles_close(&sleepers->proc);
 }

@@ -38,7 +38,6 @@ struct mounts {
 /* Returns the allocated path of an open file, or NULL. @on then lasts until the next call. */
 char *mounts_find_file(struct mounts *mounts, struct procfiles *proc, uint32_t tid, int fd,
 		       const struct known_mount **on);
-void mounts_free(struct mounts *mounts);
 
 /* See the attribute set "task" in uapi/iolat.yaml. */
 struct blocked_task {
@@ -67,7 +66,7 @@ struct sleepers {
 	struct procfiles proc;
 	struct procfiles cgroups;
 	bool with_files;
-	struct titles *titles; /* sleepers_free() closes this */
+	struct titles *titles;
 	struct link link; /* for the tasks whose stacks are unsafe to read in /proc */
 
 	struct mounts mounts;
@@ -91,6 +90,5 @@ struct sleepers {
 /* Add to @set what a list says of the @span_ns before it. Returns the stacks that it read. */
 size_t sleepers_count(struct sleepers *sleepers, const struct task_list *list, uint64_t span_ns,
 		      struct who_set *set);
-void sleepers_free(struct sleepers *sleepers);
 
 #endif

@@ -26,28 +26,14 @@ static const char *const roles[] = {
 
 struct title {
 	uint64_t id; /* the pid */
-	enum { TITLE_IDLE, TITLE_WANTED, TITLE_READING } state;
+	bool pending; /* it is in the queue, or is being read */
 	uint64_t asked_ns;
 	uint64_t read_ns; /* the @asked_ns of the last reading that found a title */
 	const char *role;
 	char comm[32]; /* with which it had that role */
 };
 
-struct titles {
-	int proc; /* a descriptor of the folder */
-	pthread_t readers[TITLE_READERS];
-	size_t nr_readers;
-
-	/* The lock guards the rest. It is never held during a read. */
-	pthread_mutex_t lock;
-	pthread_cond_t work;
-	size_t nr_users;
-	struct title *list;
-	size_t count;
-	size_t nr_wanted;
-	size_t next; /* where the search for a wanted one goes on */
-	uint64_t swept_ns;
-};
+struct titles host_titles;
 
 /* Returns what follows a first word that ends with a colon, or NULL. */
 static const char *after_label(const char *title)
@@ -108,74 +94,43 @@ static void read_title(int proc, struct title *title)
 	title->read_ns = title->asked_ns;
 }
 
-static void read_next(struct titles *titles)
-{
-	struct title copy;
-
-	while (titles->list[titles->next %= titles->count].state != TITLE_WANTED)
-		titles->next++;
-	copy = titles->list[titles->next];
-	titles->list[titles->next].state = TITLE_READING;
-	titles->nr_wanted--;
-
-	pthread_mutex_unlock(&titles->lock);
-	read_title(titles->proc, &copy);
-	pthread_mutex_lock(&titles->lock);
-	copy.state = TITLE_IDLE;
-	*GET_ID(copy.id, titles->list, titles->count) = copy;
-}
-
 static void *run(void *data)
 {
 	struct titles *titles = data;
 
-	GUARD(&titles->lock);
 	pthread_setname_np(pthread_self(), "iolat-titles");
-	while (titles->nr_users) {
-		if (titles->nr_wanted)
-			read_next(titles);
-		else
-			pthread_cond_wait(&titles->work, &titles->lock);
+	for (uint32_t pid; read(titles->queue[0], &pid, sizeof(pid)) > 0;) {
+		struct title copy;
+
+		pthread_mutex_lock(&titles->lock);
+		copy = *GET_ID(pid, titles->list, titles->count);
+		pthread_mutex_unlock(&titles->lock);
+		read_title(titles->proc, &copy);
+		copy.pending = false;
+
+		GUARD(&titles->lock);
+		*GET_ID(pid, titles->list, titles->count) = copy;
 	}
 	return NULL;
 }
 
 /* All readers start now. Later, mapping a stack could wait for a writer that is stalled in a fault. */
-struct titles *titles_open(const char *proc, size_t nr_users)
+void titles_open(struct titles *titles, const char *proc)
 {
-	struct titles *titles = must(malloc(sizeof(*titles)));
-
 	*titles = (struct titles){ open(proc, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-				   .lock = PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-				   nr_users };
-	while (titles->nr_readers < TITLE_READERS &&
-	       !thread_start(&titles->readers[titles->nr_readers], run, titles, STACK_SIZE))
-		titles->nr_readers++;
-	return titles;
-}
-
-void titles_close(struct titles *titles)
-{
-	bool last;
-
-	pthread_mutex_lock(&titles->lock);
-	last = !--titles->nr_users;
-	pthread_cond_broadcast(&titles->work);
-	pthread_mutex_unlock(&titles->lock);
-	if (!last)
-		return;
-	for_each_item(reader, titles->readers, titles->nr_readers)
-		pthread_join(*reader, NULL);
-	procfile_forget(&titles->proc);
-	free(titles->list);
-	free(titles);
+				   { -1, -1 },
+				   PTHREAD_MUTEX_INITIALIZER };
+	if (!pipe2(titles->queue, O_CLOEXEC))
+		fcntl(titles->queue[1], F_SETFL, O_NONBLOCK);
+	for (int i = 0; i < TITLE_READERS; i++)
+		thread_start(run, titles, STACK_SIZE);
 }
 
 /* A checkpointer sleeps for minutes, and must have its role when it wakes. */
 static bool is_worth_keeping(const struct titles *titles, const struct title *title,
 			     uint64_t now_ns)
 {
-	return title->state == TITLE_READING || now_ns < title->asked_ns + 2 * MAX_GAP_NS ||
+	return title->pending || now_ns < title->asked_ns + 2 * MAX_GAP_NS ||
 	       (title->role && !faccessat(titles->proc, format_integer(title->id).text, F_OK, 0));
 }
 
@@ -193,15 +148,14 @@ void titles_want(struct titles *titles, uint32_t pid, uint64_t born_ns, uint64_t
 	GUARD(&titles->lock);
 	if (now_ns >= titles->swept_ns + MAX_GAP_NS) {
 		KEEP_IF(each, titles->list, titles->count, is_worth_keeping(titles, each, now_ns),
-			titles->nr_wanted -= each->state == TITLE_WANTED);
+			0);
 		titles->swept_ns = now_ns;
 	}
 	title = GET_ID(pid, titles->list, titles->count);
-	if (title->state == TITLE_IDLE && is_due(title, born_ns, now_ns)) {
-		title->state = TITLE_WANTED;
+	if (!title->pending && is_due(title, born_ns, now_ns) &&
+	    write(titles->queue[1], &pid, sizeof(pid)) > 0) {
+		title->pending = true;
 		title->asked_ns = now_ns;
-		titles->nr_wanted++;
-		pthread_cond_signal(&titles->work);
 	}
 }
 

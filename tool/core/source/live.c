@@ -143,8 +143,6 @@ static void live_close(struct source *source)
 {
 	struct live *live = live_of(source);
 
-	if (live->extension)
-		live->extension->close(live);
 	slow_free(live);
 	sampler_free(live);
 	client_close(&live->client);
@@ -246,7 +244,7 @@ static bool take_first_reading(struct live *live)
 struct source *live_open(const struct query *query, struct messages *messages,
 			 const struct live_extension *extension)
 {
-	struct live *live = must(calloc(1, extension ? extension->size : sizeof(*live)));
+	struct live *live = must(calloc(1, sizeof(*live)));
 
 	live->extension = extension;
 	live->source = (struct source){

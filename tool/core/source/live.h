@@ -9,7 +9,6 @@ struct live;
 
 /* What iolat-analyze adds to the module's counters. The reporter has none of it. */
 struct live_extension {
-	size_t size; /* of a structure that begins with the struct live */
 	/* Add to a new reading, before its disks enter the catalog. */
 	void (*describe)(struct live *live, const struct reading *before);
 	/* Switch breakdowns on, and add their rows to the reading. */
@@ -17,7 +16,6 @@ struct live_extension {
 	void (*start)(struct live *live);
 	/* Add to the interval between @before and the last reading. */
 	void (*add)(struct live *live, struct reading *before, struct interval *interval);
-	void (*close)(struct live *live);
 };
 
 struct live {
