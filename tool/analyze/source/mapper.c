@@ -41,7 +41,9 @@ struct pool {
 	unsigned int mode; /* the answer, as the kind of a state */
 	bool knows_mode;
 	bool was_silent; /* the user has been told that it does not answer */
-} * pools;
+};
+
+static struct pool *pools;
 static size_t nr_pools;
 static int control = -1;
 
