@@ -18,19 +18,18 @@ static void netlink(const void *bytes, size_t size)
 	struct device_decoder decoder = { &reading };
 	struct breakdown_row row = {};
 	struct module_state module;
-	struct io_reply ios = {};
+	struct io_list ios = {};
 
 	reply->nlmsg_len = NLMSG_LENGTH(size);
 	memcpy(NLMSG_DATA(reply), bytes, size);
 	decode_module(reply, &module);
 	decode_row(reply, &row);
-	decode_ios(reply, &ios);
+	decode_ios(reply, &(struct io_reply){}, &ios);
 	if (!decode_device(reply, &decoder))
 		decode_device(reply, &decoder);
 
 	row_free(&row);
-	free(ios.name);
-	io_list_free(&ios.list);
+	io_list_free(&ios);
 	reading_free(&reading);
 	free(reply);
 }

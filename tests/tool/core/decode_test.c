@@ -202,7 +202,7 @@ TEST(an_fsync_names_its_caller)
 {
 	struct nl_msg *message = about_sda();
 	struct nlattr *nest = nla_nest_start(message, IOLAT_A_DEV_IO);
-	struct io_reply ios = {};
+	struct io_list ios = {};
 	const struct io *io;
 
 	nla_put_u32(message, IOLAT_A_IO_OP, IOLAT_OP_FSYNC);
@@ -213,14 +213,13 @@ TEST(an_fsync_names_its_caller)
 	nla_put_u64(message, IOLAT_A_IO_INODE, 12);
 	nla_nest_end(message, nest);
 
-	assert_null(decode_ios(nlmsg_hdr(message), &ios));
-	io = ios.list.ios;
+	assert_null(decode_ios(nlmsg_hdr(message), &(struct io_reply){}, &ios));
+	io = ios.ios;
 	assert_true(io->pid == 42 && io->uid == 0 && io->inode == 12);
 	assert_true(io->admit_ns == IO_UNKNOWN && io->sector == IO_UNKNOWN);
 	assert_string_equal(io->comm, "psql");
 	assert_string_equal(io->file, "a/\xff");
-	free(ios.name);
-	io_list_free(&ios.list);
+	io_list_free(&ios);
 	nlmsg_free(message);
 }
 

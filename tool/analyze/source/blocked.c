@@ -59,9 +59,8 @@ static void add_task(struct task_list *list, struct nlattr *nest)
 		list->count++;
 }
 
-static void on_list(struct nlmsghdr *reply, void *data)
+static void decode_list(struct nlmsghdr *reply, struct task_list *list)
 {
-	struct task_list *list = data;
 	struct nlattr *attr;
 	int left;
 
@@ -80,9 +79,11 @@ static int list_tasks(struct link *link, struct task_list *list)
 {
 	int error = ENOENT;
 
-	if (link->family > 0 || link_find_module(link))
-		error = link_call(link, link_request(link, IOLAT_CMD_BLOCKED_GET, 0), on_list,
-				  list);
+	if (link->family > 0 || link_find_module(link)) {
+		for_each_reply(reply, link, link_request(link, IOLAT_CMD_BLOCKED_GET, 0, NULL))
+			decode_list(reply, list);
+		error = link->error;
+	}
 	link->family = error ? 0 : link->family;
 	messages_free(&unsaid);
 	return error;

@@ -21,16 +21,15 @@ static bool waiters_exist(const struct sample *sample)
  */
 static int lease_and_read(struct live *live, const struct disk *disk, enum iolat_by by)
 {
-	struct link *link = &live->client.link;
+	struct link *link = &live->link;
 	int error = 0;
 
 	/* A persistent breakdown needs no lease, and so no root. */
 	if (!(disk->breakdowns & BIT(by)))
 		error = link_call(link,
-				  breakdown_request(link, IOLAT_CMD_BREAKDOWN_HOLD, 0, disk, by),
-				  NULL, NULL);
+				  breakdown_request(link, IOLAT_CMD_BREAKDOWN_HOLD, 0, disk, by));
 	if (!error)
-		read_breakdown(&live->client, disk, by, &live->reading.rows);
+		read_breakdown(live, disk, by);
 	return error;
 }
 
@@ -60,8 +59,7 @@ void leases_read(struct live *live)
 		if (device->sample.off)
 			continue;
 		for_each_breakdown(by, leased ? query->breakdowns & ~device_breakdowns(device) : 0)
-			client_check_call(&live->client, lease_and_read(live, disk, by),
-					  "this breakdown");
+			client_check_call(live, lease_and_read(live, disk, by), "this breakdown");
 		/* A recorder goes on without a lease that is refused. */
 		device->has_waiters = live->source.privileged && device->selected &&
 				      waiters_exist(&device->sample) &&

@@ -56,7 +56,7 @@ static bool is_blocked(struct sleepers *sleepers, const struct blocked_task *tas
 }
 
 /* The text is as in /proc, but with the scheduler's frames. */
-static void on_stack(struct nlmsghdr *reply, void *text)
+static void decode_stack(struct nlmsghdr *reply, char **text)
 {
 	struct nlattr *attr;
 	int left;
@@ -75,10 +75,11 @@ static struct sleep read_sleep(struct sleepers *sleepers, const struct blocked_t
 
 	if (!task->unsafe_stack)
 		return sleep_of(read_task(sleepers, task, "stack") ?: "", call);
-	request = link_request(&sleepers->link, IOLAT_CMD_STACK_GET, 0);
+	request = link_request(&sleepers->link, IOLAT_CMD_STACK_GET, 0, NULL);
 	must_put(nla_put_u32(request, IOLAT_A_TASK_TID, task->tid));
 	/* After a failure the stack is empty, as if the task woke. */
-	link_call(&sleepers->link, request, on_stack, &stack);
+	for_each_reply(reply, &sleepers->link, request)
+		decode_stack(reply, &stack);
 	innermost = xformat("] %s+", read_task(sleepers, task, "wchan") ?: "");
 	return sleep_of(strstr(stack ?: "", innermost) ?: "", call);
 }

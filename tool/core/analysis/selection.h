@@ -30,6 +30,9 @@ struct selection {
 #define for_each_entry(pos, list)                    \
 	for (struct entry * (pos) = (list)->entries; \
 	     (size_t)((pos) - (list)->entries) < (list)->count; (pos)++)
+#define for_each_selected(pos, list) \
+	for_each_entry(pos, list)    \
+		if ((pos)->selected)
 
 /* The disks that @source selects start out selected. @interval must outlive the result. */
 struct selection selection_of(const struct interval *interval, const struct source *source);

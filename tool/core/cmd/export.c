@@ -7,6 +7,10 @@
 
 #define TEXTFILE_MODE 0644
 #define MAIN_TEXTFILE "iolat.prom"
+#define DEFAULT_BOUNDS \
+	"10us,25us,50us,100us,250us,500us,1ms,2.5ms,5ms,10ms,25ms,50ms,100ms,250ms,500ms,1s,2.5s,5s,10s,25s,50s"
+/* fsync has few bounds, so that a device stays within 150 series. */
+#define DEFAULT_FSYNC_BOUNDS "1ms,5ms,25ms,100ms,500ms,2.5s"
 
 struct pattern {
 	const char *text; /* NULL if none was given */
@@ -60,20 +64,6 @@ static const struct option_def options[] = {
 	{},
 };
 
-/* fsync has few bounds, so that a device stays within 150 series. */
-static void set_default_bounds(struct bounds *le, struct bounds *fsync_le)
-{
-	static const uint64_t fsync_ms[] = { 1, 5, 25, 100, 500, 2500 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(fsync_ms); i++)
-		fsync_le->ns[fsync_le->count++] = fsync_ms[i] * NSEC_PER_MSEC;
-	for (uint64_t ns = 10 * NSEC_PER_USEC; ns <= 10 * NSEC_PER_SEC; ns *= 10) {
-		le->ns[le->count++] = ns;
-		le->ns[le->count++] = ns * 5 / 2;
-		le->ns[le->count++] = ns * 5;
-	}
-}
-
 static bool matches(const struct pattern *pattern, const struct disk *disk)
 {
 	return !regexec(&pattern->regex, disk->name, 0, NULL, 0) ||
@@ -109,18 +99,6 @@ static char *selection_label(const struct args *args, struct operands names)
 	return label;
 }
 
-static void write_metrics(const struct args *args, struct operands names,
-			  const struct source *source, const struct selection *disks)
-{
-	__autofree char *label = selection_label(args, names);
-	FILE *out = output_open(args->output, TEXTFILE_MODE, &source->query);
-
-	view_prometheus(out, &(struct metrics){ source->module_version, source->untracked, disks,
-						label, args->ops ?: ALL_OPS, args->extras,
-						&args->le, &args->fsync_le });
-	output_close(out);
-}
-
 static int run(void *data, struct operands operands)
 {
 	struct args *args = data;
@@ -139,18 +117,28 @@ static int run(void *data, struct operands operands)
 		.tolerant = true,
 	};
 	const struct selection *disks;
+	__autofree char *label = NULL;
+	struct source *source;
 	struct input input;
+	FILE *out;
 
 	if (!operands.count || strcmp(operands.words[0], "prometheus"))
 		usage_error("name the format, as in 'iolat export prometheus'");
 	args->fsync_le = args->le;
-	if (!args->le.count)
-		set_default_bounds(&args->le, &args->fsync_le);
+	if (!args->le.count) {
+		parse_bounds(DEFAULT_BOUNDS, &args->le);
+		parse_bounds(DEFAULT_FSYNC_BOUNDS, &args->fsync_le);
+	}
 
-	input_open(&input, query, &args->input, names);
+	source = input_open(&input, query, &args->input, names);
 	disks = input_total(&input);
 	input_unlock(&input);
-	write_metrics(args, names, input.source, disks);
+	label = selection_label(args, names);
+	out = output_open(args->output, TEXTFILE_MODE, &source->query);
+	view_prometheus(out, &(struct metrics){ source->module_version, source->untracked, disks,
+						label, args->ops ?: ALL_OPS, args->extras,
+						&args->le, &args->fsync_le });
+	output_close(out);
 	regfree(&args->include.regex);
 	regfree(&args->exclude.regex);
 	return input_close(&input);

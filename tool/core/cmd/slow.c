@@ -72,11 +72,11 @@ static void print_ios(struct io_list *list, void *data)
 
 static void remark_on_full_outliers(const struct view *view, const struct selection *disks)
 {
-	for_each_entry(entry, disks) {
+	for_each_selected(entry, disks) {
 		uint64_t total = sample_outliers(entry->sample, IOLAT_RING_TOTAL);
 		uint64_t full = sample_outliers(entry->sample, IOLAT_RING_FULL);
 
-		if (entry->selected && full > total && ops_that_waited(entry->sample, BLOCK_OPS))
+		if (full > total && ops_that_waited(entry->sample, BLOCK_OPS))
 			view_remark(
 				view, entry->disk->label,
 				"%" PRIu64
@@ -85,26 +85,19 @@ static void remark_on_full_outliers(const struct view *view, const struct select
 	}
 }
 
-/* Can the disks have had outliers in the ring? If not, an empty list would be a false comfort. */
-static bool is_timed(const struct selection *disks, enum iolat_ring ring)
-{
-	unsigned int figure = ring == IOLAT_RING_FSYNC ? HAS_FSYNC : HAS_WAITS;
-	bool timed = ring == IOLAT_RING_TOTAL;
-
-	for_each_entry(entry, disks)
-		timed |= entry->selected && entry->sample->figures & figure;
-	return timed;
-}
-
 static void print_outliers(struct job *job, enum iolat_phase phase)
 {
 	struct source *source = job->input.source;
 	const struct selection *disks = input_total(&job->input);
+	unsigned int figure = job->ring == IOLAT_RING_FSYNC ? HAS_FSYNC : HAS_WAITS;
+	bool timed = job->ring == IOLAT_RING_TOTAL, any = false;
 
-	for_each_entry(entry, disks)
-		job->counted |= job->listing == LIST_OUTLIERS && entry->selected &&
-				sample_outliers(entry->sample, job->ring);
-	job->counted |= job->listing == LIST_OUTLIERS && !is_timed(disks, job->ring);
+	for_each_selected(entry, disks) {
+		any |= sample_outliers(entry->sample, job->ring) > 0;
+		timed |= entry->sample->figures & figure;
+	}
+	/* If no disk can have had outliers in the ring, an empty list would be a false comfort. */
+	job->counted = job->listing == LIST_OUTLIERS && (any || !timed);
 	source->ops->outliers(source, print_ios, job);
 	if (job->input.messages.error)
 		input_unlock(&job->input);

@@ -150,15 +150,19 @@ bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns)
 	return true;
 }
 
+uint64_t hist_count_below(const struct hist *hist, unsigned long index)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < hist->nr_buckets && hist->buckets[i].index < index; i++)
+		count += hist->buckets[i].count;
+	return count;
+}
+
 uint64_t hist_count_within(const struct hist *hist, uint64_t ns)
 {
 	/* Find the first bucket that can hold a slower I/O. The last bucket always can. */
-	unsigned long end = iolat_time_bucket(ns + (ns < UINT64_MAX));
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < hist->nr_buckets && hist->buckets[i].index < end; i++)
-		count += hist->buckets[i].count;
-	return count;
+	return hist_count_below(hist, iolat_time_bucket(ns + (ns < UINT64_MAX)));
 }
 
 uint64_t hist_upper_bound(const struct hist *hist, uint64_t open_end_ns)

@@ -39,7 +39,8 @@ uint64_t hist_mean(const struct hist *hist);
 bool hist_percentile_bucket(const struct hist *hist, uint64_t percentile, unsigned int *index);
 bool hist_percentile(const struct hist *hist, uint64_t percentile, uint64_t *ns);
 
-/* The count in the buckets that lie wholly at or below @ns. */
+/* The count in the buckets before @index, or in those that lie wholly at or below @ns. */
+uint64_t hist_count_below(const struct hist *hist, unsigned long index);
 uint64_t hist_count_within(const struct hist *hist, uint64_t ns);
 /* The end of the highest bucket in use. The last bucket is unbounded, and gives @open_end_ns. */
 uint64_t hist_upper_bound(const struct hist *hist, uint64_t open_end_ns);

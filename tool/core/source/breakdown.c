@@ -1,52 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/client.h"
-
-struct rows_call {
-	struct client *client;
-	struct rows *rows;
-	size_t first; /* the index of the first row of this call */
-	const struct disk *disk;
-	enum iolat_by by;
-};
-
-static void on_row(struct nlmsghdr *message, void *data)
-{
-	struct rows_call *call = data;
-	struct rows *rows = call->rows;
-	struct breakdown_row row = { .disk = call->disk, .by = call->by };
-
-	client_check_reply(call->client, decode_row(message, &row));
-	/* If the table was reset or reused a row during the dump, the module sends it again. */
-	while (rows->count > call->first &&
-	       (rows->rows[rows->count - 1].generation != row.generation ||
-		rows->rows[rows->count - 1].retired != row.retired))
-		row_free(&rows->rows[--rows->count]);
-	*APPEND(rows->rows, rows->count) = row;
-}
+/* Reading breakdowns from the module, and naming their rows. */
+#include "source/live.h"
 
 struct nl_msg *breakdown_request(struct link *link, int command, int flags, const struct disk *disk,
 				 enum iolat_by by)
 {
-	struct nl_msg *request = link_device_request(link, command, flags, disk->name);
+	struct nl_msg *request = link_request(link, command, flags, disk->name);
 
 	must_put(nla_put_u32(request, IOLAT_A_DEV_BY, by));
 	return request;
 }
 
-void read_breakdown(struct client *client, const struct disk *disk, enum iolat_by by,
-		    struct rows *rows)
+void read_breakdown(struct live *live, const struct disk *disk, enum iolat_by by)
 {
-	struct rows_call call = { client, rows, rows->count, disk, by };
 	struct nl_msg *request =
-		breakdown_request(&client->link, IOLAT_CMD_BREAKDOWN_GET, NLM_F_DUMP, disk, by);
-	int error;
+		breakdown_request(&live->link, IOLAT_CMD_BREAKDOWN_GET, NLM_F_DUMP, disk, by);
+	struct rows *rows = &live->reading.rows;
+	size_t first = rows->count;
 
 	must_put(nla_put_flag(request, IOLAT_A_DEV_DETAILED));
-	error = link_call(&client->link, request, on_row, &call);
+	for_each_reply(reply, &live->link, request) {
+		struct breakdown_row row = { .disk = disk, .by = by };
+
+		client_check_reply(live, decode_row(reply, &row));
+		/* If the table was reset or reused a row during the dump, the module sends it again. */
+		while (rows->count > first && (rows->rows[first].generation != row.generation ||
+					       rows->rows[first].retired != row.retired))
+			row_free(&rows->rows[--rows->count]);
+		*APPEND(rows->rows, rows->count) = row;
+	}
 	/* A part of a table would make its other rows seem to have been reused. */
-	while (error && rows->count > call.first)
+	while (live->link.error && rows->count > first)
 		row_free(&rows->rows[--rows->count]);
-	client_check_call(client, error, "this breakdown");
+	client_check_call(live, live->link.error, "this breakdown");
 }
 
 static char *cgroup_title(uint64_t id, struct messages *messages)

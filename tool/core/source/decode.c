@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decoding the module's replies. */
-#include <netlink/genl/genl.h>
 #include <sys/sysmacros.h>
 
 #include "source/client.h"
@@ -315,7 +314,7 @@ static void decode_io(struct attrs attrs, struct io_list *list)
 	};
 }
 
-const char *decode_ios(struct nlmsghdr *reply, struct io_reply *ios)
+const char *decode_ios(struct nlmsghdr *reply, struct io_reply *head, struct io_list *list)
 {
 	const char *why = NULL;
 	struct attrs attrs = attrs_of_reply(reply, &why);
@@ -325,13 +324,12 @@ const char *decode_ios(struct nlmsghdr *reply, struct io_reply *ios)
 	if (why || !text(&attrs, IOLAT_A_DEV_NAME))
 		return malformed;
 
-	ios->name = xstrdup(text(&attrs, IOLAT_A_DEV_NAME));
-	ios->generation = number(&attrs, IOLAT_A_DEV_GENERATION);
-	ios->seq = number(&attrs, IOLAT_A_DEV_SEQ);
-	ios->inflight = inflight_of(&attrs);
+	*head = (struct io_reply){ text(&attrs, IOLAT_A_DEV_NAME),
+				   number(&attrs, IOLAT_A_DEV_GENERATION),
+				   number(&attrs, IOLAT_A_DEV_SEQ), inflight_of(&attrs) };
 	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
 		if (nla_type(attr) == IOLAT_A_DEV_IO)
-			decode_io(attrs_of_nest(attr, &why), &ios->list);
+			decode_io(attrs_of_nest(attr, &why), list);
 	return why;
 }
 

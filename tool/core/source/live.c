@@ -1,43 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <search.h>
+
 #include "base/tick.h"
 #include "model/shortfall.h"
 #include "source/live.h"
 
 struct source *(*open_source)(const struct query *query, struct messages *messages);
 
-static void publish_module_state(struct live *live)
+static void warn_of_module(const struct live *live)
 {
-	live->source.module_version = live->client.loaded ? live->client.module.version : NULL;
-	live->source.untracked = live->client.module.untracked;
-}
+	struct messages *messages = live->source.messages;
 
-static void warn_of_module(const struct client *client)
-{
-	if (!client->loaded) {
-		add_notice(client->messages,
+	if (!live->source.module_version) {
+		add_notice(messages,
 			   "the iolat module has been unloaded; waiting for it to return");
 		return;
 	}
-	if (!client->module.enabled)
-		add_notice(client->messages, SWITCHED_OFF "; turn it on with '" SWITCH_ON "'");
-	if (client->module.untracked)
-		add_notice(client->messages, UNTRACKED, client->module.untracked);
+	if (!live->module.enabled)
+		add_notice(messages, SWITCHED_OFF "; turn it on with '" SWITCH_ON "'");
+	if (live->module.untracked)
+		add_notice(messages, UNTRACKED, live->module.untracked);
 }
 
 /* Returns whether any selected disk falls short in that way. */
 static bool warn_of_disks(struct live *live, enum shortfall_kind kind)
 {
 	__autofree char *names = NULL, *text = NULL;
-	const struct reading *reading = &live->reading;
 	size_t count = 0;
 
-	for (size_t i = 0; i < reading->nr_devices; i++) {
-		const struct device *device = &reading->devices[i];
-
+	for_each_item(device, live->reading.devices, live->reading.nr_devices)
 		if (device->selected && falls_short(&device->disk, &device->sample, kind) &&
 		    !count++)
 			names = xstrdup(device->disk.label);
-	}
 	if (!count)
 		return false;
 	if (count > 1)
@@ -76,7 +70,8 @@ static bool live_wait(struct source *source)
 static bool live_next(struct source *source, struct interval *interval)
 {
 	struct live *live = live_of(source);
-	struct client *client = &live->client, was = *client;
+	struct module_state was = live->module;
+	const char *version = source->module_version;
 
 	if (live->pace.total_first) {
 		live->pace.total_first = false;
@@ -85,17 +80,16 @@ static bool live_next(struct source *source, struct interval *interval)
 	sampler_next(live, interval);
 	if (source->messages->error)
 		return false;
-	if (client->loaded != was.loaded || client->module.enabled != was.module.enabled ||
-	    client->module.untracked != was.module.untracked)
-		warn_of_module(client);
+	if (!version != !source->module_version || live->module.enabled != was.enabled ||
+	    live->module.untracked != was.untracked)
+		warn_of_module(live);
 	warn_of_sharing(live);
-	publish_module_state(live);
 	return true;
 }
 
 static bool live_selects(const struct source *source, const struct disk *disk)
 {
-	return client_selects(&live_of(source)->client, disk->name);
+	return client_selects(live_of(source), disk->name);
 }
 
 /* A request with no op sets the threshold of every op that the module has. */
@@ -103,7 +97,7 @@ static int send_change(struct link *link, const char *disk, const struct change 
 		       enum iolat_op op)
 {
 	int command = change->what == CHANGE_RESET ? IOLAT_CMD_DEV_RESET : IOLAT_CMD_DEV_SET;
-	struct nl_msg *request = link_device_request(link, command, 0, disk);
+	struct nl_msg *request = link_request(link, command, 0, disk);
 
 	if (op < IOLAT_NR_ALL_OPS)
 		must_put(nla_put_u32(request, IOLAT_A_DEV_OP, op));
@@ -113,13 +107,13 @@ static int send_change(struct link *link, const char *disk, const struct change 
 		must_put(nla_put_u64(request, IOLAT_A_DEV_THRESHOLD_NS, change->value));
 	else if (change->what == CHANGE_STUCK_THRESHOLD)
 		must_put(nla_put_u64(request, IOLAT_A_DEV_STUCK_THRESHOLD_NS, change->value));
-	return link_call(link, request, NULL, NULL);
+	return link_call(link, request);
 }
 
 static void live_change(struct source *source, const struct change *change)
 {
 	struct live *live = live_of(source);
-	struct link *link = &live->client.link;
+	struct link *link = &live->link;
 	unsigned int ops = change->ops == ALL_OPS ? 0 : change->ops;
 
 	for_each_item(device, live->reading.devices, live->reading.nr_devices) {
@@ -129,7 +123,7 @@ static void live_change(struct source *source, const struct change *change)
 		for_each_op(op, ops)
 			error = error ?: send_change(link, device->disk.name, change, op);
 		if (error == EPERM)
-			client_check_call(&live->client, error, change->verb);
+			client_check_call(live, error, change->verb);
 		if (source->messages->error)
 			return;
 		if (error && (error != ENODEV || source->named)) {
@@ -139,13 +133,25 @@ static void live_change(struct source *source, const struct change *change)
 	}
 }
 
+static void keep(void *disk)
+{
+}
+
 static void live_close(struct source *source)
 {
 	struct live *live = live_of(source);
 
 	slow_free(live);
-	sampler_free(live);
-	client_close(&live->client);
+	reading_free(&live->reading);
+	tdestroy(live->known, keep);
+	catalog_free(&live->catalog);
+	mount_table_free(&live->mounts);
+	if (live->mountinfo)
+		fclose(live->mountinfo);
+	for (int i = 0; i < source->query.nr_names; i++)
+		free(live->targets[i].disk);
+	free(live->targets);
+	link_close(&live->link);
 	free(live);
 }
 
@@ -167,22 +173,31 @@ static void check_targets(struct live *live)
 {
 	struct source *source = &live->source;
 	struct messages *messages = source->messages;
+	size_t last = 0;
 
-	for (size_t i = 0; i < live->client.nr_targets; i++) {
-		const struct target *target = &live->client.targets[i];
+	for (int i = 0; i < source->query.nr_names; i++) {
+		const char *name = source->query.names[i], *disk = live->targets[i].disk;
 
-		if (!target->found.disk)
-			add_notice(messages, "%s: %s", target->name, target->found.why);
-		else if (!reading_find(&live->reading, target->found.disk))
+		if (disk && live->targets[i].kind == NAME_PARTITION)
+			add_notice(messages, "%s is a partition; using its whole disk, %s", name,
+				   disk);
+		if (disk && live->targets[i].kind == NAME_FILE)
+			add_notice(messages, "%s is on %s; using that whole disk", name, disk);
+		if (!disk)
+			add_notice(messages, "%s: %s", name, live->targets[i].why);
+		else if (!reading_find(&live->reading, disk))
 			add_notice(messages,
 				   "%s is not tracked; 'iolat list' shows the devices that are",
-				   target->found.disk);
+				   disk);
 		else
 			continue;
 		source->incomplete = true;
+		last = messages->nr_notices - 1;
 	}
-	if (source->incomplete && !source->query.tolerant)
-		messages->error = messages->notices[--messages->nr_notices];
+	if (source->incomplete && !source->query.tolerant) {
+		messages->error = messages->notices[last];
+		messages->notices[last] = messages->notices[--messages->nr_notices];
+	}
 }
 
 /* Say why the rows that were asked for will be missing, or will tell less than they could. */
@@ -209,16 +224,17 @@ static bool take_first_reading(struct live *live)
 	struct source *source = &live->source;
 	struct query *query = &source->query;
 
+	client_resolve(live);
 	sampler_read_first(live);
 	if (source->messages->error)
 		return false;
-	if (!live->client.loaded)
+	if (!source->module_version)
 		return query->tolerant || set_error(source->messages, LOAD_IT);
 	check_targets(live);
 	if (source->messages->error)
 		return false;
 	if (query->warnings >= WARN_MODULE) {
-		warn_of_module(&live->client);
+		warn_of_module(live);
 		for (enum shortfall_kind kind = NR_SHORTFALL_TOPICS; kind < NR_SHORTFALLS; kind++)
 			warn_of_disks(live, kind);
 	}
@@ -226,7 +242,7 @@ static bool take_first_reading(struct live *live)
 		warn_of_disks(live, SHORT_DISABLED);
 	warn_of_sharing(live);
 
-	source->privileged = query->archival && may_see_ios(&live->client.link);
+	source->privileged = query->archival && may_see_ios(&live->link);
 	for_each_breakdown(by, query->archival && !source->privileged ? ALL_BREAKDOWNS : 0)
 		if (breakdown_table[by].privileged)
 			query->breakdowns &= ~BIT(by);
@@ -251,12 +267,11 @@ struct source *live_open(const struct query *query, struct messages *messages,
 		&live_ops,	  *query, messages, &live->catalog, .named = query->nr_names,
 		.can_lease = true
 	};
-	if (!client_open(&live->client, &live->source.query, messages) ||
-	    !take_first_reading(live)) {
+	live->targets = must(calloc(query->nr_names + 1, sizeof(*live->targets)));
+	if (!link_open(&live->link, messages) || !take_first_reading(live)) {
 		live_close(&live->source);
 		return NULL;
 	}
 	live->origin_ns = live->reading.begin_ns;
-	publish_module_state(live);
 	return &live->source;
 }

@@ -21,7 +21,12 @@ struct live_extension {
 struct live {
 	struct source source;
 	const struct live_extension *extension; /* or NULL */
-	struct client client;
+	struct link link;
+	struct resolved *targets; /* the disk of each name in the query */
+	struct module_state module;
+	int fsync_refused_by; /* the family id of the module that refused the lease of fsync */
+	bool no_memory; /* the kernel had none for a patient query's last reading */
+	size_t turn; /* which of the disks are described anew */
 	struct catalog catalog; /* a disk whose description changes gets a new entry */
 	void *known; /* a search tree of those entries */
 	struct reading reading; /* the last one */
@@ -48,6 +53,28 @@ struct live {
 struct source *live_open(const struct query *query, struct messages *messages,
 			 const struct live_extension *extension);
 
+/* Look the targets up, or again, since a stable name can move to another disk. */
+void client_resolve(struct live *live);
+bool client_selects(const struct live *live, const char *disk);
+/* Take the lease of fsync if the query asks for it. A reload of the module ends every lease. */
+void client_hold_fsync(struct live *live);
+/* Read the counters. Disks, and the module itself, may come and go between two readings. */
+struct reading client_read(struct live *live, const struct reading *before);
+/*
+ * Judge the @error of a call, which a message would name as @what. A disk that has gone gives no
+ * reply, and that is no error. Returns false if the module has gone, or after an error.
+ */
+bool client_check_call(struct live *live, int error, const char *what);
+/* Set the error and return false if a decoder returned a reason. */
+bool client_check_reply(struct live *live, const char *why);
+
+struct nl_msg *breakdown_request(struct link *link, int command, int flags, const struct disk *disk,
+				 enum iolat_by by);
+/* Append a disk's rows to the last reading. */
+void read_breakdown(struct live *live, const struct disk *disk, enum iolat_by by);
+/* An allocated title for a row that has its disk. */
+char *row_title(const struct breakdown_row *row, struct messages *messages);
+
 /* Take the first reading, in place of any earlier one. */
 void sampler_read_first(struct live *live);
 /* Add the breakdowns that the query asks for to the last reading. */
@@ -61,7 +88,6 @@ bool sampler_total(struct source *source, struct interval *interval);
  * If the kernel had no memory, the interval is empty and the next one is longer.
  */
 void sampler_next(struct live *live, struct interval *interval);
-void sampler_free(struct live *live);
 
 /* The operations on outliers and stuck I/O. Seeing either needs CAP_SYS_ADMIN. */
 bool may_see_ios(struct link *link);

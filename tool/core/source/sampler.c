@@ -82,7 +82,7 @@ static void read_counters(struct live *live, const struct reading *before)
 {
 	struct reading *reading = &live->reading;
 
-	*reading = client_read(&live->client, before);
+	*reading = client_read(live, before);
 	if (live->extension)
 		live->extension->describe(live, before);
 	for (size_t i = 0; i < reading->nr_devices; i++) {
@@ -109,7 +109,7 @@ void sampler_read_rows(struct live *live)
 		const struct device *device = &reading->devices[i];
 
 		for_each_breakdown(by, device_breakdowns(device) & live->source.query.breakdowns)
-			read_breakdown(&live->client, device->sample.disk, by, &reading->rows);
+			read_breakdown(live, device->sample.disk, by);
 	}
 	if (live->extension)
 		live->extension->lease(live);
@@ -123,7 +123,7 @@ void sampler_add_rows(struct live *live, const struct rows *rows, struct interva
 		struct breakdown_row *copy = rows_append_copy(&sample->rows, row);
 
 		free(copy->title);
-		copy->title = row_title(row, live->client.messages);
+		copy->title = row_title(row, live->source.messages);
 		copy->disk = NULL;
 		op_keep(&copy->stats, sample->figures);
 	}
@@ -139,9 +139,6 @@ bool sampler_total(struct source *source, struct interval *interval)
 				       .uncounted = !reading->counting };
 	reading_subtract(reading, NULL, interval);
 	sampler_add_rows(live, &reading->rows, interval);
-	/* A cgroup that was deleted and created again has had a row each time. */
-	for (size_t i = 0; i < interval->nr_samples; i++)
-		rows_merge_titles(&interval->samples[i].rows);
 	return true;
 }
 
@@ -165,11 +162,11 @@ static void place_interval(struct live *live, const struct reading *before,
 
 static void notice_lost_disks(const struct live *live, const struct reading *before)
 {
-	for (size_t i = 0; live->client.loaded && i < before->nr_devices; i++) {
+	for (size_t i = 0; live->source.module_version && i < before->nr_devices; i++) {
 		const struct disk *disk = &before->devices[i].disk;
 
 		if (before->devices[i].selected && !reading_find(&live->reading, disk->name))
-			add_notice(live->client.messages,
+			add_notice(live->source.messages,
 				   "%s is gone, and with it its I/O of the last interval",
 				   disk->label);
 	}
@@ -177,44 +174,30 @@ static void notice_lost_disks(const struct live *live, const struct reading *bef
 
 void sampler_next(struct live *live, struct interval *interval)
 {
-	struct client *client = &live->client;
+	struct messages *messages = live->source.messages;
 	struct reading before = live->reading;
-	bool lacked_memory = client->no_memory;
+	bool lacked_memory = live->no_memory;
 
 	*interval = (struct interval){ .kind = INTERVAL_LATEST, .uncounted = true };
-	client->patient = client->query->patient;
-	client->no_memory = false;
-	client_resolve_again(client);
+	live->no_memory = false;
+	client_resolve(live);
 	read_counters(live, &before);
 	sampler_read_rows(live);
-	if (client->no_memory && !lacked_memory)
-		add_notice(client->messages,
+	if (live->no_memory && !lacked_memory)
+		add_notice(messages,
 			   "the kernel is out of memory; this interval lasts until it can answer");
-	if (client->no_memory || client->messages->error) {
+	if (live->no_memory || messages->error) {
 		reading_free(&live->reading);
 		live->reading = before;
 		return;
 	}
 
 	notice_lost_disks(live, &before);
-	interval->uncounted = !client->loaded || !(live->reading.counting || before.counting);
+	interval->uncounted = !live->source.module_version ||
+			      !(live->reading.counting || before.counting);
 	place_interval(live, &before, interval);
 	reading_subtract(&live->reading, &before, interval);
 	if (live->extension)
 		live->extension->add(live, &before, interval);
 	reading_free(&before);
-}
-
-static void keep(void *disk)
-{
-}
-
-void sampler_free(struct live *live)
-{
-	reading_free(&live->reading);
-	tdestroy(live->known, keep);
-	catalog_free(&live->catalog);
-	mount_table_free(&live->mounts);
-	if (live->mountinfo)
-		fclose(live->mountinfo);
 }

@@ -15,64 +15,43 @@ struct cursor {
 	uint64_t generation;
 	uint64_t read_to; /* the sequence number of the last outlier that was read */
 	uint64_t counted_to; /* and of the last that the module counted */
+	bool behind; /* the ring has changed since */
 };
 
-struct replies {
-	struct client *client;
-	struct io_reply *list;
-	size_t count;
-};
-
-static void on_reply(struct nlmsghdr *message, void *data)
-{
-	struct replies *replies = data;
-
-	client_check_reply(replies->client,
-			   decode_ios(message, APPEND(replies->list, replies->count)));
-}
-
-static void replies_free(struct replies *replies)
-{
-	for_each_item(reply, replies->list, replies->count) {
-		free(reply->name);
-		io_list_free(&reply->list);
-	}
-	free(replies->list);
-	*replies = (struct replies){};
-}
-
-static struct replies ask(struct client *client, struct nl_msg *request)
-{
-	struct replies replies = { client };
-
-	client_call(client, request, on_reply, &replies, "seeing single I/Os");
-	/* A reply that could not be decoded may lack even its name. */
-	if (client->messages->error)
-		replies_free(&replies);
-	return replies;
-}
+static const char seeing[] = "seeing single I/Os";
 
 bool may_see_ios(struct link *link)
 {
-	struct nl_msg *request = link_request(link, IOLAT_CMD_OUTLIER_GET, NLM_F_DUMP);
-
-	return link_call(link, request, NULL, NULL) != EPERM;
+	return link_call(link, link_request(link, IOLAT_CMD_OUTLIER_GET, NLM_F_DUMP, NULL)) !=
+	       EPERM;
 }
 
-static struct io *add_io(struct client *client, struct io_list *list, const struct io *io,
-			 const struct disk *disk)
+/* Append the I/Os of the one disk that @request is about. Returns whether the module has it. */
+static bool ask(struct live *live, struct nl_msg *request, struct io_reply *head,
+		struct io_list *list)
 {
-	struct io *added = APPEND(list->ios, list->count);
+	bool answered = false;
 
-	*added = io_copy(io);
-	added->disk = disk->name;
-	added->label = disk->label;
-	/* Most I/Os have the cgroup of the one before, which saves a look-up. */
-	if (list->count > 1 && added[-1].cgroup_id == io->cgroup_id)
-		added->cgroup = xstrdup(added[-1].cgroup);
-	else if (io->cgroup_id != IO_UNKNOWN)
-		added->cgroup = cgroup_path(io->cgroup_id, client->messages);
-	return added;
+	for_each_reply(reply, &live->link, request)
+		answered = client_check_reply(live, decode_ios(reply, head, list));
+	client_check_call(live, live->link.error, seeing);
+	return answered;
+}
+
+/* Give the I/Os of @list from @first on their disk and the paths of their cgroups. */
+static void name_ios(struct live *live, struct io_list *list, size_t first, const struct disk *disk)
+{
+	for (size_t i = first; i < list->count; i++) {
+		struct io *io = &list->ios[i];
+
+		io->disk = disk->name;
+		io->label = disk->label;
+		/* Most I/Os have the cgroup of the one before, which saves a look-up. */
+		if (i && io[-1].cgroup_id == io->cgroup_id)
+			io->cgroup = xstrdup(io[-1].cgroup);
+		else if (io->cgroup_id != IO_UNKNOWN)
+			io->cgroup = cgroup_path(io->cgroup_id, live->source.messages);
+	}
 }
 
 static void pass_on(struct source *source, struct io_list list, ios_fn *on_ios, void *data)
@@ -82,67 +61,71 @@ static void pass_on(struct source *source, struct io_list list, ios_fn *on_ios, 
 	io_list_free(&list);
 }
 
-static struct cursor *start_cursor(struct cursor *cursor, const struct io_reply *reply,
-				   enum iolat_ring ring)
+static struct cursor *start_cursor(struct cursor *cursor, const char *name, enum iolat_ring ring,
+				   uint64_t generation)
 {
-	disk_free(&cursor->disk);
-	*cursor = (struct cursor){ { .name = xstrdup(reply->name) }, ring, reply->generation };
+	struct disk old = cursor->disk;
+
+	*cursor = (struct cursor){ { .name = xstrdup(name) }, ring, generation };
 	sysfs_describe(&cursor->disk);
+	disk_free(&old);
 	return cursor;
 }
 
-static struct cursor *cursor_for(struct live *live, const struct io_reply *reply,
+static struct cursor *cursor_for(struct live *live, const struct io_reply *head,
 				 enum iolat_ring ring)
 {
 	for_each_item(cursor, live->cursors, live->nr_cursors)
-		if (cursor->ring == ring && !strcmp(cursor->disk.name, reply->name))
+		if (cursor->ring == ring && !strcmp(cursor->disk.name, head->name))
 			return cursor;
-	return start_cursor(APPEND(live->cursors, live->nr_cursors), reply, ring);
+	return start_cursor(APPEND(live->cursors, live->nr_cursors), head->name, ring,
+			    head->generation);
 }
 
-static void read_device(struct client *client, struct cursor *cursor, struct io_list *list)
+static void catch_up(struct live *live, struct cursor *cursor, struct io_list *list)
 {
 	struct nl_msg *request =
-		link_device_request(&client->link, IOLAT_CMD_OUTLIER_GET, 0, cursor->disk.name);
-	struct replies replies;
+		link_request(&live->link, IOLAT_CMD_OUTLIER_GET, 0, cursor->disk.name);
+	size_t first = list->count;
+	struct io_reply head = { .generation = cursor->generation, .seq = cursor->counted_to };
 
 	must_put(nla_put_u64(request, IOLAT_A_DEV_GENERATION, cursor->generation));
 	must_put(nla_put_u64(request, IOLAT_A_DEV_SEQ, cursor->read_to));
 	must_put(nla_put_u32(request, IOLAT_A_DEV_RING, cursor->ring));
-	replies = ask(client, request);
-	for_each_item(reply, replies.list, replies.count) {
-		if (reply->generation != cursor->generation)
-			start_cursor(cursor, reply, cursor->ring);
-		for_each_item(read, reply->list.ios, reply->list.count) {
-			struct io *io = add_io(client, list, read, &cursor->disk);
-
-			io->ring = cursor->ring;
-			io->dropped = io->seq - cursor->read_to - 1;
-			cursor->read_to = io->seq;
-		}
-		cursor->counted_to = reply->seq;
+	ask(live, request, &head, list);
+	if (head.generation != cursor->generation)
+		start_cursor(cursor, cursor->disk.name, cursor->ring, head.generation);
+	name_ios(live, list, first, &cursor->disk);
+	for (size_t i = first; i < list->count; i++) {
+		list->ios[i].ring = cursor->ring;
+		list->ios[i].dropped = list->ios[i].seq - cursor->read_to - 1;
+		cursor->read_to = list->ios[i].seq;
 	}
-	replies_free(&replies);
+	cursor->counted_to = head.seq;
+	cursor->behind = false;
 }
 
 /* A dump gives only the head of each disk's ring. */
 static void read_ring(struct live *live, enum iolat_ring ring, struct io_list *list)
 {
-	struct client *client = &live->client;
-	struct nl_msg *request = link_request(&client->link, IOLAT_CMD_OUTLIER_GET, NLM_F_DUMP);
-	struct replies heads;
+	struct nl_msg *request = link_request(&live->link, IOLAT_CMD_OUTLIER_GET, NLM_F_DUMP, NULL);
+	struct io_reply head;
 
 	must_put(nla_put_u32(request, IOLAT_A_DEV_RING, ring));
-	heads = ask(client, request);
-	for_each_item(head, heads.list, heads.count) {
-		struct cursor *cursor =
-			client_selects(client, head->name) ? cursor_for(live, head, ring) : NULL;
+	for_each_reply(reply, &live->link, request) {
+		struct cursor *cursor;
 
-		if (cursor &&
-		    (head->generation != cursor->generation || head->seq != cursor->read_to))
-			read_device(client, cursor, list);
+		if (!client_check_reply(live, decode_ios(reply, &head, list)) ||
+		    !client_selects(live, head.name))
+			continue;
+		cursor = cursor_for(live, &head, ring);
+		cursor->behind = head.generation != cursor->generation ||
+				 head.seq != cursor->read_to;
 	}
-	replies_free(&heads);
+	client_check_call(live, live->link.error, seeing);
+	for_each_item(cursor, live->cursors, live->nr_cursors)
+		if (cursor->behind)
+			catch_up(live, cursor, list);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -161,8 +144,8 @@ void slow_outliers(struct source *source, ios_fn *on_ios, void *data)
 		cgroup_check_hierarchy(source->messages);
 	else if (!source->privileged)
 		return;
-	if (source->query.rings && link_find_module(&live->client.link)) {
-		client_hold_fsync(&live->client);
+	if (source->query.rings && link_find_module(&live->link)) {
+		client_hold_fsync(live);
 		for_each_ring(ring, source->query.rings)
 			read_ring(live, ring, &list);
 	}
@@ -173,7 +156,7 @@ void slow_outliers(struct source *source, ios_fn *on_ios, void *data)
 void slow_wait(struct source *source)
 {
 	struct live *live = live_of(source);
-	struct link *link = &live->client.link;
+	struct link *link = &live->link;
 	struct pollfd socket = { .events = POLLIN };
 
 	if (!live->wake_ups) {
@@ -193,7 +176,7 @@ void slow_wait(struct source *source)
 	/* Wake-ups carry no data, so it does not matter if some were lost. */
 	while (recv(socket.fd, NULL, 0, MSG_DONTWAIT) >= 0 || errno == ENOBUFS)
 		;
-	client_resolve_again(&live->client);
+	client_resolve(live);
 }
 
 /* Outliers that were dropped after the last one that was read get a notice. */
@@ -210,24 +193,20 @@ void slow_free(struct live *live)
 	nl_socket_free(live->wake_ups);
 }
 
-static void add_stuck(struct client *client, struct io_list *list, const struct disk *disk)
+static void add_stuck(struct live *live, struct io_list *list, const struct disk *disk)
 {
-	struct replies replies =
-		ask(client, link_device_request(&client->link, IOLAT_CMD_STUCK_GET, 0, disk->name));
+	size_t first = list->count, listed;
+	struct io_reply head;
+	bool answered = ask(live, link_request(&live->link, IOLAT_CMD_STUCK_GET, 0, disk->name),
+			    &head, list);
 
-	for_each_item(reply, replies.list, replies.count) {
-		size_t listed = reply->list.count;
-
-		for_each_item(io, reply->list.ios, listed)
-			add_io(client, list, io, disk);
-		if (reply->inflight.stuck > listed)
-			add_notice(client->messages,
-				   "%s: these are the %zu oldest of %u stuck I/Os", disk->label,
-				   listed, reply->inflight.stuck);
-		if (!inflight_is_sure(&reply->inflight) || (reply->inflight.stuck && !listed))
-			*APPEND(list->unknown, list->nr_unknown) = disk->label;
-	}
-	replies_free(&replies);
+	name_ios(live, list, first, disk);
+	listed = list->count - first;
+	if (answered && head.inflight.stuck > listed)
+		add_notice(live->source.messages, "%s: these are the %zu oldest of %u stuck I/Os",
+			   disk->label, listed, head.inflight.stuck);
+	if (answered && (!inflight_is_sure(&head.inflight) || (head.inflight.stuck && !listed)))
+		*APPEND(list->unknown, list->nr_unknown) = disk->label;
 }
 
 void slow_stuck(struct source *source, ios_fn *on_ios, void *data)
@@ -236,7 +215,7 @@ void slow_stuck(struct source *source, ios_fn *on_ios, void *data)
 	struct io_list list = {};
 
 	for_each_item(device, live->reading.devices, live->reading.nr_devices)
-		add_stuck(&live->client, &list, device->sample.disk);
+		add_stuck(live, &list, device->sample.disk);
 	io_list_sort_by_time(&list);
 	pass_on(source, list, on_ios, data);
 }

@@ -115,7 +115,6 @@ static void print_grid(struct view *view, const struct grid *grid, const struct 
 	unsigned int end = nr_rows(grid->scale);
 	struct table table = { view };
 
-	table_unprinted_row(&table);
 	table_put(&table, &label);
 	put_cells(&table, grid, 0);
 	for (unsigned int row = 0, last = 0; row < end; row = ++last) {
@@ -151,14 +150,6 @@ static void put_counts(struct table *table, const struct grid *grid, unsigned in
 	}
 }
 
-static struct grid *new_grid(enum scale scale)
-{
-	struct grid *grid = must(calloc(1, sizeof(*grid)));
-
-	grid->scale = scale;
-	return grid;
-}
-
 static void add_phase(struct grid *grid, const struct sample *sample, enum iolat_phase phase,
 		      unsigned int ops)
 {
@@ -183,25 +174,25 @@ static void add_usual_phases(struct grid *grid, const struct sample *sample,
 
 void view_latency(struct view *view, const struct entry *entry, const struct report_format *format)
 {
-	__autofree struct grid *grid = new_grid(format->fine ? SCALE_FINE : SCALE_LOG2);
+	struct grid grid = { format->fine ? SCALE_FINE : SCALE_LOG2 };
 
 	if (format->phase == IOLAT_PHASE_TOTAL)
-		add_usual_phases(grid, entry->sample, format);
+		add_usual_phases(&grid, entry->sample, format);
 	else
-		add_phase(grid, entry->sample, format->phase, format->ops);
+		add_phase(&grid, entry->sample, format->phase, format->ops);
 	for_each_op(op, format->ops)
-		mark_rows(grid, &entry->sample->op[op], format->phase);
-	print_grid(view, grid, entry, put_counts);
+		mark_rows(&grid, &entry->sample->op[op], format->phase);
+	print_grid(view, &grid, entry, put_counts);
 }
 
 void view_sizes(struct view *view, const struct entry *entry, const struct report_format *format)
 {
-	__autofree struct grid *grid = new_grid(SCALE_SIZE);
+	struct grid grid = { SCALE_SIZE };
 
 	for_each_op(op, format->ops)
 		if (format->ops_chosen || op_table[op].has_size)
-			add_counts(grid, NULL, op_table[op].name, &entry->sample->op[op].size);
-	print_grid(view, grid, entry, put_counts);
+			add_counts(&grid, NULL, op_table[op].name, &entry->sample->op[op].size);
+	print_grid(view, &grid, entry, put_counts);
 }
 
 /* Rounding must not turn a small share into 0%, or a large one into 100%. */
@@ -244,14 +235,14 @@ static void put_bar(struct table *table, const struct grid *grid, unsigned int r
 
 void view_bars(struct view *view, const struct entry *entry, const struct report_format *format)
 {
-	__autofree struct grid *grid = new_grid(format->fine ? SCALE_FINE : SCALE_LOG2);
+	struct grid grid = { format->fine ? SCALE_FINE : SCALE_LOG2 };
 	__autofree char *title = xstrdup(phase_table[format->phase].column);
 	struct hist all = {};
 
 	for_each_op(op, format->ops) {
 		const struct hist *hist = &entry->sample->op[op].time[format->phase];
 
-		mark_rows(grid, &entry->sample->op[op], format->phase);
+		mark_rows(&grid, &entry->sample->op[op], format->phase);
 		if (!hist->count)
 			continue;
 		text_append(&title, "%s%s", all.count ? "+" : " of ", op_table[op].name);
@@ -260,7 +251,7 @@ void view_bars(struct view *view, const struct entry *entry, const struct report
 	if (!(sample_phases(entry->sample, __builtin_ctz(format->ops)) & BIT(format->phase)))
 		text_append(&title, ": this device has none");
 
-	add_counts(grid, NULL, title, &all);
-	print_grid(view, grid, entry, put_bar);
+	add_counts(&grid, NULL, title, &all);
+	print_grid(view, &grid, entry, put_bar);
 	hist_free(&all);
 }

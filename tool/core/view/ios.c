@@ -135,7 +135,6 @@ static void print_table(struct view *view, const struct io_list *list, const cha
 {
 	struct table table = { view, .repeats = true, layout };
 
-	table_unprinted_row(&table);
 	put_io(&(struct io){}, &table, NULL);
 	for (size_t i = 0; i < list->count; i++) {
 		table_row(&table, list->ios[i].error && list->ios[i].error != IO_UNKNOWN);

@@ -44,12 +44,10 @@ static void print_json(struct view *view, const struct selection *selection, uns
 	json_object *root = must(json_object_new_object());
 	json_object *devices = json_add(root, "devices", json_object_new_array());
 
-	for_each_entry(entry, selection) {
-		json_object *object, *thresholds;
+	for_each_selected(entry, selection) {
+		json_object *object = json_add_device(devices, selection->interval, entry->sample);
+		json_object *thresholds;
 
-		if (!entry->selected)
-			continue;
-		object = json_add_device(devices, selection->interval, entry->sample);
 		json_add_text(object, "number", NUMBER_OF(entry->disk));
 		if (with_identity)
 			put_identity(&entry->disk->identity, NULL, object);
@@ -84,103 +82,77 @@ static void put_thresholds(struct table *table, const struct sample *sample, uns
 			      sample->op[op].threshold_ns);
 }
 
-/*
- * Begins the row of the first selected disk after @entry, and returns that disk, or NULL. With no
- * @entry it returns a blank disk, whose row gives the table its header.
- */
-static const struct entry *next_row(struct table *table, const struct selection *selection,
-				    const struct entry *entry)
-{
-	static const struct disk disk = { .label = "" };
-	static const struct sample sample = { &disk };
-	static const struct entry blank = { &disk, &sample };
+/* The row of this disk is not printed. It gives a table its header, even if there is no disk. */
+static const struct sample blank = { &(const struct disk){ .label = "" } };
 
-	if (!entry) {
-		table_unprinted_row(table);
-		return &blank;
-	}
-	for (entry = entry == &blank ? selection->entries : entry + 1;
-	     entry < selection->entries + selection->count; entry++) {
-		if (entry->selected) {
-			table_row(table, false);
-			return entry;
-		}
-	}
-	return NULL;
+/* Scripts rely on the places of the fields, so fsync comes last. */
+static void put_settings(struct table *table, const struct sample *sample, unsigned int ops,
+			 bool stuck)
+{
+	TABLE_PUT(table, "device", 0, TEXT(sample->disk->label));
+	put_thresholds(table, sample, ops & BLOCK_OPS);
+	if (stuck)
+		put_threshold(table, "threshold", "stuck", true, sample->disk->stuck_threshold_ns);
+	put_thresholds(table, sample, ops & FSYNC_OP);
 }
 
 void view_thresholds(struct view *view, const struct selection *selection, unsigned int ops,
 		     bool stuck)
 {
-	const struct entry *entry = NULL;
 	struct table table = { view };
 
 	if (view->style.json) {
 		print_json(view, selection, ops ?: ALL_OPS, false);
 		return;
 	}
-
-	while ((entry = next_row(&table, selection, entry))) {
-		TABLE_PUT(&table, "device", 0, TEXT(entry->disk->label));
-		/* Scripts rely on the places of the fields, so fsync comes last. */
-		put_thresholds(&table, entry->sample, ops & BLOCK_OPS);
-		if (stuck)
-			put_threshold(&table, "threshold", "stuck", true,
-				      entry->disk->stuck_threshold_ns);
-		put_thresholds(&table, entry->sample, ops & FSYNC_OP);
+	put_settings(&table, &blank, ops, stuck);
+	for_each_selected(entry, selection) {
+		table_row(&table, false);
+		put_settings(&table, entry->sample, ops, stuck);
 	}
 	table_print(&table);
 }
 
-static bool thresholds_differ(const struct selection *selection)
+/* Without -H, empty columns are left out. Scripts rely on the two words "on" and "off". */
+static void put_device(struct table *table, const struct sample *sample,
+		       const struct interval *interval, bool per_op)
 {
-	for_each_entry(entry, selection) {
-		const struct op_stats *stats = entry->sample->op;
+	const struct disk *disk = sample->disk;
+	__autofree char *mounts = mounts_in_words(disk, interval->start_ns, interval->end_ns);
+	bool scripted = table->view->style.scripted;
+	const char *on = sample->shared_ops && !scripted ? "on, shared" : "on";
 
-		for_each_op(op, BLOCK_OPS)
-			if (entry->selected && stats[op].threshold_ns != stats[0].threshold_ns)
-				return true;
-	}
-	return false;
+	TABLE_PUT(table, "device", 0, TEXT(disk->label));
+	TABLE_PUT(table, "number", 0, TEXT(NUMBER_OF(disk)));
+	TABLE_PUT(table, "state", 0, TEXT(sample->off ? "off" : on));
+	if (per_op)
+		put_thresholds(table, sample, BLOCK_OPS);
+	else
+		put_threshold(table, NULL, "threshold", true, sample->op->threshold_ns);
+	put_identity(&disk->identity, table, NULL);
+	TABLE_PUT(table, "wwid", 0, TEXT(disk->wwid));
+	if (!scripted)
+		TABLE_PUT(table, "mounts", 0, TEXT(mounts), .hidden = !mounts);
 }
 
-/* Scripts rely on the two words "on" and "off". */
-static const char *switch_of(const struct view *view, const struct sample *sample)
-{
-	if (sample->off)
-		return "off";
-	return sample->shared_ops && !view->style.scripted ? "on, shared" : "on";
-}
-
-/* Without -H, empty columns are left out, and a threshold that all ops share is shown once. */
 void view_list(struct view *view, const struct selection *selection)
 {
-	bool per_op = view->style.scripted || thresholds_differ(selection);
-	const struct entry *entry = NULL;
 	struct table table = { view };
+	bool per_op = view->style.scripted;
 
 	if (view->style.json) {
 		print_json(view, selection, ALL_OPS, true);
 		return;
 	}
-
-	while ((entry = next_row(&table, selection, entry))) {
-		__autofree char *mounts = mounts_in_words(
-			entry->disk, selection->interval->start_ns, selection->interval->end_ns);
-		const struct disk *disk = entry->disk;
-
-		TABLE_PUT(&table, "device", 0, TEXT(disk->label));
-		TABLE_PUT(&table, "number", 0, TEXT(NUMBER_OF(disk)));
-		TABLE_PUT(&table, "state", 0, TEXT(switch_of(view, entry->sample)));
-		if (per_op)
-			put_thresholds(&table, entry->sample, BLOCK_OPS);
-		else
-			put_threshold(&table, NULL, "threshold", true,
-				      entry->sample->op->threshold_ns);
-		put_identity(&disk->identity, &table, NULL);
-		TABLE_PUT(&table, "wwid", 0, TEXT(disk->wwid));
-		if (!view->style.scripted)
-			TABLE_PUT(&table, "mounts", 0, TEXT(mounts), .hidden = !mounts);
+	/* For people, a threshold that all ops share is shown once. */
+	for_each_selected(entry, selection)
+		for_each_op(op, BLOCK_OPS)
+			per_op |= entry->sample->op[op].threshold_ns !=
+				  entry->sample->op->threshold_ns;
+	put_device(&table, &blank, selection->interval, per_op);
+	for_each_selected(entry, selection) {
+		table_row(&table, false);
+		put_device(&table, entry->sample, selection->interval, per_op);
 	}
 	table_print(&table);
 }

@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lines of a metric must stand together, so each metric walks all the disks. */
+/* The Prometheus text format. */
 #include "view/report.h"
 
+/* The lines of a metric must stand together, so each metric collects its own until the end. */
+struct family {
+	const char *name;
+	FILE *lines;
+	char *text;
+	size_t size;
+};
+
 struct writer {
-	FILE *out;
 	const struct metrics *metrics;
-	const char *introduced; /* the name of the last metric */
+	struct family **families;
+	size_t count;
 };
 
 /* One value of a metric. A time is in ns here, and in seconds if the metric's name says so. */
@@ -18,9 +26,6 @@ struct point {
 
 /* Names and values in turn. A label whose name is empty is left out. */
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-/* fsync has metrics of its own, and so no op. */
-#define OP_LABELS(entry, op) \
-	"device", (entry)->disk->name, (op) == IOLAT_OP_FSYNC ? "" : "op", op_table[op].name
 #define PUT(w, type, ...) put(w, type, "", &(struct point){ __VA_ARGS__ })
 
 static void print_labels(FILE *out, const char *const *labels)
@@ -44,32 +49,35 @@ static void print_labels(FILE *out, const char *const *labels)
 	fputs(opening == '{' ? " " : "} ", out);
 }
 
+static FILE *lines_of(struct writer *w, const char *type, struct metric_info metric)
+{
+	struct family *family;
+
+	for (size_t i = 0; i < w->count; i++)
+		if (!strcmp(w->families[i]->name, metric.name))
+			return w->families[i]->lines;
+	*APPEND(w->families, w->count) = family = must(calloc(1, sizeof(*family)));
+	family->name = metric.name;
+	family->lines = must(open_memstream(&family->text, &family->size));
+	fprintf(family->lines, "# HELP %s %s\n# TYPE %s %s\n", metric.name, metric.help,
+		metric.name, type);
+	return family->lines;
+}
+
 static void put(struct writer *w, const char *type, const char *suffix, const struct point *it)
 {
 	const char *name = it->metric.name;
 	bool is_time = name && strstr(name, "_seconds") && (!*suffix || !strcmp(suffix, "_sum"));
+	FILE *out = name && it->known ? lines_of(w, type, it->metric) : NULL;
 
-	if (!name || !it->known)
+	if (!out)
 		return;
-	if (!are_same(w->introduced, name))
-		fprintf(w->out, "# HELP %s %s\n# TYPE %s %s\n", name, it->metric.help, name, type);
-	w->introduced = name;
-	fprintf(w->out, "%s%s", name, suffix);
-	print_labels(w->out, it->labels);
-	fprintf(w->out, "%s\n", (is_time ? format_seconds : format_integer)(it->value).text);
+	fprintf(out, "%s%s", name, suffix);
+	print_labels(out, it->labels);
+	fprintf(out, "%s\n", (is_time ? format_seconds : format_integer)(it->value).text);
 }
 
-/*
- * The cumulative counters of a disk that is switched off stand still, as if the disk were idle.
- * The counts of a past interval hold, whether or not the disk was on throughout.
- */
-static bool is_counting(const struct writer *w, const struct entry *entry)
-{
-	return entry->selected &&
-	       (!entry->sample->off || w->metrics->disks->interval->kind == INTERVAL_PAST);
-}
-
-static void print_module(struct writer *w, const struct metrics *metrics)
+static void put_module(struct writer *w, const struct metrics *metrics)
 {
 	const char *name = metrics->selection ? "selection" : "",
 		   *version = metrics->module_version;
@@ -83,45 +91,43 @@ static void print_module(struct writer *w, const struct metrics *metrics)
 	    metrics->untracked, LABELS(name, metrics->selection));
 }
 
-/* Put gauge number @i of a disk. Returns the number of gauges. */
-static size_t put_gauge(struct writer *w, const struct entry *entry, size_t i)
+static void put_gauges(struct writer *w, const struct sample *sample, bool on)
 {
-	const struct sample *sample = entry->sample;
 	const struct inflight *now = &sample->inflight;
-	const struct disk *disk = entry->disk;
+	const struct disk *disk = sample->disk;
 	const struct identity *id = &disk->identity;
 	const char *const *device = LABELS("device", disk->name);
-	bool on = is_counting(w, entry),
-	     top = !node_of(&w->metrics->disks->topology, disk)->upper.count;
-	/* clang-format off */
-	const struct point gauges[] = {
-		{ { "iolat_device_info", "What a device is, and where in its stack." }, entry->selected, 1,
-		  LABELS("device", disk->name, "name", disk->label, "type", id->type,
-			 "top", top ? "true" : "false", "leaf", disk->nr_lower ? "false" : "true",
-			 "wwid", disk->wwid, "model", id->model, "serial", id->serial,
-			 "firmware", id->firmware) },
-		{ { "iolat_enabled", "Whether I/O of the device is being counted." },
-		  entry->selected, on, device },
-		{ { "iolat_shared_ops",
-		    "Busy ops that have no per-CPU counters. Raise the parameter max_memory_mb." },
-		  on && sample->shared_ops, __builtin_popcount(sample->shared_ops), device },
-		{ { "iolat_inflight", "I/Os in flight." }, on && now->known, now->count, device },
-		{ { "iolat_stuck", "I/Os in flight for longer than the stuck threshold." },
-		  on && now->known, now->stuck, device },
-		{ { "iolat_oldest_seconds", "The age of the oldest I/O in flight." },
-		  on && now->known, now->oldest_ns, device },
-		{ { "iolat_inflight_stale", "Whether the look at I/O in flight was held up." },
-		  on && now->known, now->stale, device },
-		{ { "iolat_inflight_unknown", "The device is counted, but its I/O in flight cannot be seen." },
-		  on && !now->known, 1, device },
-		{ { "iolat_state_seconds", "The state of a device, and for how long it has not been running." },
-		  on && sample_state(sample), sample->state.ns,
-		  LABELS("device", disk->name, "state", sample_state(sample)) },
-	};
-	/* clang-format on */
+	bool top = !node_of(&w->metrics->disks->topology, disk)->upper.count;
 
-	put(w, "gauge", "", &gauges[i]);
-	return ARRAY_SIZE(gauges);
+	PUT(w, "gauge", { "iolat_device_info", "What a device is, and where in its stack." }, true,
+	    1,
+	    LABELS("device", disk->name, "name", disk->label, "type", id->type, "top",
+		   top ? "true" : "false", "leaf", disk->nr_lower ? "false" : "true", "wwid",
+		   disk->wwid, "model", id->model, "serial", id->serial, "firmware", id->firmware));
+	PUT(w, "gauge", { "iolat_enabled", "Whether I/O of the device is being counted." }, true,
+	    on, device);
+	PUT(w, "gauge",
+	    { "iolat_shared_ops",
+	      "Busy ops that have no per-CPU counters. Raise the parameter max_memory_mb." },
+	    on && sample->shared_ops, __builtin_popcount(sample->shared_ops), device);
+	PUT(w, "gauge", { "iolat_inflight", "I/Os in flight." }, on && now->known, now->count,
+	    device);
+	PUT(w, "gauge", { "iolat_stuck", "I/Os in flight for longer than the stuck threshold." },
+	    on && now->known, now->stuck, device);
+	PUT(w, "gauge", { "iolat_oldest_seconds", "The age of the oldest I/O in flight." },
+	    on && now->known, now->oldest_ns, device);
+	PUT(w, "gauge",
+	    { "iolat_inflight_stale", "Whether the look at I/O in flight was held up." },
+	    on && now->known, now->stale, device);
+	PUT(w, "gauge",
+	    { "iolat_inflight_unknown",
+	      "The device is counted, but its I/O in flight cannot be seen." },
+	    on && !now->known, 1, device);
+	PUT(w, "gauge",
+	    { "iolat_state_seconds",
+	      "The state of a device, and for how long it has not been running." },
+	    on && sample_state(sample), sample->state.ns,
+	    LABELS("device", disk->name, "state", sample_state(sample)));
 }
 
 /* Two names can be printed alike, and a collector refuses a file that has one series twice. */
@@ -139,184 +145,170 @@ static bool repeats(const char **names, const char **name)
 }
 
 /* The kubelet's mount points come and go with the pods, so the volume stands for those. */
-static void print_mounts(struct writer *w, const struct selection *disks, bool volumes)
+static void put_mounts(struct writer *w, const struct disk *disk, const struct interval *interval)
 {
-	for_each_entry(entry, disks) {
-		__autofree struct mount_points points = disk_mounts(
-			entry->disk, disks->interval->start_ns, disks->interval->end_ns);
-		const char *name = entry->disk->name;
+	__autofree struct mount_points points =
+		disk_mounts(disk, interval->start_ns, interval->end_ns);
 
-		PUT(w, "gauge", { "iolat_volume_info", "The Kubernetes volume on a device." },
-		    entry->selected && volumes && *points.volume, 1,
-		    LABELS("device", name, "volume", points.volume));
-		for_each_item(point, points.list, volumes || !entry->selected ? 0 : points.count)
-			PUT(w, "gauge",
-			    { "iolat_mount_info", "A mount point of a device or its partitions." },
-			    !is_kubelets(*point) && !repeats(points.list, point), 1,
-			    LABELS("device", name, "mountpoint", *point));
-	}
+	for_each_item(point, points.list, points.count)
+		PUT(w, "gauge",
+		    { "iolat_mount_info", "A mount point of a device or its partitions." },
+		    !is_kubelets(*point) && !repeats(points.list, point), 1,
+		    LABELS("device", disk->name, "mountpoint", *point));
+	PUT(w, "gauge", { "iolat_volume_info", "The Kubernetes volume on a device." },
+	    *points.volume, 1, LABELS("device", disk->name, "volume", points.volume));
 }
 
-static void print_members(struct writer *w, const struct selection *disks)
+static void put_members(struct writer *w, const struct selection *disks, const struct disk *parent)
 {
-	for_each_entry(parent, disks) {
-		__autofree struct disk_list members =
-			alike_members(&disks->topology, disks->interval, parent->disk);
+	__autofree struct disk_list members =
+		alike_members(&disks->topology, disks->interval, parent);
 
-		for_each_disk(member, &members)
-			PUT(w, "gauge",
-			    { "iolat_member_info",
-			      "A member of a stacked device whose members do the same job." },
-			    selection_has(disks, member), 1,
-			    LABELS("device", member->name, "parent", parent->disk->name));
-	}
+	for_each_disk(member, &members)
+		PUT(w, "gauge",
+		    { "iolat_member_info",
+		      "A member of a stacked device whose members do the same job." },
+		    selection_has(disks, member), 1,
+		    LABELS("device", member->name, "parent", parent->name));
 }
 
-/*
- * One number of each of @ops, for the disks that have the counter's figures and its phase.
- * An active disk has it for every op, so that increase() sees an op's first error.
- */
-static void print_per_op(struct writer *w, const char *type, struct metric_info metric,
-			 unsigned int ops, const struct counter *counter)
+/* @labels are those of an op. With no bounds in @le, @hist has sizes. */
+static void put_histogram(struct writer *w, struct metric_info metric, const struct hist *hist,
+			  uint64_t sum, const struct bounds *le, const char *const *labels)
 {
-	for_each_entry(entry, w->metrics->disks) {
-		const struct sample *sample = entry->sample;
-
-		if (!is_counting(w, entry) || sample_is_idle(sample, BLOCK_OPS | ops) ||
-		    counter->figures & ~sample->figures)
-			continue;
-		for_each_op(op, w->metrics->ops & ops)
-			PUT(w, type, metric, sample_phases(sample, op) & BIT(counter->phase),
-			    counter_get(counter, &sample->op[op]), LABELS(OP_LABELS(entry, op)));
-	}
-}
-
-static void print_counters(struct writer *w)
-{
-	for_each_counter(counter) {
-		if (counter->extras && !(counter->extras & w->metrics->extras))
-			continue;
-		print_per_op(w, "counter", counter->metric, BLOCK_OPS, counter);
-		print_per_op(w, "counter", counter->fsync_metric, FSYNC_OP, counter);
-	}
-	for_each_phase(phase, ALL_PHASES)
-		print_per_op(w, "counter", phase_table[phase].sum, BLOCK_OPS,
-			     &(struct counter){ STATS_AT(time[phase].sum_ns), .phase = phase });
-	print_per_op(w, "gauge",
-		     (struct metric_info){ "iolat_threshold_seconds", "The outlier threshold." },
-		     BLOCK_OPS, &(struct counter){ STATS_AT(threshold_ns) });
-}
-
-/* The times of @phase, with a bucket for each of @le. With no @le, these are the sizes. */
-static void put_histogram(struct writer *w, struct metric_info metric, const struct entry *entry,
-			  enum iolat_op op, enum iolat_phase phase, const struct bounds *le)
-{
-	const struct op_stats *stats = &entry->sample->op[op];
-	const struct hist *hist = le ? &stats->time[phase] : &stats->size;
 	size_t nr_bounds = le ? le->count : IOLAT_SIZE_BUCKETS - 1;
-	uint64_t sizes[IOLAT_SIZE_BUCKETS] = {}, within = 0;
-	const char *const *labels = LABELS(OP_LABELS(entry, op));
 
-	if (!hist->count)
-		return;
-	hist_expand(&stats->size, sizes);
-	for (size_t i = 0; i <= nr_bounds; i++) {
+	for (size_t i = 0; hist->count && i <= nr_bounds; i++) {
 		struct number bound = { "+Inf" };
+		uint64_t within = hist->count;
 
-		if (i == nr_bounds) {
-			within = hist->count;
-		} else if (le) {
-			bound = format_seconds(le->ns[i]);
-			within = hist_count_within(hist, le->ns[i]);
-		} else {
-			bound = format_integer((2U << (IOLAT_SIZE_SHIFT + i)) - 1);
-			within += sizes[i];
+		if (i < nr_bounds) {
+			bound = le ? format_seconds(le->ns[i]) :
+				     format_integer((2U << (IOLAT_SIZE_SHIFT + i)) - 1);
+			within = le ? hist_count_within(hist, le->ns[i]) :
+				      hist_count_below(hist, i + 1);
 		}
 		put(w, "histogram", "_bucket",
-		    &(struct point){ metric, true, within,
-				     LABELS(OP_LABELS(entry, op), "le", bound.text) });
+		    &(struct point){
+			    metric, true, within,
+			    LABELS(labels[0], labels[1], labels[2], labels[3], "le", bound.text) });
 	}
-	put(w, "histogram", "_sum",
-	    &(struct point){ metric, true, le ? hist->sum_ns : stats->bytes, labels });
-	put(w, "histogram", "_count", &(struct point){ metric, true, hist->count, labels });
+	put(w, "histogram", "_sum", &(struct point){ metric, hist->count, sum, labels });
+	put(w, "histogram", "_count", &(struct point){ metric, hist->count, hist->count, labels });
 }
 
-static void print_histogram(struct writer *w, struct metric_info metric, unsigned int ops,
-			    enum iolat_phase phase, const struct bounds *le)
+static void put_block_op(struct writer *w, const struct sample *sample, enum iolat_op op)
 {
-	for_each_entry(entry, w->metrics->disks)
-		for_each_op(op, is_counting(w, entry) ? w->metrics->ops & ops : 0)
-			put_histogram(w, metric, entry, op, phase, le);
+	static const struct metric_info sizes = { "iolat_request_size_bytes",
+						  "Sizes of requests with data." };
+	const char *const *labels = LABELS("device", sample->disk->name, "op", op_table[op].name);
+	const struct op_stats *stats = &sample->op[op];
+	unsigned int extras = w->metrics->extras;
+
+	for_each_counter(counter)
+		PUT(w, "counter", counter->metric,
+		    !(counter->figures & ~sample->figures) &&
+			    (!counter->extras || counter->extras & extras),
+		    counter_get(counter, stats), labels);
+	for_each_phase(phase, sample_phases(sample, op))
+		PUT(w, "counter", phase_table[phase].sum, true, stats->time[phase].sum_ns, labels);
+	PUT(w, "gauge", { "iolat_threshold_seconds", "The outlier threshold." }, true,
+	    stats->threshold_ns, labels);
+	for_each_phase(phase, TOTAL_PHASE | extras)
+		put_histogram(w, phase_table[phase].histogram, &stats->time[phase],
+			      stats->time[phase].sum_ns, w->metrics->le, labels);
+	if (extras & EXTRA_SIZES)
+		put_histogram(w, sizes, &stats->size, stats->bytes, NULL, labels);
 }
 
-/* Put metric number @i of a cgroup. Returns the number of metrics. */
-static size_t put_cgroup(struct writer *w, const struct breakdown_row *row, size_t i)
+/* fsync has metrics of its own, and so no op. */
+static void put_fsync(struct writer *w, const struct sample *sample)
+{
+	static const struct metric_info metric = {
+		"iolat_fsync_latency_seconds",
+		"Time of fsync and fdatasync, as their callers felt it."
+	};
+	const char *const *labels = LABELS("device", sample->disk->name, "", "");
+	const struct op_stats *stats = &sample->op[IOLAT_OP_FSYNC];
+	const struct hist *hist = &stats->time[IOLAT_PHASE_TOTAL];
+
+	for_each_counter(counter)
+		PUT(w, "counter", counter->fsync_metric, true, counter_get(counter, stats), labels);
+	put_histogram(w, metric, hist, hist->sum_ns, w->metrics->fsync_le, labels);
+}
+
+static void put_disk(struct writer *w, const struct sample *sample, const struct interval *interval)
+{
+	/*
+	 * The cumulative counters of a disk that is switched off stand still, as if the disk were
+	 * idle. The counts of a past interval hold, whether or not the disk was on throughout.
+	 */
+	bool on = !sample->off || interval->kind == INTERVAL_PAST;
+	unsigned int ops = on ? w->metrics->ops & sample_ops(sample) : 0;
+
+	put_gauges(w, sample, on);
+	put_mounts(w, sample->disk, interval);
+	/* An active disk has the counters of every op, so that increase() sees an op's first error. */
+	for_each_op(op, sample_is_idle(sample, BLOCK_OPS) ? 0 : ops & BLOCK_OPS)
+		put_block_op(w, sample, op);
+	if (ops & FSYNC_OP && !sample_is_idle(sample, ALL_OPS))
+		put_fsync(w, sample);
+}
+
+static void put_cgroup(struct writer *w, const struct breakdown_row *row)
 {
 	const char *const *labels = LABELS("device", row->disk->name, "cgroup", row->title);
+	struct container it = container_of_cgroup(row->title);
 	const struct op_stats *stats = &row->stats;
-	/* clang-format off */
-	const struct point counters[] = {
-		{ { "iolat_cgroup_ios_total", "Completed I/Os charged to the cgroup." },
-		  true, op_completions(stats), labels },
-		{ { "iolat_cgroup_bytes_total", "Bytes charged to the cgroup." },
-		  true, stats->bytes + row->discarded, labels },
-		{ { "iolat_cgroup_outliers_total", "I/Os of the cgroup slower than the threshold." },
-		  true, stats->outliers, labels },
-		{ { "iolat_cgroup_latency_seconds_total", "Total time of the cgroup's I/Os." },
-		  true, stats->time[IOLAT_PHASE_TOTAL].sum_ns, labels },
-		{ { "iolat_cgroup_admit_seconds_total", "Time that the cgroup's I/Os waited." },
-		  row->figures & HAS_WAITS, stats->time[IOLAT_PHASE_ADMIT].sum_ns, labels },
-		{ { "iolat_cgroup_limited_seconds_total", "The part of that due to io.max." },
-		  row->figures & HAS_LIMITS, stats->waits.limited_ns, labels },
-	};
-	/* clang-format on */
 
-	put(w, "counter", "", &counters[i]);
-	return ARRAY_SIZE(counters);
-}
-
-static void print_cgroups(struct writer *w)
-{
-	struct rows rows = selection_rows(w->metrics->disks, IOLAT_BY_CGROUP, 0, text_printable);
-
-	for (size_t i = 0, count = 1; i < count; i++)
-		for_each_item(row, rows.rows, rows.count)
-			count = put_cgroup(w, row, i);
-	for_each_item(row, rows.rows, rows.count) {
-		struct container it = container_of_cgroup(row->title);
-
-		PUT(w, "gauge",
-		    { "iolat_cgroup_info", "The pod and the container that a cgroup belongs to." },
-		    *it.title, 1,
-		    LABELS("device", row->disk->name, "cgroup", row->title, "namespace", it.space,
-			   "pod", it.pod, "container", it.name));
-	}
-	rows_free(&rows);
+	PUT(w, "counter", { "iolat_cgroup_ios_total", "Completed I/Os charged to the cgroup." },
+	    true, op_completions(stats), labels);
+	PUT(w, "counter", { "iolat_cgroup_bytes_total", "Bytes charged to the cgroup." }, true,
+	    stats->bytes + row->discarded, labels);
+	PUT(w, "counter",
+	    { "iolat_cgroup_outliers_total", "I/Os of the cgroup slower than the threshold." },
+	    true, stats->outliers, labels);
+	PUT(w, "counter",
+	    { "iolat_cgroup_latency_seconds_total", "Total time of the cgroup's I/Os." }, true,
+	    stats->time[IOLAT_PHASE_TOTAL].sum_ns, labels);
+	PUT(w, "counter",
+	    { "iolat_cgroup_admit_seconds_total", "Time that the cgroup's I/Os waited." },
+	    row->figures & HAS_WAITS, stats->time[IOLAT_PHASE_ADMIT].sum_ns, labels);
+	PUT(w, "counter",
+	    { "iolat_cgroup_limited_seconds_total", "The part of that due to io.max." },
+	    row->figures & HAS_LIMITS, stats->waits.limited_ns, labels);
+	PUT(w, "gauge",
+	    { "iolat_cgroup_info", "The pod and the container that a cgroup belongs to." },
+	    *it.title, 1,
+	    LABELS("device", row->disk->name, "cgroup", row->title, "namespace", it.space, "pod",
+		   it.pod, "container", it.name));
 }
 
 void view_prometheus(FILE *out, const struct metrics *metrics)
 {
-	static const struct metric_info sizes = { "iolat_request_size_bytes",
-						  "Sizes of requests with data." };
-	static const struct metric_info fsync = {
-		"iolat_fsync_latency_seconds",
-		"Time of fsync and fdatasync, as their callers felt it."
-	};
-	struct writer w = { out, metrics };
+	const struct selection *disks = metrics->disks;
+	struct writer w = { metrics };
+	struct rows rows = {};
 
-	print_module(&w, metrics);
-	for (size_t i = 0, count = 1; i < count; i++)
-		for_each_entry(entry, metrics->disks)
-			count = put_gauge(&w, entry, i);
-	print_mounts(&w, metrics->disks, false);
-	print_mounts(&w, metrics->disks, true);
-	print_members(&w, metrics->disks);
-	print_counters(&w);
-	for_each_phase(phase, TOTAL_PHASE | metrics->extras)
-		print_histogram(&w, phase_table[phase].histogram, BLOCK_OPS, phase, metrics->le);
-	print_histogram(&w, fsync, FSYNC_OP, IOLAT_PHASE_TOTAL, metrics->fsync_le);
-	if (metrics->extras & EXTRA_SIZES)
-		print_histogram(&w, sizes, BLOCK_OPS, 0, NULL);
+	put_module(&w, metrics);
+	for_each_entry(entry, disks) {
+		if (entry->selected)
+			put_disk(&w, entry->sample, disks->interval);
+		put_members(&w, disks, entry->disk);
+	}
 	if (metrics->extras & EXTRA_CGROUPS)
-		print_cgroups(&w);
+		rows = selection_rows(disks, IOLAT_BY_CGROUP, 0, text_printable);
+	for_each_item(row, rows.rows, rows.count)
+		put_cgroup(&w, row);
+	rows_free(&rows);
+
+	for_each_item(family, w.families, w.count) {
+		/* A stream in memory fails only for want of memory. */
+		bool failed = ferror((*family)->lines) | fclose((*family)->lines);
+
+		fputs(must(failed ? NULL : (*family)->text), out);
+		free((*family)->text);
+		free(*family);
+	}
+	free(w.families);
 }

@@ -75,17 +75,15 @@ void view_state(const struct view *view, const struct interval *interval, const 
 
 void view_stopped(const struct view *view, const struct selection *selection)
 {
-	for_each_entry(entry, selection)
-		if (entry->selected)
-			view_state(view, selection->interval, entry->disk->label, entry->sample);
+	for_each_selected(entry, selection)
+		view_state(view, selection->interval, entry->disk->label, entry->sample);
 }
 
 void view_stuck(const struct view *view, const struct selection *selection)
 {
 	view_stopped(view, selection);
-	for_each_entry(entry, selection)
-		if (entry->selected)
-			remark_on_stuck(view, selection->interval, entry->sample);
+	for_each_selected(entry, selection)
+		remark_on_stuck(view, selection->interval, entry->sample);
 }
 
 static void remark_on_wait(const struct view *view, const char *label, const struct sample *sample,
@@ -129,14 +127,11 @@ static char *where_missing(const struct selection *selection, unsigned int figur
 	__autofree char *names = NULL;
 	size_t count = 0, having = 0;
 
-	for_each_entry(entry, selection) {
+	for_each_selected(entry, selection) {
 		const struct sample *sample = entry->sample;
 
-		if (!entry->selected || sample->off)
-			continue;
-		if (sample->figures & figure)
-			having++;
-		else if (!sample->placeholder)
+		having += !sample->off && sample->figures & figure;
+		if (!sample->off && !(sample->figures & figure) && !sample->placeholder)
 			*APPEND(lacking, count) = entry->disk->label;
 	}
 	names = few_names(lacking, count);

@@ -5,11 +5,11 @@
 #define MARK_ON "\033[1;31m"
 #define MARK_OFF "\033[0m"
 
-/* Spaces are held back until text follows, so that no line ends in them. */
+/* A line that is being printed. Spaces are owed until text follows, so that no line ends in them. */
 struct line {
 	FILE *out;
-	size_t column;
-	size_t gap;
+	size_t gap; /* between two columns */
+	size_t owed;
 };
 
 struct row {
@@ -42,7 +42,7 @@ void table_put(struct table *table, const struct table_cell *cell)
 		return;
 	if (table->next_column == table->nr_columns) {
 		table->nr_columns++;
-		*column = (struct column){ cell->group ? text_printable(cell->group) : NULL,
+		*column = (struct column){ text_printable(cell->group ?: ""),
 					   text_printable(cell->title), cell->name,
 					   value->kind == AS_TEXT };
 		column->width = MAX(cell->width, text_width(column->title));
@@ -65,42 +65,27 @@ void table_line(struct table *table, const char *text)
 	table->row->text = text_printable(text);
 }
 
-/* Write @text at screen column @at, or right after what is there. */
-static void put_at(struct line *line, size_t at, const char *text)
+/* Write @text into the next @width columns of the screen, after @indent of them. */
+static void put_text(struct line *line, const char *text, size_t indent, size_t width)
 {
-	if (!*text)
-		return;
-	if (line->column)
-		at = MAX(at, line->column + 1);
-	fprintf(line->out, "%*s%s", (int)(at - line->column), "", text);
-	line->column = at + text_width(text);
+	line->owed += indent;
+	if (*text) {
+		fprintf(line->out, "%*s%s", (int)line->owed, "", text);
+		line->owed = 0;
+	}
+	line->owed += width - indent - text_width(text) + line->gap;
 }
 
 /* With no @row, this prints the titles. */
 static void print_cells(const struct table *table, struct line line, const struct row *row)
 {
-	for (size_t i = 0, at = 0; i < table->nr_shown; i++) {
+	for (size_t i = 0; i < table->nr_shown; i++) {
 		const struct column *column = table->shown[i];
 		const char *text = row ? row->cells[column - table->columns] : column->title;
 
-		put_at(&line, column->left ? at : at + column->width - text_width(text), text);
-		at += column->width + line.gap;
+		put_text(&line, text, column->left ? 0 : column->width - text_width(text),
+			 column->width);
 	}
-}
-
-static bool same_group(const struct column *a, const struct column *b)
-{
-	return a->group && b->group && a->left == b->left && !strcmp(a->group, b->group);
-}
-
-/* How many columns, from @first on, share its group. */
-static size_t group_size(const struct table *table, size_t first)
-{
-	size_t end = first + 1;
-
-	while (end < table->nr_shown && same_group(table->shown[first], table->shown[end]))
-		end++;
-	return end - first;
 }
 
 static size_t span_width(const struct table *table, size_t first, size_t count, size_t gap)
@@ -114,35 +99,29 @@ static size_t span_width(const struct table *table, size_t first, size_t count, 
 
 static void make_room_for_groups(struct table *table, size_t gap)
 {
-	for (size_t i = 0, count; i < table->nr_shown; i += count) {
-		size_t need = text_width(table->shown[i]->group ?: ""), have;
+	for (size_t i = 0; i < table->nr_shown; i += table->shown[i]->span) {
+		struct column *first = table->shown[i];
+		size_t need = text_width(first->group),
+		       have = span_width(table, i, first->span, gap);
 
-		count = group_size(table, i);
-		have = span_width(table, i, count, gap);
-		if (need > have)
-			table->shown[i]->width += need - have;
+		first->width += need - MIN(need, have);
 	}
-}
-
-static void print_groups(const struct table *table, struct line line)
-{
-	for (size_t i = 0, at = 0, count; i < table->nr_shown; i += count) {
-		const char *group = table->shown[i]->group ?: "";
-		size_t width;
-
-		count = group_size(table, i);
-		width = span_width(table, i, count, line.gap);
-		put_at(&line, table->shown[i]->left ? at : at + (width - text_width(group) + 1) / 2,
-		       group);
-		at += width + line.gap;
-	}
-	if (line.column)
-		fputc('\n', line.out);
 }
 
 static void print_header(const struct table *table, struct line line)
 {
-	print_groups(table, line);
+	struct line groups = line;
+	bool any = false;
+
+	for (size_t i = 0; i < table->nr_shown; i += table->shown[i]->span) {
+		const struct column *first = table->shown[i];
+		size_t width = span_width(table, i, first->span, line.gap);
+
+		put_text(&groups, first->group,
+			 first->left ? 0 : (width - text_width(first->group) + 1) / 2, width);
+		any |= *first->group;
+	}
+	fputs(any ? "\n" : "", line.out);
 	print_cells(table, line, NULL);
 	for (size_t i = 0; i < table->nr_shown; i++) {
 		fprintf(line.out, "%s%*s", i ? "" : "\n", i ? (int)line.gap : 0, "");
@@ -161,6 +140,13 @@ static void print_aligned(struct table *table, struct view *view)
 	for (size_t i = 0; table->repeats && i < table->nr_shown; i++) {
 		view->widths[i] = MAX(view->widths[i], table->shown[i]->width);
 		table->shown[i]->width = view->widths[i];
+	}
+	for (size_t i = table->nr_shown; i--;) {
+		struct column *column = table->shown[i], *next = table->shown[i + 1];
+
+		column->span = 1;
+		if (next && next->left == column->left && !strcmp(next->group, column->group))
+			column->span += next->span;
 	}
 	make_room_for_groups(table, 2);
 	line.gap = span_width(table, 0, table->nr_shown, 2) <= SCREEN_WIDTH ? 2 : 1;

@@ -22,11 +22,13 @@ struct column {
 	bool left;
 	bool wanted;
 	size_t width;
+	size_t span; /* how many shown columns, from this one on, share its group */
 };
 
 /*
  * Start with only @view set, and perhaps @repeats and @layout. Then begin each row, and put its
  * cells. Every row has the same cells in the same order, and the first defines the columns.
+ * Cells that are put before any row are not printed, and give an empty table its header.
  */
 struct table {
 	struct view *view;
@@ -35,7 +37,7 @@ struct table {
 
 	struct column columns[MAX_COLUMNS];
 	size_t nr_columns;
-	struct column *shown[MAX_COLUMNS];
+	struct column *shown[MAX_COLUMNS + 1]; /* up to a NULL */
 	size_t nr_shown;
 	struct row *rows, *row; /* the latter takes the next cell, or is NULL */
 	size_t nr_rows;
