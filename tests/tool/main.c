@@ -31,16 +31,18 @@ void assert_hist_equal(const struct hist *a, const struct hist *b)
 	assert_memory_equal(a->buckets, b->buckets, a->nr_buckets * sizeof(*a->buckets));
 }
 
-int main(void)
+/* With an argument, only the tests whose names hold that text are run. */
+int main(int argc, char **argv)
 {
 	const char *name = start_suite();
-	int count = __stop_unit_tests - __start_unit_tests, failed;
-	struct CMUnitTest tests[count];
+	struct CMUnitTest tests[__stop_unit_tests - __start_unit_tests];
+	int count = 0, failed;
 
 	text_init();
-	for (int i = 0; i < count; i++)
-		tests[i] = *__start_unit_tests[i];
-	failed = cmocka_run_group_tests(tests, NULL, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(tests); i++)
+		if (argc < 2 || strstr(__start_unit_tests[i]->name, argv[1]))
+			tests[count++] = *__start_unit_tests[i];
+	failed = _cmocka_run_group_tests(name, tests, count, NULL, NULL);
 	printf("%s: %d passed, %d failed\n", name, count - failed, failed);
-	return failed != 0;
+	return failed || !count;
 }

@@ -80,10 +80,9 @@ struct report *report_arrange(struct selection *all, const struct report_plan *p
 		stack_find_slow_peers(all);
 	}
 
-	for_each_entry(entry, all)
-		if (entry->selected &&
-		    (entry->named || !(plan->tree ? stack_is_idle(all, entry, plan->ops) :
-						    sample_is_idle(entry->sample, plan->ops))))
+	for_each_selected(entry, all)
+		if (entry->named || !(plan->tree ? stack_is_idle(all, entry, plan->ops) :
+						   sample_is_idle(entry->sample, plan->ops)))
 			*APPEND(tops.entries, tops.count) = *entry;
 	add_branch(report, all, tops, plan, 0);
 	return report;

@@ -53,6 +53,14 @@ void selection_free(struct selection *selection)
 	free(selection->entries);
 }
 
+struct entry *next_selected(const struct selection *selection, const struct entry *entry)
+{
+	for (size_t i = entry ? entry - selection->entries + 1 : 0; i < selection->count; i++)
+		if (selection->entries[i].selected)
+			return &selection->entries[i];
+	return NULL;
+}
+
 struct entry *selection_find(const struct selection *selection, const char *name)
 {
 	return SEARCH(name, selection->entries, selection->count, compare_name);

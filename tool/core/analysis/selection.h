@@ -31,8 +31,10 @@ struct selection {
 	for (struct entry * (pos) = (list)->entries; \
 	     (size_t)((pos) - (list)->entries) < (list)->count; (pos)++)
 #define for_each_selected(pos, list) \
-	for_each_entry(pos, list)    \
-		if ((pos)->selected)
+	for (struct entry * (pos) = NULL; ((pos) = next_selected(list, pos));)
+
+/* The first selected entry after @entry, or with no @entry the first of all; or NULL. */
+struct entry *next_selected(const struct selection *selection, const struct entry *entry);
 
 /* The disks that @source selects start out selected. @interval must outlive the result. */
 struct selection selection_of(const struct interval *interval, const struct source *source);

@@ -22,8 +22,8 @@ static bool *beneath_selected(const struct selection *selection, bool only_activ
 {
 	bool *beneath = must(calloc(selection->count + 1, sizeof(bool)));
 
-	for_each_entry(entry, selection)
-		if (entry->selected && (!only_active || has_block_io(entry)))
+	for_each_selected(entry, selection)
+		if (!only_active || has_block_io(entry))
 			for_each_disk(lower, beneath_of(selection, entry))
 				beneath[selection_find(selection, lower->name) -
 					selection->entries] = true;
@@ -44,8 +44,8 @@ size_t stack_select_tops(struct selection *selection, bool only_active)
 	__autofree bool *beneath = beneath_selected(selection, only_active);
 	size_t count = 0;
 
-	for_each_entry(entry, selection) {
-		if (entry->selected && beneath[entry - selection->entries]) {
+	for_each_selected(entry, selection) {
+		if (beneath[entry - selection->entries]) {
 			entry->selected = false;
 			count += is_active(entry);
 		}
@@ -87,18 +87,18 @@ void stack_sum(struct selection *selection, struct disk *disk, struct sample *sa
 			       .label = xstrdup("sum"),
 			       .phases = ALL_PHASES & ~WAIT_PHASES };
 	*sample = (struct sample){ disk, .off = true, .inflight.known = true, .disabled = true };
-	for_each_entry(entry, selection)
-		if (entry->selected && entry->sample->inflight.stuck > worst.stuck)
+	for_each_selected(entry, selection)
+		if (entry->sample->inflight.stuck > worst.stuck)
 			worst = entry->sample->inflight;
 
 	sum.left_out = stack_select_tops(selection, true);
-	for_each_entry(entry, selection) {
+	for_each_selected(entry, selection) {
 		/* Idle disks count here: a hung disk whose I/O in flight is unknown seems idle. */
-		if (entry->selected && !entry->sample->placeholder) {
+		if (!entry->sample->placeholder) {
 			inflight->known &= entry->sample->inflight.known;
 			inflight->stale |= entry->sample->inflight.stale;
 		}
-		if (entry->selected && (entry->named || is_active(entry))) {
+		if (entry->named || is_active(entry)) {
 			add_member(disk, sample, entry->sample);
 			sum.named |= entry->named;
 		}

@@ -117,9 +117,9 @@ static int run(void *data, struct operands operands)
 		.tolerant = true,
 	};
 	const struct selection *disks;
-	__autofree char *label = NULL;
 	struct source *source;
 	struct input input;
+	char *label;
 	FILE *out;
 
 	if (!operands.count || strcmp(operands.words[0], "prometheus"))
@@ -139,6 +139,7 @@ static int run(void *data, struct operands operands)
 						label, args->ops ?: ALL_OPS, args->extras,
 						&args->le, &args->fsync_le });
 	output_close(out);
+	free(label);
 	regfree(&args->include.regex);
 	regfree(&args->exclude.regex);
 	return input_close(&input);

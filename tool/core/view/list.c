@@ -117,8 +117,9 @@ void view_thresholds(struct view *view, const struct selection *selection, unsig
 static void put_device(struct table *table, const struct sample *sample,
 		       const struct interval *interval, bool per_op)
 {
+	__autofree char *mounts =
+		mounts_in_words(sample->disk, interval->start_ns, interval->end_ns);
 	const struct disk *disk = sample->disk;
-	__autofree char *mounts = mounts_in_words(disk, interval->start_ns, interval->end_ns);
 	bool scripted = table->view->style.scripted;
 	const char *on = sample->shared_ops && !scripted ? "on, shared" : "on";
 
