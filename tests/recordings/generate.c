@@ -442,7 +442,7 @@ static struct batch make_batch(const struct catalog *catalog, uint64_t second)
 	}
 	for (size_t i = 0; (long long)second == plan.untimed && i < catalog->count; i++)
 		sample_keep(&window.samples[i], HAS_STATE);
-	batch = batch_of(&window, catalog, second ? catalog->count : 0);
+	batch = batch_of(&window, catalog);
 	batch.origin =
 		(struct origin){ plan.reverse ? "boot 2" : plan.host, "6.12", IOLAT_VERSION };
 	for (size_t i = 0; i < nr_ios; i++) {

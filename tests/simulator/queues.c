@@ -580,8 +580,7 @@ void record_write(const struct record *record, const char *path)
 	struct writer writer;
 
 	for (int i = 0; i < seconds; i++) {
-		batches[i] = batch_of(&record->seconds[i], &record->catalog,
-				      i ? record->catalog.count : 0);
+		batches[i] = batch_of(&record->seconds[i], &record->catalog);
 		batches[i].origin = (struct origin){ "boot", "6.12", IOLAT_VERSION };
 	}
 	for_each(io, record->outliers.ios, record->outliers.count)

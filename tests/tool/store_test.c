@@ -96,7 +96,7 @@ static void record(struct plan plan)
 			add_facts(&catalog, &interval, plan.first + i);
 		if (plan.changing)
 			interval.samples->figures = i % 2 ? HAS_STATE : 0;
-		batches[i] = batch_of(&interval, &catalog, i ? catalog.count : 0);
+		batches[i] = batch_of(&interval, &catalog);
 		batches[i].origin = (struct origin){ plan.host, "6.12", "test" };
 		interval_free(&interval);
 	}

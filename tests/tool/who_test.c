@@ -148,7 +148,7 @@ static char *record(const char *host, unsigned int seconds, struct interval *sum
 		for (size_t i = 0; i < DISKS; i++)
 			interval_sample(&interval, fake.catalog.disks[i]);
 		fill(&interval, second);
-		batches[second] = batch_of(&interval, &fake.catalog, second ? DISKS : 0);
+		batches[second] = batch_of(&interval, &fake.catalog);
 		batches[second].origin = (struct origin){ host, "6.12", "test" };
 		interval_add(sum, &interval);
 		interval_free(&interval);

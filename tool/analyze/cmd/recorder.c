@@ -14,7 +14,6 @@ static struct {
 	struct write_queue queue;
 	struct utsname system;
 	char *boot;
-	size_t disks_sent;
 	bool held_up;
 	unsigned int lacks_said;
 	struct selection disks; /* of the interval that is being recorded */
@@ -64,9 +63,8 @@ void recorder_open(struct input *input, struct query query, struct operands name
 
 static void add_interval(struct source *source, const struct interval *interval)
 {
-	struct batch batch = batch_of(interval, source->catalog, recorder.disks_sent);
+	struct batch batch = batch_of(interval, source->catalog);
 
-	recorder.disks_sent = source->catalog->count;
 	batch.origin = (struct origin){ recorder.boot, recorder.system.release };
 	snprintf(batch.origin.module, sizeof(batch.origin.module), "%s", source->module_version);
 

@@ -37,6 +37,12 @@ static inline bool find_place(const void *key, const void *items, size_t count, 
 		&(array)[at_];                                                                \
 	})
 
+/* These two are for items whose first member is the key. */
+static inline int compare_text_key(const void *key, const void *item)
+{
+	return strcmp(key, *(const char *const *)item);
+}
+
 static inline int compare_id(const void *key, const void *item)
 {
 	return COMPARE(*(const uint64_t *)key, *(const uint64_t *)item);

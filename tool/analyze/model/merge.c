@@ -1,21 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/keyed.h"
 #include "model/merge.h"
-#include "model/who.h"
-
-static int compare_name(const void *name, const void *series)
-{
-	return strcmp(name, ((const struct series *)series)->name);
-}
 
 const struct series *series_find(const struct series_set *set, const char *name)
 {
-	return SEARCH(name, set->list, set->count, compare_name);
+	return SEARCH(name, set->list, set->count, compare_text_key);
 }
 
 void series_add(struct series_set *set, const struct series *series)
 {
-	struct series *sum = SEARCH_OR_ADD(series->name, set->list, set->count, compare_name);
+	struct series *sum = SEARCH_OR_ADD(series->name, set->list, set->count, compare_text_key);
 
 	if (!sum->name) {
 		*sum = *series;
@@ -96,6 +90,14 @@ const struct sample *interval_find_name(const struct interval *interval, const s
 	return disk ? find_named(interval, disk, false) : NULL;
 }
 
+void interval_add_host(struct interval *interval, const struct interval *other)
+{
+	for_each_item(series, other->series.list, other->series.count)
+		series_add(&interval->series, series);
+	for_each_item(cpus, other->cpus.hosts, other->cpus.count)
+		cpu_set_add(&interval->cpus, cpus);
+}
+
 void interval_add(struct interval *interval, const struct interval *next)
 {
 	if (!interval->end_ns)
@@ -104,11 +106,8 @@ void interval_add(struct interval *interval, const struct interval *next)
 	interval->span_ns += next->span_ns;
 	for (size_t i = 0; i < next->nr_samples; i++)
 		sample_add(interval_sample(interval, next->samples[i].disk), &next->samples[i]);
-	for (size_t i = 0; i < next->series.count; i++)
-		series_add(&interval->series, &next->series.list[i]);
+	interval_add_host(interval, next);
 	who_set_add(&interval->who, &next->who);
-	for (size_t i = 0; i < next->cpus.count; i++)
-		cpu_set_add(&interval->cpus, &next->cpus.hosts[i]);
 }
 
 void interval_extend(struct interval *total, const struct interval *next)

@@ -12,6 +12,8 @@ const struct series *series_find(const struct series_set *set, const char *name)
 void series_add(struct series_set *set, const struct series *series);
 /* Merge @cpus into those of the same host, or else add a copy. */
 void cpu_set_add(struct cpu_set *set, const struct host_cpus *cpus);
+/* Do that with all the series and CPUs of @other. */
+void interval_add_host(struct interval *interval, const struct interval *other);
 
 /* Extend @sum, which may be zeroed, by a later sample of the same disk. */
 void sample_add(struct sample *sum, const struct sample *sample);

@@ -3,16 +3,14 @@
 #include "model/merge.h"
 #include "source/recording.h"
 
-#define library_of(source) ((struct library *)(source))
-
 /* Set the error that every interval asked for is damaged, and return false. */
-static bool unreadable(const struct library *library)
+static bool unreadable(struct library *library)
 {
-	library_let_go(library);
+	library_let_go(&library->source);
 	return set_error(library->source.messages, "nothing of that time can be read");
 }
 
-static struct walk walk_range(const struct library *library, uint64_t step_ns, uint64_t origin_ns)
+static struct walk walk_range(struct library *library, uint64_t step_ns, uint64_t origin_ns)
 {
 	struct walk walk = { library, library->range, origin_ns };
 
@@ -101,19 +99,9 @@ static bool recorded_selects(const struct source *source, const struct disk *dis
 	return library_of(source)->selected[disk->index];
 }
 
-static bool recorded_select(struct source *source, const char *name)
-{
-	struct library *library = library_of(source);
-
-	if (!source->named)
-		memset(library->selected, false, library->catalog.count);
-	source->named = true;
-	return library_choose(library, name);
-}
-
 /* Pass on the outliers of the same intervals that total() covers. */
-static uint64_t visit_own_outliers(const struct library *library, unsigned int rings,
-				   ios_fn *on_ios, void *data)
+static uint64_t visit_own_outliers(struct library *library, unsigned int rings, ios_fn *on_ios,
+				   void *data)
 {
 	struct visit visit = { library->range.from_ns ? library->source.start_ns : 0,
 			       library->source.query.to ? library->source.end_ns : UINT64_MAX,
@@ -201,7 +189,7 @@ static void visit_losses(const struct library *library, const struct visit *visi
 
 static void recorded_revisit(struct source *source, const struct visit *asked)
 {
-	const struct library *library = library_of(source);
+	struct library *library = library_of(source);
 	struct visit visit = *asked;
 
 	if (visit.own_range) {
@@ -218,28 +206,16 @@ static void recorded_revisit(struct source *source, const struct visit *asked)
 		visit_losses(library, &visit);
 }
 
-static void recorded_unlock(struct source *source)
-{
-	library_let_go(library_of(source));
-}
-
-static void recorded_close(struct source *source)
-{
-	free(library_of(source)->walk.parts);
-	library_close(library_of(source));
-	free(source);
-}
-
 static const struct source_ops recorded_ops = {
 	.total = recorded_total,
 	.start = recorded_start,
 	.next = recorded_next,
 	.selects = recorded_selects,
 	.outliers = recorded_outliers,
-	.close = recorded_close,
+	.close = library_close,
 	.revisit = recorded_revisit,
-	.select = recorded_select,
-	.unlock = recorded_unlock,
+	.select = library_select,
+	.unlock = library_let_go,
 };
 
 static bool parse_end(const char *option, const char *text, const struct clock *clock, uint64_t *ns,
@@ -273,28 +249,13 @@ static bool parse_range(struct visit *range, const struct query *query, uint64_t
 /* The median length of the latest intervals. */
 static uint64_t usual_interval_ns(const struct db *db)
 {
-	bool damaged = false;
-	struct db lenient = db_lenient(db, &damaged);
+	struct db lenient = LENIENT(db);
 	uint64_t ns = db_run(
 		&lenient,
 		"WITH latest AS (SELECT span_ns FROM interval WHERE level = 0 ORDER BY start_ns DESC LIMIT 99) SELECT span_ns FROM latest ORDER BY 1 LIMIT 1 OFFSET (SELECT count(*) / 2 FROM latest)",
 		NO_VALUES);
 
-	return damaged ? NSEC_PER_SEC : MIN(MAX(ns, NSEC_PER_MSEC), LAST_TIME_NS);
-}
-
-/* Find the first and last recorded times in the range. Returns false if there are none. */
-static bool find_ends(struct source *source)
-{
-	struct walk walk = walk_range(library_of(source), 0, 0);
-
-	source->start_ns = UINT64_MAX;
-	for (size_t i = 0; i < walk.count; i++) {
-		source->start_ns = MIN(source->start_ns, walk.parts[i].interval.start_ns);
-		source->end_ns = MAX(source->end_ns, walk.parts[i].interval.end_ns);
-	}
-	free(walk.parts);
-	return source->end_ns;
+	return *lenient.damaged ? NSEC_PER_SEC : MIN(MAX(ns, NSEC_PER_MSEC), LAST_TIME_NS);
 }
 
 static bool open_range(struct source *source, struct visit *range)
@@ -302,6 +263,7 @@ static bool open_range(struct source *source, struct visit *range)
 	struct library *library = library_of(source);
 	const struct query *query = &source->query;
 	uint64_t first_ns = UINT64_MAX, last_ns = 0;
+	struct walk all;
 
 	for (size_t i = 0; i < library->count; i++) {
 		uint64_t sampled_ns = usual_interval_ns(&library->recordings[i].db);
@@ -316,12 +278,16 @@ static bool open_range(struct source *source, struct visit *range)
 	library_read_facts(library, range->from_ns - MIN(range->from_ns, 2 * NSEC_PER_HOUR),
 			   MIN(range->to_ns, LAST_TIME_NS) + 2 * NSEC_PER_HOUR);
 	for (int i = 0; i < query->nr_names; i++)
-		if (!recorded_select(source, query->names[i]))
+		if (!library_select(source, query->names[i]))
 			return set_error(
 				source->messages,
 				"%s is not in the recording; 'iolat list -f FILE' shows what is",
 				query->names[i]);
-	if (find_ends(source))
+	all = walk_range(library, 0, 0);
+	free(all.parts);
+	source->start_ns = all.first_ns;
+	source->end_ns = all.last_ns;
+	if (all.count)
 		return !source->messages->error;
 
 	for (size_t i = 0; i < library->count; i++)
@@ -344,7 +310,7 @@ struct source *recorded_open(const struct query *query, struct messages *message
 	*source = (struct source){ &recorded_ops, *query, messages, &library->catalog };
 	range->who = query->who;
 	if (!library_open(library) || !open_range(source, range)) {
-		recorded_close(source);
+		library_close(source);
 		return NULL;
 	}
 

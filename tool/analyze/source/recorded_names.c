@@ -146,8 +146,13 @@ static bool choose_as_on_this_host(struct library *library, const char *name)
 	return found;
 }
 
-bool library_choose(struct library *library, const char *name)
+bool library_select(struct source *source, const char *name)
 {
+	struct library *library = library_of(source);
+
+	if (!source->named)
+		memset(library->selected, false, library->catalog.count);
+	source->named = true;
 	return choose_by(library, name, is_called) || choose_by(library, name, was_called) ||
 	       choose_by(library, name, has_partition) ||
 	       choose_by(library, name, was_mounted_as) || choose_as_on_this_host(library, name);

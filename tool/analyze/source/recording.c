@@ -16,68 +16,44 @@ enum {
 	COLUMN_HAS_PHASES,
 	COLUMN_THRESHOLDS = COLUMN_HAS_PHASES + 2,
 	COLUMN_STUCK_THRESHOLD = COLUMN_THRESHOLDS + FORMAT_1_OPS,
-	COLUMN_HOST,
-	COLUMN_BOOT,
-	COLUMN_MODULE = COLUMN_BOOT + 2,
-	COLUMN_NAME, /* the first of ten texts */
+	COLUMN_BOOT = COLUMN_STUCK_THRESHOLD + 2,
+	COLUMN_NAME = COLUMN_BOOT + 3, /* the first of ten texts */
 	/* Format 2 added these, which take the place of the columns above for phases and ops. */
 	COLUMN_PHASES = COLUMN_NAME + 10,
 	COLUMN_ALL_THRESHOLDS,
 	COLUMN_FIGURES,
 };
 
-static void cover(struct recording *recording, uint64_t start_ns, uint64_t end_ns)
+/* A walk gets past damaged rows. Those are losses only once a range that has them is read. */
+static bool find_ends(struct recording *recording)
 {
-	recording->start_ns = MIN(recording->start_ns ?: start_ns, start_ns ?: recording->start_ns);
-	recording->end_ns = MAX(recording->end_ns, end_ns);
-}
+	struct library alone = { .recordings = recording, .count = 1 };
+	struct walk all = { &alone, { .to_ns = UINT64_MAX } };
 
-static void find_ends(struct recording *recording)
-{
-	bool damaged = false;
-	struct db db = db_lenient(&recording->db, &damaged);
-
-	for (unsigned int level = 0; level < NR_LEVELS; level++) {
-		uint64_t start_ns = db_level_start(&db, level), end_ns = db_level_end(&db, level);
-
-		cover(recording, start_ns, end_ns);
-		damaged |= end_ns > LAST_TIME_NS || (start_ns && end_ns <= start_ns);
-	}
-	if (!damaged)
-		return;
-
-	/* The first or last rows are damaged, so every interval has to be read. */
-	recording->start_ns = recording->end_ns = 0;
-	for (unsigned int level = 0; level < NR_LEVELS; level++) {
-		__autofree struct periods rows = db_intervals(&db, level, 0, UINT64_MAX);
-
-		for_each_item(row, rows.list, rows.count)
-			if (row->span_ns)
-				cover(recording, row->start_ns, row->end_ns);
-	}
-	if (!recording->end_ns)
+	walk_plan(&all, NULL);
+	free(all.parts);
+	recording->start_ns = all.first_ns;
+	recording->end_ns = all.last_ns;
+	if (!all.count && recording->losses.count)
 		db_damaged(&recording->db);
+	recording->losses.count = 0;
+	return all.count || db_error(&recording->db, "%s has no intervals yet", recording->db.path);
 }
 
 static bool open_recording(struct recording *recording, const char *path, struct library *library)
 {
 	const struct db *db = &recording->db;
-	sqlite3_stmt *latest;
 
 	recording->library = library;
-	if (!db_open_to_read(&recording->db, path, library->source.messages))
+	if (!db_open_to_read(&recording->db, path, library->source.messages) ||
+	    !find_ends(recording))
 		return false;
-	find_ends(recording);
-	if (!recording->end_ns)
-		return db_error(db, "%s has no intervals yet", path);
-
-	latest = db_query(db, DEVICES " DESC", NO_VALUES);
-	if (!db_step(db, latest))
-		db_error(db, "%s has no devices", path);
-	recording->host = column_text(latest, COLUMN_HOST);
-	recording->module = column_text(latest, COLUMN_MODULE);
-	sqlite3_finalize(latest);
-	return recording->host && recording->module ? !db_failed(db) : db_damaged(db);
+	for_each_row(latest, db, "SELECT host, module FROM device ORDER BY id DESC", NO_VALUES) {
+		recording->host = column_text(latest, 0);
+		recording->module = column_text(latest, 1);
+		return recording->host && recording->module ? !db_failed(db) : db_damaged(db);
+	}
+	return db_error(db, "%s has no devices", path);
 }
 
 /* Read a row into @entry, and return the disk as that row describes it. */
@@ -134,9 +110,7 @@ static int compare_disks(const void *key, const void *item)
 /* A disk's last row describes it. @known has the disks of the catalog, in the order above. */
 static void read_entries(struct recording *recording, struct catalog *known)
 {
-	sqlite3_stmt *row = db_query(&recording->db, DEVICES, NO_VALUES);
-
-	while (db_step(&recording->db, row)) {
+	for_each_row(row, &recording->db, DEVICES, NO_VALUES) {
 		struct device_row *entry = APPEND(recording->entries, recording->nr_entries);
 		struct disk now = read_entry(recording, row, entry);
 		struct disk **disk = SEARCH_OR_ADD(&now, known->disks, known->count, compare_disks);
@@ -149,20 +123,15 @@ static void read_entries(struct recording *recording, struct catalog *known)
 		disk_free(entry->disk);
 		*entry->disk = now;
 	}
-	sqlite3_finalize(row);
 }
 
 static bool share_a_boot(const struct recording *a, const struct recording *b)
 {
-	sqlite3_stmt *boots = db_query(&a->db, "SELECT DISTINCT boot FROM device", NO_VALUES);
-	bool shared = false;
-
-	while (!shared && db_step(&a->db, boots))
-		shared = db_run(
-			&b->db, "SELECT 1 FROM device WHERE boot = ?",
-			(struct values){ TEXTS((const char *)sqlite3_column_text(boots, 0)) });
-	sqlite3_finalize(boots);
-	return shared;
+	for_each_row(boot, &a->db, "SELECT DISTINCT boot FROM device", NO_VALUES)
+		if (db_run(&b->db, "SELECT 1 FROM device WHERE boot = ?",
+			   (struct values){ TEXTS((const char *)sqlite3_column_text(boot, 0)) }))
+			return true;
+	return false;
 }
 
 /* Two recordings that overlap under one host name are of two hosts, or hold the same I/O. */
@@ -195,11 +164,6 @@ struct names {
 	size_t count;
 };
 
-static int compare_name(const void *name, const void *item)
-{
-	return strcmp(name, *(const char *const *)item);
-}
-
 /* The disk that had a name last keeps it, and others become sda~2 and so on. */
 static void claim_name(const struct library *library, struct names *taken, const struct disk *disk,
 		       char **name)
@@ -207,11 +171,11 @@ static void claim_name(const struct library *library, struct names *taken, const
 	__autofree char *plain = library->several_hosts ? xformat("%s:%s", disk->host, *name) :
 							  xstrdup(*name);
 
-	for (int n = 1; n == 1 || SEARCH(*name, taken->list, taken->count, compare_name); n++) {
+	for (int n = 1; n == 1 || SEARCH(*name, taken->list, taken->count, compare_text_key); n++) {
 		free(*name);
 		*name = n == 1 ? xstrdup(plain) : xformat("%s~%d", plain, n);
 	}
-	*SEARCH_OR_ADD(*name, taken->list, taken->count, compare_name) = *name;
+	*SEARCH_OR_ADD(*name, taken->list, taken->count, compare_text_key) = *name;
 }
 
 /* A disk keeps every lower disk that it ever had, or a member that left would count twice. */
@@ -326,17 +290,21 @@ void library_read_facts(struct library *library, uint64_t from_ns, uint64_t to_n
 			   library->source.messages);
 }
 
-void library_let_go(const struct library *library)
+void library_let_go(struct source *source)
 {
+	const struct library *library = library_of(source);
+
 	for_each_item(recording, library->recordings, library->count) {
 		db_let_go(&recording->db);
-		losses_say(&recording->losses, recording->db.path, library->source.messages);
+		losses_say(&recording->losses, recording->db.path, source->messages);
 	}
 }
 
-void library_close(struct library *library)
+void library_close(struct source *source)
 {
-	library_let_go(library);
+	struct library *library = library_of(source);
+
+	library_let_go(source);
 	for_each_item(recording, library->recordings, library->count) {
 		for_each_item(entry, recording->entries, recording->nr_entries) {
 			free(entry->name);
@@ -352,5 +320,7 @@ void library_close(struct library *library)
 	}
 	free(library->recordings);
 	free(library->selected);
+	free(library->walk.parts);
 	catalog_free(&library->catalog);
+	free(library);
 }

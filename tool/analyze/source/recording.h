@@ -43,11 +43,12 @@ struct part {
 
 /* The caller sets the first three members, and in the end frees @parts. */
 struct walk {
-	const struct library *library;
+	struct library *library;
 	struct visit visit; /* the range, the step, and what to read; no callback is called */
 	uint64_t origin_ns; /* a time at which a step begins */
 	struct part *parts;
 	size_t count;
+	uint64_t first_ns, last_ns; /* the start and the end of all the parts, or 0 */
 
 	/* These describe the last window: its parts, and its ends. */
 	size_t first;
@@ -69,6 +70,8 @@ struct library {
 	uint64_t outliers; /* the number that the last total counted on the selected disks */
 };
 
+#define library_of(source) ((struct library *)(source))
+
 /*
  * Open the files of the query. Returns false if one cannot be read, or if two hold the same I/O.
  * The caller closes @library in either case. Every disk starts out selected.
@@ -77,19 +80,18 @@ bool library_open(struct library *library);
 /* Read the mounts and messages of a range into the catalog, and learn its containers' names. */
 void library_read_facts(struct library *library, uint64_t from_ns, uint64_t to_ns);
 /* Add the disks of that name to the selection. Returns whether there are any. */
-bool library_choose(struct library *library, const char *name);
+bool library_select(struct source *source, const char *name);
 /*
  * Add notices of what could not be read, and give up the locks. Call this before any output,
  * which can wait for ever behind a pager. Later reads may find that rows have been aged.
  */
-void library_let_go(const struct library *library);
+void library_let_go(struct source *source);
 /*
  * Pass on the selected disks' outliers in order, in lists of a bounded length, with no lock held.
  * Returns their number, with those that they name as dropped.
  */
-uint64_t library_outliers(const struct library *library, const struct visit *visit,
-			  unsigned int rings);
-void library_close(struct library *library);
+uint64_t library_outliers(struct library *library, const struct visit *visit, unsigned int rings);
+void library_close(struct source *source);
 /* Yields NULL if there is no such row, which is damage. */
 #define recording_entry(recording, id) FIND_ID(id, (recording)->entries, (recording)->nr_entries)
 

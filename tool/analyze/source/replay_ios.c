@@ -59,8 +59,7 @@ static struct outlier_cursor *earliest(struct outlier_cursor *cursors, size_t co
 	return first;
 }
 
-uint64_t library_outliers(const struct library *library, const struct visit *visit,
-			  unsigned int rings)
+uint64_t library_outliers(struct library *library, const struct visit *visit, unsigned int rings)
 {
 	__autofree struct outlier_cursor *cursors = must(calloc(library->count, sizeof(*cursors)));
 	struct recording *recordings = library->recordings;
@@ -84,7 +83,7 @@ uint64_t library_outliers(const struct library *library, const struct visit *vis
 			outliers_pause(&cursors[i]);
 		for (size_t i = 0; i < list.count; i++)
 			count += 1 + list.ios[i].dropped;
-		library_let_go(library);
+		library_let_go(&library->source);
 		visit->on_ios(&list, visit->data);
 		io_list_free(&list);
 	} while (next);

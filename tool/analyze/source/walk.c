@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/merge.h"
-#include "model/who.h"
 #include "source/recording.h"
 
 #define TOP_LEVEL (NR_LEVELS - 1)
@@ -99,6 +98,10 @@ void walk_plan(struct walk *walk, const struct walk *outer)
 		walk->end_ns = outer->start_ns;
 	}
 	SORT(walk->parts, walk->count, compare_parts);
+	for_each_item(part, walk->parts, walk->count) {
+		walk->first_ns = MIN(walk->first_ns ?: UINT64_MAX, part->interval.start_ns);
+		walk->last_ns = MAX(walk->last_ns, part->interval.end_ns);
+	}
 }
 
 /* For how long a host was recorded in a window, and for how much of that fsync was timed. */
@@ -107,103 +110,75 @@ struct spans {
 	uint64_t fsync_ns;
 };
 
-/* What the samples of a stored interval hold. */
-struct decoded {
-	struct host_sample host;
-	struct interval
-		rest; /* its samples and its entries, in the order in which they are stored */
-};
-
-static struct sample sample_of(const struct device_row *entry)
+/* Append a sample of that device to @out. Returns NULL if the recording lacks it, which is damage. */
+static struct sample *new_sample(struct recording *recording, uint64_t device, struct interval *out)
 {
-	struct sample sample = { entry->disk, .figures = entry->figures };
+	const struct device_row *entry = recording_entry(recording, device);
+	struct sample *sample;
 
+	if (!entry)
+		return NULL;
+	sample = APPEND(out->samples, out->nr_samples);
+	sample->disk = entry->disk;
+	sample->figures = entry->figures;
 	for_each_op(op, ALL_OPS)
-		sample.op[op].threshold_ns = entry->threshold_ns[op];
+		sample->op[op].threshold_ns = entry->threshold_ns[op];
 	return sample;
 }
 
-/* These two return false if the sample is damaged, or names a device that the recording lacks. */
+/* These two append to the samples and the entries, and return false if they meet damage. */
 static bool decode_disk(struct recording *recording, struct stored_sample *stored,
-			struct decoded *out)
+			struct interval *out)
 {
-	const struct device_row *entry = recording_entry(recording, stored->id);
-	struct sample *sample = APPEND(out->rest.samples, out->rest.nr_samples);
+	struct sample *sample = new_sample(recording, stored->id, out);
 
-	if (entry)
-		*sample = sample_of(entry);
-	return entry && sample_from_sections(&stored->sections, sample);
+	return sample && sample_from_sections(&stored->sections, sample);
 }
 
-static bool decode_host(struct recording *recording, struct sections *sections, struct decoded *out)
+static bool decode_host(struct recording *recording, struct sections *sections,
+			struct host_sample *host)
 {
-	const char *name = recording->library->several_hosts ? recording->host : NULL;
-	bool valid = true;
+	struct interval *out = &host->interval;
 	uint64_t device;
 	struct who who;
 
-	host_from_sections(sections, &out->host);
-	out->host.cpus.host = out->host.cover.host = name;
-	for_each_item(idle, out->host.idle, 2)
-		for_each_item(bucket, idle->buckets, idle->nr_buckets)
-			valid &= recording_entry(recording, bucket->index) != NULL;
+	host_from_sections(sections, host);
+	for (int known = 0; known < 2; known++) {
+		for_each_item(bucket, host->idle[known].buckets, host->idle[known].nr_buckets) {
+			struct sample *idle = new_sample(recording, bucket->index, out);
+
+			if (!idle)
+				return false;
+			idle->placeholder = true;
+			idle->inflight.known = known;
+		}
+	}
 	for_each_item(section, sections->list, sections->count) {
 		const struct device_row *entry;
 
 		if (!who_from_section(section, &who, &device))
 			continue;
 		entry = recording_entry(recording, device);
-		who.host = name;
+		who.host = host->name;
 		who.disk = entry ? entry->disk : NULL;
-		*APPEND(out->rest.who.list, out->rest.who.count) = who;
-		valid &= entry || (who.kind != WHO_CGROUP_DISK && !device);
+		*APPEND(out->who.list, out->who.count) = who;
+		if (!entry && (who.kind == WHO_CGROUP_DISK || device))
+			return false;
 	}
-	return valid;
+	return true;
 }
 
 /* The sum keeps the last thresholds under which the disk did anything. */
-static void add_idle(struct interval *window, const struct device_row *entry, bool inflight_known)
+static void add_sample(struct interval *window, struct sample *sample)
 {
-	const struct sample *before = interval_find(window, entry->disk);
+	const struct sample *before = interval_find(window, sample->disk);
 	bool was_idle = !before || before->placeholder;
-	struct sample idle = sample_of(entry), *sum;
+	struct sample *sum = interval_sample(window, sample->disk);
 
-	if (!was_idle)
-		for_each_op(op, ALL_OPS)
-			idle.op[op].threshold_ns = before->op[op].threshold_ns;
-	idle.inflight.known = inflight_known;
-	sum = interval_sample(window, entry->disk);
-	sample_add(sum, &idle);
-	sum->placeholder = was_idle && inflight_known;
-}
-
-/* With several hosts, each entry has the host's name, and a series is named host:name like a disk. */
-static void add_decoded(const struct walk *walk, struct recording *recording, struct decoded *all,
-			struct interval *window)
-{
-	struct host_sample *host = &all->host;
-	const char *name = host->cover.host;
-
-	cpu_set_add(&window->cpus, &host->cpus);
-	if (walk->visit.who && host->covered)
-		who_add_cover(&window->who, &host->cover);
-	if (walk->visit.who)
-		who_set_add(&window->who, &all->rest.who);
-	for_each_item(series, host->series.list, host->series.count) {
-		__autofree char *own = series->name;
-
-		series->name = name ? xformat("%s:%s", name, own) : xstrdup(own);
-		series_add(&window->series, series);
-	}
-	for (int known = 0; known < 2; known++)
-		for_each_item(bucket, host->idle[known].buckets, host->idle[known].nr_buckets)
-			add_idle(window, recording_entry(recording, bucket->index), known);
-	for_each_item(sample, all->rest.samples, all->rest.nr_samples) {
-		struct sample *sum = interval_sample(window, sample->disk);
-
-		sample_add(sum, sample);
-		sum->placeholder = false;
-	}
+	for_each_op(op, sample->placeholder && !was_idle ? ALL_OPS : 0)
+		sample->op[op].threshold_ns = sum->op[op].threshold_ns;
+	sample_add(sum, sample);
+	sum->placeholder = was_idle && sample->placeholder && sample->inflight.known;
 }
 
 /* Add an interval to the window, whole or not at all. */
@@ -213,21 +188,25 @@ static enum rows_state read_interval(const struct walk *walk, const struct part 
 	struct recording *recording = part->recording;
 	struct stored_samples samples = {};
 	enum rows_state state = db_read_samples(&recording->db, &part->interval, &samples);
-	struct decoded all = {};
+	struct host_sample host = { .name = walk->library->several_hosts ? recording->host : NULL };
+	struct interval *all = &host.interval;
 
 	for_each_item(one, samples.list, state == ROWS_WHOLE ? samples.count : 0) {
-		if (one->id == HOST_DEVICE ? decode_host(recording, &one->sections, &all) :
-					     decode_disk(recording, one, &all))
+		if (one->id == HOST_DEVICE ? decode_host(recording, &one->sections, &host) :
+					     decode_disk(recording, one, all))
 			recording->losses.skipped |= sections_have_unknown(&one->sections);
 		else
 			state = ROWS_DAMAGED;
 	}
 	if (state == ROWS_WHOLE) {
-		add_decoded(walk, recording, &all, window);
-		spans->fsync_ns += all.host.fsync_ns;
+		for_each_item(sample, all->samples, all->nr_samples)
+			add_sample(window, sample);
+		interval_add_host(window, all);
+		if (walk->visit.who)
+			who_set_add(&window->who, &all->who);
+		spans->fsync_ns += host.fsync_ns;
 	}
-	host_sample_free(&all.host);
-	interval_free(&all.rest);
+	host_sample_free(&host);
 	stored_samples_free(&samples);
 	return state;
 }

@@ -112,7 +112,7 @@ static uint64_t get_led(struct bit_reader *r, uint64_t length)
 uint64_t get_code(struct bit_reader *r, unsigned int order)
 {
 	uint64_t word = peek(r);
-	unsigned int length = __builtin_clzll(word | 1), bits = order + length - !!length, zeros;
+	unsigned int length = __builtin_clzll(word | 1), bits = order + length - !!length;
 
 	/* Nearly every code fits in @word. The 1 that ends its zeros is the value's leading bit. */
 	if (length + 1 + bits <= PEEK_BITS) {
@@ -120,13 +120,8 @@ uint64_t get_code(struct bit_reader *r, unsigned int order)
 		return word << length >> (63 - bits) ^ (uint64_t)!length << bits;
 	}
 
-	length = 0;
-	do {
-		zeros = __builtin_clzll(peek(r) | UINT64_C(1) << 31);
-		r->position += zeros;
-		length += zeros;
-	} while (zeros == 32 && length <= 64);
-	r->position++;
+	for (length = 0; length <= 64 && !get_bits(r, 1);)
+		length++;
 	return length ? get_led(r, length + order) : get_bits(r, order);
 }
 

@@ -11,63 +11,34 @@
 /* The longest run that is given new times. This bounds the harm if the clock is wrong now. */
 #define MAX_MOVED_NS NSEC_PER_HOUR
 
-/* Returns the end of the last interval that starts before @ns, or 0. */
-static uint64_t end_before(const struct db *db, uint64_t ns)
-{
-	static const char sql[] =
-		"SELECT end_ns FROM interval WHERE level = ? AND start_ns < ? ORDER BY start_ns DESC";
-	uint64_t end_ns = 0;
-
-	for (unsigned int level = 0; level < NR_LEVELS; level++) {
-		uint64_t level_end_ns = db_run(db, sql, VALUES(level, ns));
-
-		end_ns = MAX(end_ns, level_end_ns);
-	}
-	return end_ns;
-}
-
-/* Returns the longest of the gaps that end at @from_ns or later. */
+/* Returns the longest of the gaps that end at @from_ns or later. A gap is in every level. */
 static struct period longest_gap(const struct db *db, uint64_t from_ns)
 {
-	struct period longest = {};
+	static const char sql[] =
+		"WITH levels (n) AS (VALUES (0), (1), (2), (3))\n"
+		"SELECT (SELECT max((SELECT end_ns FROM interval WHERE level = n AND start_ns < next.start_ns ORDER BY start_ns DESC)) FROM levels) AS before_ns, start_ns\n"
+		"FROM interval AS next WHERE level IN levels AND start_ns >= ? AND before_ns < start_ns\n"
+		"ORDER BY start_ns - before_ns DESC, start_ns LIMIT 1";
 
-	for (unsigned int level = 0; level < NR_LEVELS; level++) {
-		__autofree struct periods rows = db_intervals(db, level, from_ns, UINT64_MAX);
-
-		for_each_item(row, rows.list, rows.count) {
-			struct period gap = { .end_ns = row->start_ns };
-
-			if (row == rows.list || row[-1].end_ns != gap.end_ns)
-				gap.start_ns = end_before(db, gap.end_ns);
-			if (gap.start_ns && gap.start_ns < gap.end_ns &&
-			    gap.end_ns - gap.start_ns > longest.end_ns - longest.start_ns)
-				longest = gap;
-		}
-	}
-	return longest;
+	for_each_row(row, db, sql, VALUES(from_ns))
+		return (struct period){ 0, column_number(row, 0), column_number(row, 1) };
+	return (struct period){};
 }
 
 /* Move the rows from @from_ns on back by @by_ns, which must be at least the time they cover. */
 static void move_back(const struct db *db, uint64_t from_ns, uint64_t by_ns)
 {
-	for (unsigned int level = NR_LEVELS; level--;) {
-		/* Merged rows that still have their parts are deleted, and merged again later. */
-		uint64_t parts_ns = level ? db_level_start(db, level - 1) : LAST_TIME_NS;
-		struct values merged = VALUES(level, MAX(from_ns, parts_ns));
-		struct values moved = VALUES(level, from_ns, by_ns);
-
-		db_run(db, "DELETE FROM sample WHERE level = ? AND start_ns >= ?", merged);
-		db_run(db, "DELETE FROM interval WHERE level = ? AND start_ns >= ?", merged);
+	/* Merged rows that still have their parts are deleted, and merged again later. */
+	for (unsigned int level = NR_LEVELS; level--;)
 		db_run(db,
-		       "UPDATE sample SET start_ns = start_ns - ?3 WHERE level = ?1 AND start_ns >= ?2",
-		       moved);
-		db_run(db,
-		       "UPDATE interval SET start_ns = start_ns - ?3, end_ns = end_ns - ?3 WHERE level = ?1 AND start_ns >= ?2",
-		       moved);
-	}
-	db_run(db, "UPDATE outlier SET time_ns = time_ns - ?2 WHERE time_ns >= ?1",
-	       VALUES(from_ns, by_ns));
+		       "DELETE FROM sample WHERE level = ?3 AND start_ns >= max(?1, ?4);"
+		       "DELETE FROM interval WHERE level = ?3 AND start_ns >= max(?1, ?4);"
+		       "UPDATE sample SET start_ns = start_ns - ?2 WHERE level = ?3 AND start_ns >= ?1;"
+		       "UPDATE interval SET start_ns = start_ns - ?2, end_ns = end_ns - ?2 WHERE level = ?3 AND start_ns >= ?1",
+		       VALUES(from_ns, by_ns, level,
+			      level ? db_level_start(db, level - 1) : LAST_TIME_NS));
 	db_run(db,
+	       "UPDATE outlier SET time_ns = time_ns - ?2 WHERE time_ns >= ?1;"
 	       "UPDATE OR REPLACE fact SET first_ns = first_ns - ?2 * (first_ns >= ?1), last_ns = max(last_ns - ?2, first_ns * (first_ns < ?1)) WHERE last_ns >= ?1",
 	       VALUES(from_ns, by_ns));
 }

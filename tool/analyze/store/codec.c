@@ -2,7 +2,6 @@
 /* Every tag here is in recordings, so none may change. docs/recording-format.md lists them. */
 #include "model/keyed.h"
 #include "model/merge.h"
-#include "model/who.h"
 #include "store/codec.h"
 
 /* The first number of a row's id has its breakdown, and above that its mask of ops. */
@@ -232,28 +231,38 @@ static void code_series(struct coder *c, struct series *series)
 		section_add(c->section, &mean);
 }
 
+static void code_cover(struct coder *c, struct who_cover *cover)
+{
+	for (size_t kind = 0; kind < NR_WHO_KINDS; kind++)
+		CODE(c, TAG(MERGE_SUM, kind), cover->span_ns[kind]);
+	for (unsigned int lack = 0; lack < NR_WHO_LACKS; lack++) {
+		bool lacks = cover->lacks & BIT(lack);
+
+		CODE(c, TAG(MERGE_MAX, lack), lacks);
+		cover->lacks |= lacks << lack;
+	}
+}
+
 static void code_host(struct coder *c, struct host_sample *host)
 {
+	struct cpu_set *cpus = &host->interval.cpus;
+	struct who_set *who = &host->interval.who;
+
 	if (coder_enter(c, (struct section_id){ SECTION_IDLE }))
 		for (int known = 0; known < 2; known++)
 			code_hist(c, known, &host->idle[known], UINT64_MAX);
 	if (coder_enter(c, (struct section_id){ SECTION_HOST }))
 		CODE(c, TAG(MERGE_SUM, 0), host->fsync_ns);
-	if (coder_enter(c, (struct section_id){ SECTION_CPUS }))
-		for (size_t time = 0; time < NR_CPU_TIMES; time++)
-			code_hist(c, time, &host->cpus.ticks[time], UINT64_MAX);
-	host->covered = (c->taking || host->covered) &&
-			coder_enter(c, (struct section_id){ SECTION_COVER });
-	if (!host->covered)
+	if (coder_enter(c, (struct section_id){ SECTION_CPUS }) && c->taking)
+		APPEND(cpus->hosts, cpus->count)->host = host->name;
+	for (size_t time = 0; c->section && cpus->count && time < NR_CPU_TIMES; time++)
+		code_hist(c, time, &cpus->hosts->ticks[time], UINT64_MAX);
+	if ((!c->taking && !who->nr_covers) ||
+	    !coder_enter(c, (struct section_id){ SECTION_COVER }))
 		return;
-	for (size_t kind = 0; kind < NR_WHO_KINDS; kind++)
-		CODE(c, TAG(MERGE_SUM, kind), host->cover.span_ns[kind]);
-	for (unsigned int lack = 0; lack < NR_WHO_LACKS; lack++) {
-		bool lacks = host->cover.lacks & BIT(lack);
-
-		CODE(c, TAG(MERGE_MAX, lack), lacks);
-		host->cover.lacks |= lacks << lack;
-	}
+	if (c->taking)
+		who_add_cover(who, &(struct who_cover){ host->name });
+	code_cover(c, who->covers);
 }
 
 struct sections host_to_sections(struct host_sample *host)
@@ -264,7 +273,7 @@ struct sections host_to_sections(struct host_sample *host)
 	code_host(&c, host);
 	KEEP_IF(one, sections.list, sections.count, one->nr_fields || one->id.type == SECTION_COVER,
 		0);
-	for_each_item(series, host->series.list, host->series.count) {
+	for_each_item(series, host->interval.series.list, host->interval.series.count) {
 		coder_enter(&c,
 			    (struct section_id){ SECTION_SERIES, { series->kind }, series->name });
 		code_series(&c, series);
@@ -279,14 +288,17 @@ void host_from_sections(struct sections *sections, struct host_sample *host)
 	code_host(&c, host);
 	for_each_item(section, sections->list, sections->count) {
 		const struct section_id *id = &section->id;
-		struct series series = { id->name, id->numbers[0] };
+		struct series series = { .kind = id->numbers[0] };
 
 		if (id->type != SECTION_SERIES || id->numbers[0] >= NR_SERIES_KINDS ||
 		    id->numbers[1] || id->numbers[2] || !id->name)
 			continue;
 		c.section = section;
 		code_series(&c, &series);
-		series_add(&host->series, &series);
+		series.name = host->name ? xformat("%s:%s", host->name, id->name) :
+					   xstrdup(id->name);
+		series_add(&host->interval.series, &series);
+		free(series.name);
 	}
 }
 
@@ -300,10 +312,9 @@ bool sections_have_unknown(const struct sections *sections)
 
 void host_sample_free(struct host_sample *host)
 {
-	series_free(&host->series);
+	interval_free(&host->interval);
 	hist_free(&host->idle[false]);
 	hist_free(&host->idle[true]);
-	cpus_free(&host->cpus);
 }
 
 bool blob_decode(const void *bytes, size_t size, uint64_t device, uint64_t span_ns,

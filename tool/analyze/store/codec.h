@@ -7,7 +7,6 @@
 #define IOLAT_TOOL_STORE_CODEC_H
 
 #include "model/host.h"
-#include "model/interval.h"
 #include "store/sections.h"
 
 /* The device id of an interval's host sample, which holds what belongs to no disk. */
@@ -26,18 +25,17 @@ enum {
 	FIRST_WHO_SECTION /* who_codec.c has the rest */
 };
 
-/* All that a host sample holds, but for the entries of who_to_section(). */
+/* All that a host sample holds. The entries go through who_to_section(), as they name devices. */
 struct host_sample {
-	struct series_set series;
+	struct interval interval;
 	/*
 	 * The disks that were idle, and so have no sample. A bucket's index is a device id, and its
 	 * count is the number of intervals. The array's index is whether I/O in flight was known.
 	 */
 	struct hist idle[2];
 	uint64_t fsync_ns; /* for how long fsync was timed, which it is on all disks at once */
-	struct host_cpus cpus;
-	struct who_cover cover;
-	bool covered;
+	/* A reader of several hosts sets this. A series is then named host:name, like a disk. */
+	const char *name;
 };
 
 /* A sample's disk, spans, thresholds and HAS_* bits are not encoded, since other rows hold them. */

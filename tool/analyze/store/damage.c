@@ -81,42 +81,25 @@ static bool has_zeroed_cell(const unsigned char *page, int size)
 	return false;
 }
 
-/* A copy of a file's I/O methods, in which xRead also checks the page. */
-struct checked_methods {
-	sqlite3_io_methods methods;
-	const sqlite3_io_methods *plain;
-};
-
-static const sqlite3_io_methods *plain_methods(const sqlite3_file *file)
-{
-	return ((const struct checked_methods *)file->pMethods)->plain;
-}
+static int (*plain_read)(struct sqlite3_file *file, void *buffer, int size, sqlite3_int64 offset);
 
 static int checked_read(sqlite3_file *file, void *buffer, int size, sqlite3_int64 offset)
 {
-	int result = plain_methods(file)->xRead(file, buffer, size, offset);
+	int result = plain_read(file, buffer, size, offset);
 
 	return !result && size >= MIN_PAGE_SIZE && has_zeroed_cell(buffer, size) ? SQLITE_CORRUPT :
 										   result;
 }
 
-static int checked_close(sqlite3_file *file)
+/* The file gets a copy of its methods. Those with locks and those without read in the same way. */
+void check_pages_on_read(sqlite3 *sqlite, bool has_locks)
 {
-	void *checked = (void *)file->pMethods;
-
-	file->pMethods = plain_methods(file);
-	free(checked);
-	return file->pMethods->xClose(file);
-}
-
-void check_pages_on_read(sqlite3 *sqlite)
-{
-	struct checked_methods *checked = must(malloc(sizeof(*checked)));
+	static sqlite3_io_methods checked[2];
 	sqlite3_file *file;
 
 	sqlite3_file_control(sqlite, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-	*checked = (struct checked_methods){ *file->pMethods, file->pMethods };
-	checked->methods.xRead = checked_read;
-	checked->methods.xClose = checked_close;
-	file->pMethods = &checked->methods;
+	plain_read = file->pMethods->xRead;
+	checked[has_locks] = *file->pMethods;
+	checked[has_locks].xRead = checked_read;
+	file->pMethods = &checked[has_locks];
 }

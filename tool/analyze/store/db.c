@@ -59,11 +59,12 @@ static bool check(const struct db *db, int result)
 	}
 }
 
-sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values values)
+/* Prepare the first statement of @sql, and move @sql past that. */
+static sqlite3_stmt *prepare(const struct db *db, const char **sql, struct values values)
 {
 	sqlite3_stmt *statement;
 
-	if (db_failed(db) || !check(db, sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL)))
+	if (db_failed(db) || !check(db, sqlite3_prepare_v2(db->sqlite, *sql, -1, &statement, sql)))
 		return NULL;
 	/* UINT64_MAX stands for an unknown value. It is left unbound, and so becomes NULL. */
 	for (int i = 0; i < values.nr_numbers; i++)
@@ -73,6 +74,11 @@ sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values value
 		sqlite3_bind_text(statement, values.nr_numbers + i + 1, values.texts[i], -1,
 				  SQLITE_STATIC);
 	return statement;
+}
+
+sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values values)
+{
+	return prepare(db, &sql, values);
 }
 
 bool db_step(const struct db *db, sqlite3_stmt *statement)
@@ -93,13 +99,11 @@ uint64_t db_finish(const struct db *db, sqlite3_stmt *statement)
 
 uint64_t db_run(const struct db *db, const char *sql, struct values values)
 {
-	return db_finish(db, db_query(db, sql, values));
-}
+	uint64_t value = 0;
 
-void db_script(const struct db *db, const char *sql)
-{
-	if (!db_failed(db))
-		check(db, sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL));
+	for (sqlite3_stmt *statement; *sql && (statement = prepare(db, &sql, values));)
+		value = db_finish(db, statement);
+	return value;
 }
 
 uint64_t column_number(sqlite3_stmt *statement, int column)
@@ -117,20 +121,15 @@ char *column_text(sqlite3_stmt *statement, int column)
 #define INTERVALS \
 	"SELECT start_ns, end_ns, span_ns FROM interval WHERE level = ? AND start_ns >= ? AND start_ns < ? ORDER BY start_ns"
 
-/* This sets @damaged if it ends early, at a damaged page. */
 static struct periods scan(const struct db *db, const char *sql, unsigned int level,
-			   uint64_t from_ns, uint64_t to_ns, bool *damaged)
+			   uint64_t from_ns, uint64_t to_ns)
 {
-	struct db lenient = db_lenient(db, damaged);
-	sqlite3_stmt *row = db_query(&lenient, sql,
-				     VALUES(level, MIN(from_ns, INT64_MAX), MIN(to_ns, INT64_MAX)));
 	struct periods found = {};
 
-	while (db_step(&lenient, row))
+	for_each_row(row, db, sql, VALUES(level, MIN(from_ns, INT64_MAX), MIN(to_ns, INT64_MAX)))
 		*APPEND(found.list, found.count) = (struct period){ level, column_number(row, 0),
 								    column_number(row, 1),
 								    column_number(row, 2) };
-	sqlite3_finalize(row);
 	return found;
 }
 
@@ -143,15 +142,16 @@ static bool is_sound(const struct period *row)
 struct periods db_intervals(const struct db *db, unsigned int level, uint64_t from_ns,
 			    uint64_t to_ns)
 {
-	bool damaged = false, lost = false;
-	struct periods all = scan(db, INTERVALS, level, from_ns, to_ns, &damaged);
+	struct db lenient = LENIENT(db);
+	struct periods all = scan(&lenient, INTERVALS, level, from_ns, to_ns);
+	bool lost = false;
 	size_t kept = 0;
 
 	/* The rows beyond a damaged page are reached by scanning backwards from the other end. */
-	if (damaged) {
+	if (*lenient.damaged) {
 		uint64_t rest_ns = all.count ? all.list[all.count - 1].start_ns + 1 : from_ns;
 		__autofree struct periods rest =
-			scan(db, INTERVALS " DESC", level, rest_ns, to_ns, &damaged);
+			scan(&lenient, INTERVALS " DESC", level, rest_ns, to_ns);
 
 		APPEND(all.list, all.count)->level = level;
 		while (rest.count)
@@ -191,26 +191,25 @@ enum rows_state db_read_samples(const struct db *db, const struct period *interv
 	/* The join tells an interval that has no samples from one that has been deleted. */
 	static const char sql[] =
 		"SELECT device, data FROM interval LEFT JOIN sample USING (level, start_ns) WHERE level = ? AND start_ns = ?";
-	bool damaged = !interval->span_ns, found = false;
-	struct db lenient = db_lenient(db, &damaged);
-	sqlite3_stmt *query = db_query(&lenient, sql, VALUES(interval->level, interval->start_ns));
+	enum rows_state state = ROWS_GONE;
+	struct db lenient = LENIENT(db);
 
-	while (!damaged && db_step(&lenient, query)) {
-		const void *bytes = sqlite3_column_blob(query, 1);
+	if (!interval->span_ns)
+		return ROWS_DAMAGED;
+	for_each_row(row, &lenient, sql, VALUES(interval->level, interval->start_ns)) {
+		const void *bytes = sqlite3_column_blob(row, 1);
 		struct stored_sample *stored;
 
-		found = true;
-		if (sqlite3_column_type(query, 0) == SQLITE_NULL)
+		state = ROWS_WHOLE;
+		if (sqlite3_column_type(row, 0) == SQLITE_NULL)
 			continue;
 		stored = APPEND(samples->list, samples->count);
-		stored->id = column_number(query, 0);
-		damaged = !blob_decode(bytes, sqlite3_column_bytes(query, 1), stored->id,
-				       interval->span_ns, &stored->sections);
+		stored->id = column_number(row, 0);
+		if (!blob_decode(bytes, sqlite3_column_bytes(row, 1), stored->id, interval->span_ns,
+				 &stored->sections))
+			return ROWS_DAMAGED;
 	}
-	sqlite3_finalize(query);
-	if (damaged)
-		return ROWS_DAMAGED;
-	return found ? ROWS_WHOLE : ROWS_GONE;
+	return *lenient.damaged ? ROWS_DAMAGED : state;
 }
 
 void stored_samples_free(struct stored_samples *samples)

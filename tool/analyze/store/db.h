@@ -30,14 +30,10 @@ struct db {
 	bool *damaged; /* if not NULL, damage sets this flag and is not an error */
 };
 
-/* Returns the same connection, for statements whose caller can do without damaged rows. */
-static inline struct db db_lenient(const struct db *db, bool *damaged)
-{
-	struct db lenient = *db;
-
-	lenient.damaged = damaged;
-	return lenient;
-}
+/* The same connection with a flag of its own, for a caller that can do without damaged rows. */
+#define LENIENT(of)                                                               \
+	((struct db){ (of)->sqlite, (of)->path, (of)->format, -1, (of)->messages, \
+		      &(bool){ false } })
 
 /* The row of an interval, without its samples. */
 struct period {
@@ -104,9 +100,18 @@ sqlite3_stmt *db_query(const struct db *db, const char *sql, struct values value
 bool db_step(const struct db *db, sqlite3_stmt *statement);
 /* Step once and finalize. Returns the first column, or 0. */
 uint64_t db_finish(const struct db *db, sqlite3_stmt *statement);
+/* The same for each statement of @sql in turn, with the same parameters. The last gives the result. */
 uint64_t db_run(const struct db *db, const char *sql, struct values values);
-/* Run statements that have no parameters, up to the first that fails. */
-void db_script(const struct db *db, const char *sql);
+
+static inline void finalize_row(sqlite3_stmt **row)
+{
+	sqlite3_finalize(*row);
+}
+
+#define __autofinalize __attribute__((cleanup(finalize_row)))
+#define for_each_row(row, db, sql, values) \
+	for (__autofinalize sqlite3_stmt * (row) = db_query(db, sql, values); db_step(db, row);)
+
 /* Returns UINT64_MAX for NULL. */
 uint64_t column_number(sqlite3_stmt *statement, int column);
 /* Returns an allocated copy, or NULL. */
@@ -149,6 +154,7 @@ void db_write_sample(const struct db *db, const struct period *interval, uint64_
 /* The tables of a recording. They use nothing that SQLite 3.34 lacks, and nor does any query. */
 extern const char *const schema_creation;
 extern const char *const schema_upgrade;
+extern const char *const schema_of_facts;
 
 /* Does the file lack a table or a column that its format has? */
 bool schema_is_damaged(const struct db *db);
@@ -177,7 +183,7 @@ void losses_add(struct losses *losses, enum loss_cause cause, uint64_t from_ns, 
 void losses_say(struct losses *losses, const char *path, struct messages *messages);
 
 /* Make the connection fail with SQLITE_CORRUPT when it reads a page that is partly zeroed. */
-void check_pages_on_read(sqlite3 *sqlite);
+void check_pages_on_read(sqlite3 *sqlite, bool has_locks);
 
 /* Going through the rows of outliers in order of time, skipping damaged pages. */
 struct outlier_cursor {
@@ -201,11 +207,8 @@ void outliers_pause(struct outlier_cursor *cursor);
  */
 #define FACT_CONTAINER 16
 
-void facts_create_table(const struct db *db);
 /* Add a fact, or update the one with the same start. @device is HOST_DEVICE if it has no disk. */
 void facts_write(const struct db *db, unsigned int kind, uint64_t device, const struct fact *fact);
-/* Delete the facts that go with a level whose rows before @end_ns have been deleted. */
-void facts_expire(const struct db *db, unsigned int level, uint64_t end_ns);
 
 /* This does not own @fact, which has no disk. */
 typedef void fact_fn(unsigned int kind, uint64_t device, const struct fact *fact, void *data);

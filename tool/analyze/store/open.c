@@ -7,6 +7,7 @@
 
 #define APPLICATION_ID 0x696f6c74 /* "iolt" */
 #define BUSY_TIMEOUT_MS 30000
+#define WITHOUT_LOCKS "?vfs=unix-none"
 
 static bool cannot_open(const struct db *db)
 {
@@ -48,7 +49,7 @@ static bool connect_to(struct db *db, int flags, const char *parameters)
 	if (sqlite3_open_v2(uri, &db->sqlite, flags | SQLITE_OPEN_URI, NULL))
 		return db_error(db, "%s: %s", db->path, sqlite3_errmsg(db->sqlite));
 
-	check_pages_on_read(db->sqlite);
+	check_pages_on_read(db->sqlite, strcmp(parameters, WITHOUT_LOCKS) != 0);
 	sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
 	/* A recording may come from anyone, so no SQL that it holds is run. */
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
@@ -120,7 +121,7 @@ static bool connect_without_writing(struct db *db)
 	sqlite3_close(db->sqlite);
 	db->sqlite = NULL;
 	if (db_failed(db) ||
-	    !connect_to(db, SQLITE_OPEN_READONLY, logged ? "?vfs=unix-none" : "?immutable=1"))
+	    !connect_to(db, SQLITE_OPEN_READONLY, logged ? WITHOUT_LOCKS : "?immutable=1"))
 		return false;
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	db_run(db, "PRAGMA locking_mode = EXCLUSIVE", NO_VALUES);
@@ -190,12 +191,12 @@ void db_open_to_write(struct db *db, const char *path, mode_t mode)
 	if (file.st_size)
 		check_format(db, file.st_size);
 	else
-		db_script(db, schema_creation);
+		db_run(db, schema_creation, NO_VALUES);
 
 	start_log(db);
 	if (db->format == FORMAT_VERSION)
 		return;
-	db_script(db, schema_upgrade);
+	db_run(db, schema_upgrade, NO_VALUES);
 	db->format = FORMAT_VERSION;
 	if (file.st_size)
 		note("%s is now of format %d, which older releases of iolat cannot read", path,

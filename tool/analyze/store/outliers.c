@@ -17,8 +17,7 @@ bool outliers_next(struct outlier_cursor *cursor)
 	/* The end of a damaged stretch is found by retrying at ever later times. */
 	for (uint64_t skip_ns = NSEC_PER_MSEC; cursor->time_ns < cursor->to_ns;
 	     skip_ns += skip_ns / 8) {
-		bool damaged = false;
-		struct db db = db_lenient(cursor->db, &damaged);
+		struct db db = LENIENT(cursor->db);
 		uint64_t next_ns = MIN(cursor->time_ns + skip_ns, cursor->to_ns);
 
 		if (!cursor->row)
@@ -30,9 +29,9 @@ bool outliers_next(struct outlier_cursor *cursor)
 			return true;
 		}
 		outliers_pause(cursor);
-		if (damaged)
+		if (*db.damaged)
 			losses_add(cursor->losses, LOSS_DAMAGED, cursor->time_ns, next_ns);
-		cursor->time_ns = damaged ? next_ns : cursor->to_ns;
+		cursor->time_ns = *db.damaged ? next_ns : cursor->to_ns;
 		cursor->rowid = 0;
 	}
 	outliers_pause(cursor);

@@ -11,32 +11,28 @@
 static void *write_batches(void *data)
 {
 	struct write_queue *queue = data;
-	bool last = false;
 
-	pthread_mutex_lock(&queue->lock);
-	for (uint64_t due_ns = monotonic_ns(); !last;) {
-		struct timespec due = timespec_of(due_ns + COMMIT_NS);
+	for (uint64_t began_ns = monotonic_ns();;) {
+		struct timespec due = timespec_of(began_ns + COMMIT_NS);
 		struct batch *batches;
 		size_t count, bytes;
+		bool last = !sem_clockwait(&queue->closing, CLOCK_MONOTONIC, &due);
 
-		if (!queue->closing)
-			pthread_cond_clockwait(&queue->closed, &queue->lock, CLOCK_MONOTONIC, &due);
-		due_ns = monotonic_ns();
+		began_ns = monotonic_ns();
+		pthread_mutex_lock(&queue->lock);
 		batches = queue->batches;
 		count = queue->count;
 		bytes = queue->bytes;
-		last = queue->closing;
 		queue->batches = NULL;
 		queue->count = 0;
-
 		pthread_mutex_unlock(&queue->lock);
+
 		writer_commit(queue->writer, batches, count);
 		free(batches);
-		pthread_mutex_lock(&queue->lock);
 		queue->bytes -= bytes;
+		if (last)
+			return NULL;
 	}
-	pthread_mutex_unlock(&queue->lock);
-	return NULL;
 }
 
 /*
@@ -62,11 +58,8 @@ static void stay_clear_of_the_disk(void)
 
 void queue_start(struct write_queue *queue, struct writer *writer)
 {
-	*queue = (struct write_queue){
-		.writer = writer,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.closed = PTHREAD_COND_INITIALIZER,
-	};
+	*queue = (struct write_queue){ writer, PTHREAD_MUTEX_INITIALIZER };
+	sem_init(&queue->closing, 0, 0);
 	stay_clear_of_the_disk();
 	if (pthread_create(&queue->thread, NULL, write_batches, queue))
 		fail("cannot start a thread");
@@ -74,23 +67,18 @@ void queue_start(struct write_queue *queue, struct writer *writer)
 
 bool queue_is_full(struct write_queue *queue)
 {
-	GUARD(&queue->lock);
 	return queue->bytes > MAX_BYTES;
 }
 
 void queue_put(struct write_queue *queue, const struct batch *batch)
 {
-	pthread_mutex_lock(&queue->lock);
+	GUARD(&queue->lock);
 	*APPEND(queue->batches, queue->count) = *batch;
 	queue->bytes += batch->bytes;
-	pthread_mutex_unlock(&queue->lock);
 }
 
 void queue_finish(struct write_queue *queue)
 {
-	pthread_mutex_lock(&queue->lock);
-	queue->closing = true;
-	pthread_cond_signal(&queue->closed);
-	pthread_mutex_unlock(&queue->lock);
+	sem_post(&queue->closing);
 	pthread_join(queue->thread, NULL);
 }

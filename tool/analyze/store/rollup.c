@@ -85,11 +85,14 @@ static void expire(const struct db *db, unsigned int level, uint64_t before_ns)
 		VALUES(level + 1, db_level_start(db, level), MAX_EXPIRED_AT_ONCE, before_ns,
 		       below_ns));
 
-	db_run(db, "DELETE FROM sample WHERE level = ? AND start_ns < ?", VALUES(level, end_ns));
-	db_run(db, "DELETE FROM interval WHERE level = ? AND start_ns < ?", VALUES(level, end_ns));
-	if (!level)
-		db_run(db, "DELETE FROM outlier WHERE time_ns < ?", VALUES(end_ns));
-	facts_expire(db, level, end_ns);
+	/* Outliers last as long as the intervals do, messages as the minutes, other facts as the hours. */
+	if (end_ns)
+		db_run(db,
+		       "DELETE FROM sample WHERE level = ?1 AND start_ns < ?2;"
+		       "DELETE FROM interval WHERE level = ?1 AND start_ns < ?2;"
+		       "DELETE FROM outlier WHERE ?1 = 0 AND time_ns < ?2;"
+		       "DELETE FROM fact WHERE ?1 > 0 AND last_ns < ?2 AND (kind = ?3 OR ?1 > 1)",
+		       VALUES(level, end_ns, FACT_MESSAGE));
 }
 
 /* Subtract the rows' spans from @left_ns, latest first. Returns when @left_ns runs out, or 0. */

@@ -17,18 +17,6 @@ static void copy_row(const struct db *to, const char *table, sqlite3_stmt *row)
 	db_finish(to, insert);
 }
 
-static bool copy_devices(const struct db *from, const struct db *to)
-{
-	bool damaged = false;
-	struct db db = db_lenient(from, &damaged);
-	sqlite3_stmt *row = db_query(&db, "SELECT rowid, * FROM device", NO_VALUES);
-
-	while (db_step(&db, row))
-		copy_row(to, "device", row);
-	sqlite3_finalize(row);
-	return !damaged;
-}
-
 static void copy_fact(unsigned int kind, uint64_t device, const struct fact *fact, void *to)
 {
 	facts_write(to, kind, device, fact);
@@ -55,17 +43,22 @@ void salvage(const char *path, const struct db *to)
 {
 	struct messages messages = {};
 	struct losses losses = {};
+	bool lacks_devices = false;
 	struct db from;
 	struct outlier_cursor outliers = { &from, &losses, 0, LAST_TIME_NS };
 
 	db_open_to_read(&from, path, NULL);
+	/* Every other reading of rows has a flag of its own. */
+	from.damaged = &lacks_devices;
 	db_run(to, "BEGIN IMMEDIATE", NO_VALUES);
-	if (copy_devices(&from, to)) {
+	for_each_row(row, &from, "SELECT rowid, * FROM device", NO_VALUES)
+		copy_row(to, "device", row);
+	if (!lacks_devices) {
 		for (unsigned int level = 0; level < NR_LEVELS; level++)
 			copy_level(&from, to, level, &losses);
 		while (outliers_next(&outliers))
 			copy_row(to, "outlier", outliers.row);
-		facts_create_table(to);
+		db_run(to, schema_of_facts, NO_VALUES);
 		facts_read(&from, 0, LAST_TIME_NS, copy_fact, (void *)to, &messages);
 	} else {
 		losses_add(&losses, LOSS_DAMAGED, 0, UINT64_MAX);

@@ -32,6 +32,9 @@ const char *const schema_upgrade = "BEGIN IMMEDIATE;"
 				   "PRAGMA user_version = 2;"
 				   "COMMIT;";
 
+const char *const schema_of_facts =
+	"CREATE TABLE IF NOT EXISTS fact (kind INTEGER, first_ns INTEGER, device INTEGER, text TEXT, last_ns INTEGER, count INTEGER, PRIMARY KEY (kind, first_ns, device, text)) WITHOUT ROWID";
+
 /* This is called with the names of a table and of a column. Returning true ends the query. */
 static int lacks_column(void *sqlite, int count, char **names, char **headings)
 {

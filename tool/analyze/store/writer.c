@@ -3,8 +3,8 @@
 #include <sys/sysmacros.h>
 
 #include "model/containers.h"
+#include "model/keyed.h"
 #include "model/merge.h"
-#include "model/who.h"
 #include "store/writer.h"
 
 /* Every column but the id: first the numbers, then the texts. */
@@ -37,16 +37,13 @@ static void batch_add_fact(struct batch *batch, enum fact_kind kind, struct fact
 	batch->bytes += 2 * sizeof(fact) + strlen(fact.text);
 }
 
-struct batch batch_of(const struct interval *interval, const struct catalog *catalog,
-		      size_t first_new)
+struct batch batch_of(const struct interval *interval, const struct catalog *catalog)
 {
-	struct batch batch = { .bytes = sizeof(batch) +
-					interval->series.count * 2 * sizeof(struct series) };
+	struct batch batch = { { interval->start_ns, interval->end_ns, interval->span_ns } };
 	struct who_set *who = &batch.interval.who;
 
-	interval_add(&batch.interval,
-		     &(struct interval){ interval->start_ns, interval->end_ns, interval->span_ns,
-					 .series = interval->series, .cpus = interval->cpus });
+	interval_add_host(&batch.interval, interval);
+	batch.bytes = sizeof(batch) + interval->series.count * 2 * sizeof(struct series);
 	*who = busiest_of(&interval->who, RECORDED_PROCESSES);
 	for (size_t i = 0; i < who->count; i++)
 		batch.bytes += 2 * sizeof(struct who) + strlen(who->list[i].cgroup ?: "") +
@@ -54,8 +51,6 @@ struct batch batch_of(const struct interval *interval, const struct catalog *cat
 	for (size_t i = 0; i < interval->cpus.count; i++)
 		batch.bytes += cpus_count(&interval->cpus.hosts[i]) * NR_CPU_TIMES *
 			       sizeof(struct iolat_bucket);
-	for (size_t i = first_new; i < catalog->count; i++)
-		*APPEND(batch.new_disks, batch.nr_new_disks) = catalog->disks[i];
 	for (size_t i = 0; i < interval->nr_samples; i++)
 		batch_add_sample(&batch, &interval->samples[i]);
 	for (enum fact_kind kind = 0; kind < NR_FACT_KINDS; kind++)
@@ -74,10 +69,10 @@ void batch_add_io(struct batch *batch, const struct disk *disk, const struct io 
 }
 
 /* A recorder that is restarted reuses the rows of its earlier run. */
-static uint64_t row_of_disk(const struct db *db, const struct known_disk *known)
+static uint64_t row_of_disk(const struct db *db, const struct disk *disk, unsigned int figures,
+			    const struct origin *origin)
 {
 	__autofree char *lower = NULL, *thresholds = NULL;
-	const struct disk *disk = known->disk;
 
 	for (size_t i = 0; i < disk->nr_lower; i++)
 		text_append(&lower, "%s%s", i ? " " : "", disk->lower[i]);
@@ -90,10 +85,10 @@ static uint64_t row_of_disk(const struct db *db, const struct known_disk *known)
 			disk->shares_wwid, disk->threshold_ns[IOLAT_OP_READ],
 			disk->threshold_ns[IOLAT_OP_WRITE], disk->threshold_ns[IOLAT_OP_FLUSH],
 			disk->threshold_ns[IOLAT_OP_DISCARD], disk->stuck_threshold_ns,
-			disk->phases, known->figures),
-		TEXTS(disk->host, known->origin.boot, known->origin.kernel, known->origin.module,
-		      disk->name, disk->label, disk->wwid, lower, id->type, id->model, id->serial,
-		      id->firmware, id->enclosure, id->slot, thresholds)
+			disk->phases, figures),
+		TEXTS(disk->host, origin->boot, origin->kernel, origin->module, disk->name,
+		      disk->label, disk->wwid, lower, id->type, id->model, id->serial, id->firmware,
+		      id->enclosure, id->slot, thresholds)
 	};
 	uint64_t row = db_run(db,
 			      "SELECT id FROM device WHERE (" DEVICE_COLUMNS ") IS (" DEVICE_VALUES
@@ -106,6 +101,11 @@ static uint64_t row_of_disk(const struct db *db, const struct known_disk *known)
 	return sqlite3_last_insert_rowid(db->sqlite);
 }
 
+static struct known_disk *known_as(struct writer *writer, const struct disk *disk)
+{
+	return GET_ID(disk->index, writer->disks, writer->nr_disks);
+}
+
 /*
  * A row of the table of devices says which figures its samples have. So that costs a sample
  * nothing, holds for idle disks too, and keeps unlike samples from being merged in the file.
@@ -113,18 +113,17 @@ static uint64_t row_of_disk(const struct db *db, const struct known_disk *known)
 static void find_rows(struct writer *writer, const struct db *db, const struct batch *batch)
 {
 	for_each_item(sample, batch->samples, batch->nr_samples) {
-		struct known_disk *known = &writer->disks[sample->disk->index];
+		struct known_disk *known = known_as(writer, sample->disk);
 
-		if (known->row && known->figures == sample->figures)
-			continue;
+		if (!known->row || known->figures != sample->figures)
+			known->row = row_of_disk(db, sample->disk, sample->figures, &batch->origin);
 		known->figures = sample->figures;
-		known->row = row_of_disk(db, known);
 	}
 }
 
-static uint64_t row_of(const struct writer *writer, const struct disk *disk)
+static uint64_t row_of(struct writer *writer, const struct disk *disk)
 {
-	return disk ? writer->disks[disk->index].row : HOST_DEVICE;
+	return disk ? known_as(writer, disk)->row : HOST_DEVICE;
 }
 
 /*
@@ -185,8 +184,7 @@ static void write_host_sample(struct writer *writer, const struct db *db, const 
 			      const struct period *placed)
 {
 	const struct interval *interval = &batch->interval;
-	struct host_sample host = { interval->series, .fsync_ns = batch->fsync_ns,
-				    .covered = interval->who.nr_covers };
+	struct host_sample host = { *interval, .fsync_ns = batch->fsync_ns };
 	struct sections sections;
 
 	for_each_item(sample, batch->samples, batch->nr_samples) {
@@ -194,10 +192,6 @@ static void write_host_sample(struct writer *writer, const struct db *db, const 
 
 		hist_count(&host.idle[sample->inflight_known], row, !sample->blob.size);
 	}
-	if (interval->cpus.count)
-		host.cpus = *interval->cpus.hosts;
-	if (host.covered)
-		host.cover = *interval->who.covers;
 	sections = host_to_sections(&host);
 	for_each_item(who, interval->who.list, interval->who.count)
 		who_to_section(&sections, who, row_of(writer, who->disk));
@@ -232,18 +226,23 @@ static void write_batch(struct writer *writer, const struct db *db, const struct
 
 /* Most facts hold for long, so one is skipped if the @next batch has it in the same place. */
 static void write_facts(struct writer *writer, const struct db *db, enum fact_kind kind,
-			const struct facts *facts, const struct facts *next)
+			const struct batch *batch, const struct batch *next)
 {
+	const struct facts *facts = &batch->facts[kind];
+
 	for (size_t i = 0; i < facts->count; i++) {
 		const struct fact *fact = &facts->list[i],
-				  *later = i < next->count ? &next->list[i] : NULL;
-		struct known_disk *known = fact->disk ? &writer->disks[fact->disk->index] : NULL;
+				  *later = next && i < next->facts[kind].count ?
+						   &next->facts[kind].list[i] :
+						   NULL;
+		struct known_disk *known = fact->disk ? known_as(writer, fact->disk) : NULL;
 
 		if (later && later->disk == fact->disk && later->first_ns == fact->first_ns &&
 		    !strcmp(later->text, fact->text))
 			continue;
 		if (known && !known->fact_row)
-			known->fact_row = known->row ?: row_of_disk(db, known);
+			known->fact_row = known->row ?:
+						       row_of_disk(db, fact->disk, 0, &batch->origin);
 		facts_write(db, kind, known ? known->fact_row : HOST_DEVICE, fact);
 	}
 }
@@ -269,7 +268,6 @@ static void batch_free(struct batch *batch)
 		free(batch->samples[i].blob.bytes);
 	for (size_t i = 0; i < batch->nr_ios; i++)
 		io_free(&batch->ios[i].io);
-	free(batch->new_disks);
 	free(batch->samples);
 	interval_free(&batch->interval);
 	free(batch->ios);
@@ -295,8 +293,7 @@ static void open_next_file(struct writer *writer)
 	db_open_to_write(&writer->db, writer->db.path, 0600);
 	writer->timeline = (struct timeline){};
 	writer->containers = 0;
-	for (size_t i = 0; i < writer->nr_disks; i++)
-		writer->disks[i].row = writer->disks[i].fact_row = 0;
+	writer->nr_disks = 0;
 }
 
 static void check_file(struct writer *writer, uint64_t now_ns)
@@ -323,36 +320,34 @@ static void check_file(struct writer *writer, uint64_t now_ns)
 /* Returns false, with nothing written, if the file is too damaged to take the batches. */
 static bool try_commit(struct writer *writer, const struct batch *batches, size_t count)
 {
-	bool damaged = false;
-	struct db db = db_lenient(&writer->db, &damaged);
+	struct db db = LENIENT(&writer->db);
 
 	db_run(&db, "BEGIN IMMEDIATE", NO_VALUES);
 	/* Level 0 always has the file's last interval, since that is never deleted. */
 	if (!writer->timeline.continued) {
-		facts_create_table(&db);
+		db_run(&db, schema_of_facts, NO_VALUES);
 		writer->timeline.end_ns = db_level_end(&db, 0);
-		damaged |=
-			writer->timeline.end_ns > LAST_TIME_NS ||
-			db_run(&db,
-			       "SELECT end_ns <= start_ns FROM interval WHERE level = 0 ORDER BY start_ns DESC",
-			       NO_VALUES);
+		if (db_run(&db,
+			   "SELECT end_ns <= start_ns FROM interval WHERE level = 0 ORDER BY start_ns DESC",
+			   NO_VALUES) ||
+		    writer->timeline.end_ns > LAST_TIME_NS)
+			*db.damaged = true;
 	}
-	for (size_t i = 0; !damaged && i < count; i++) {
+	for (size_t i = 0; !*db.damaged && i < count; i++) {
 		write_batch(writer, &db, &batches[i]);
 		for (enum fact_kind kind = 0; kind < NR_FACT_KINDS; kind++)
-			write_facts(writer, &db, kind, &batches[i].facts[kind],
-				    i + 1 < count ? &batches[i + 1].facts[kind] :
-						    &(struct facts){});
+			write_facts(writer, &db, kind, &batches[i],
+				    i + 1 < count ? &batches[i + 1] : NULL);
 	}
-	if (!damaged)
+	if (!*db.damaged)
 		write_containers(writer, &db,
 				 MIN(batches->interval.start_ns, writer->timeline.end_ns));
-	if (!damaged)
+	if (!*db.damaged)
 		rollup(&db, writer->keep_ns, &writer->losses);
-	if (!damaged)
+	if (!*db.damaged)
 		db_run(&db, "COMMIT", NO_VALUES);
 	db_let_go(&writer->db);
-	return !damaged;
+	return !*db.damaged;
 }
 
 static void rebuild(struct writer *writer)
@@ -372,11 +367,6 @@ void writer_commit(struct writer *writer, struct batch *batches, size_t count)
 
 	if (!count)
 		return;
-	for (size_t i = 0; i < count; i++)
-		for (size_t n = 0; n < batches[i].nr_new_disks; n++)
-			*APPEND(writer->disks, writer->nr_disks) =
-				(struct known_disk){ batches[i].new_disks[n], batches[i].origin };
-
 	check_file(writer, batches[count - 1].interval.end_ns);
 	if (!try_commit(writer, batches, count)) {
 		rebuild(writer);

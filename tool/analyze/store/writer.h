@@ -4,6 +4,8 @@
 #define IOLAT_TOOL_STORE_WRITER_H
 
 #include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 
 #include "model/io.h"
 #include "store/db.h"
@@ -31,8 +33,6 @@ struct packed_io {
 struct batch {
 	struct interval interval; /* with no samples, and only the busiest cgroups and processes */
 	struct origin origin;
-	const struct disk **new_disks; /* those that no earlier batch has brought */
-	size_t nr_new_disks;
 	struct packed_sample *samples;
 	size_t nr_samples;
 	uint64_t fsync_ns; /* for how long fsync was timed */
@@ -51,9 +51,8 @@ struct timeline {
 };
 
 struct known_disk {
-	const struct disk *disk;
-	struct origin origin;
-	uint64_t row; /* its id in the table of devices, or 0 until it has one in this file */
+	uint64_t id; /* the disk's index */
+	uint64_t row; /* its id in the table of devices */
 	unsigned int figures; /* of that row */
 	uint64_t fact_row; /* the row of its facts, which is in their key and so must not change */
 };
@@ -64,15 +63,14 @@ struct writer {
 	struct readers readers; /* of the file, and so of a file that replaces it */
 	struct timeline timeline;
 	struct losses losses;
-	struct known_disk *disks; /* by their indexes */
+	struct known_disk *disks; /* those that this file has */
 	size_t nr_disks;
 	size_t containers; /* the cursor of the names that this file has; see containers_since() */
 	size_t named; /* for how many processes the next host sample probably has room */
 };
 
-/* The batch also introduces the disks of the catalog from @first_new on. */
-struct batch batch_of(const struct interval *interval, const struct catalog *catalog,
-		      size_t first_new);
+/* The caller sets the origin. */
+struct batch batch_of(const struct interval *interval, const struct catalog *catalog);
 void batch_add_io(struct batch *batch, const struct disk *disk, const struct io *io);
 
 void writer_open(struct writer *writer, const char *path, uint64_t keep_ns);
@@ -100,13 +98,12 @@ void salvage(const char *path, const struct db *to);
 /* A thread that writes, so that sampling goes on while the disk is stalled. */
 struct write_queue {
 	struct writer *writer;
-	pthread_t thread;
-	pthread_mutex_t lock; /* protects the members below, and is never held while writing */
-	pthread_cond_t closed;
+	pthread_mutex_t lock; /* protects the batches, and is never held while writing */
 	struct batch *batches;
 	size_t count;
-	size_t bytes; /* of the queued batches and of those being written */
-	bool closing;
+	atomic_size_t bytes; /* of the queued batches and of those being written */
+	sem_t closing;
+	pthread_t thread;
 };
 
 /* The thread owns @writer until queue_finish(). */
