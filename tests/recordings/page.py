@@ -255,11 +255,9 @@ def times_over_two_dates_are_dated():
         assert page.hover(0.99, "#lanes svg", 0, 0).startswith("2026-12-25 00:00:2")
         for label in page.all("#headings text, #findings .when span"):
             assert label.text.startswith("2026-12-2")
-        page.run("window.drawn = [];"
-                 "CanvasRenderingContext2D.prototype.fillText = (text) => drawn.push(text)")
         page.type_range("view", "23:59:55", "0:00:05")
         assert page.view() == [-3605, -3595]
-        assert {"2026-12-24", "2026-12-25"} <= set(page.run("return drawn"))
+        assert {"2026-12-24", "2026-12-25"} <= {text.text for text in page.all("#notes text")}
 
 
 @check

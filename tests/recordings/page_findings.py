@@ -178,12 +178,12 @@ def the_slowest_io_of_many_hosts_is_marked_where_it_happened():
         files += "-f", f"wide-{i}.db"
     with opened(*files[1:]) as page:
         assert page.run("return report.step") > 1000
-        page.run("CanvasRenderingContext2D.prototype.arc = (x) => { window.ringed = x; }")
         for i in range(2):
             end = 242.5 + 7 * i
             stall, = (item for item in found(page, end - 3, end) if f"host{i}:nvme1n1" in item.text)
             press(stall, "Show")
-            assert abs(page.run("return timeAt(ringed)") / 1000 - START - end) < 0.01
+            ringed = page.find("#heatmap circle").get_attribute("cx")
+            assert abs(page.run(f"return timeAt({ringed})") / 1000 - START - end) < 0.01
             assert page.run("return plot.slowest.end - plot.slowest.start") == 1000
             assert page.figures()["max"] == ["2.17 s"]
 

@@ -46,7 +46,7 @@ def the_page_prints_whole_and_readable():
         light = Paper(page)
     with opened(plot(), at=comparison, theme="dark") as page:
         dark = Paper(page)
-        assert page.find("#plot").size["width"] > 1000, "the screen kept the paper's layout"
+        assert page.find("#heatmap").size["width"] > 1000, "the screen kept the paper's layout"
 
     assert dark.sheets == light.sheets
     assert light.warm_pixels() > 0.9 * plain.warm_pixels() > 20000
@@ -98,7 +98,7 @@ def the_page_fits_a_phone():
 @check
 def the_pictures_outlast_a_width_of_one_pixel():
     def pictures():
-        return page.run("return [byId('heatmap').toDataURL(), byId('histogram').outerHTML,"
+        return page.run("return [byId('heatmap').outerHTML, byId('histogram').outerHTML,"
                         " byId('device-lanes').outerHTML]")
 
     with opened(plot()) as page:

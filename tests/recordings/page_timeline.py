@@ -100,7 +100,7 @@ def a_double_click_zooms_in_on_a_lane_and_out_on_the_heat_map():
     def click_twice():
         """On a busy machine, the browser may find the clicks too far apart for its own event."""
         ActionChains(page.driver, 0).click().click().perform()
-        page.run("plot.canvas.dispatchEvent(new MouseEvent('dblclick'))")
+        page.run("byId('heatmap').dispatchEvent(new MouseEvent('dblclick'))")
 
     with opened(plot(), height=800) as page:
         page.hover(0.5, "#lanes .stuck", 0, 0)

@@ -3,6 +3,8 @@
 
 const byId = (id) => document.getElementById(id);
 const sumOf = (list, valueOf) => list.reduce((sum, item) => sum + valueOf(item), 0);
+const lengthOf = ({ start, end }) => end - start;
+const middleOf = ({ start, end }) => (start + end) / 2;
 const clamp = (value, least, most) => Math.max(Math.min(value, most), least);
 
 // Children may be in lists, and those that are false, empty or 0 are left out.
@@ -25,6 +27,9 @@ function showIfAny(id, ...children) {
 // The attributes of a mark, which page.css paints in the colour of that name.
 const marked = (name, style = "") => ({ class: name, style: `--own: var(--${name}); ${style}` });
 const rect = (name, place) => shape("rect", { ...marked(name), ...place });
+const stroked = (name) => ({ style: `fill: none; stroke: var(--${name})` });
+const line = (name, d) => shape("path", { ...stroked(name), d });
+const label = (text, x, y, anchor = "middle", name = "faint") => shape("text", { x, y, "text-anchor": anchor, style: `fill: var(--${name})` }, text);
 const tag = (name) => element("b", { ...marked(name), class: "tag" }, name.toUpperCase());
 const swatch = (name) => element("b", { ...marked(name), class: "key" });
 // A table's cell that has a figure, with its baseline beneath.

@@ -8,14 +8,16 @@ const SHORTEST_VIEW = 10;
 // The keyboard's place is a time and a latency, which outlast a zoom. Shift extends a range from the anchor.
 const cursor = { ms: null, ns: 0, anchor: null, dragFrom: null };
 
-const groupAt = (ms) => plot.groups.find(({ end }) => ms < end) ?? plot.groups.at(-1);
+const groupAt = (ms) => runAt(plot.groups, ms);
 const rowAt = (ns) => plot.rows.find(({ high }) => ns < high) ?? plot.rows.at(-1);
 
-function describeCell(group, row) {
+// This also marks the cell, and the range that is being chosen.
+function describeCell(group, row, range) {
 	const { sum, columns } = group, missing = unrecorded(group, columns), count = row.countIn(sum);
-	const heading = `${formatRange(group)} (${formatSpan(group.end - group.start)})`;
+	const heading = `${formatRange(group)} (${formatSpan(lengthOf(group))})`;
 
-	placeBand("cell", group, row);
+	show("pointed", band("ink", range), ["paper", "ink"].map((name, i) =>
+		shape("rect", { ...stroked(name), ...areaOf(group, row), "stroke-width": 5 - 3 * i })));
 	if (!columns.length)
 		return [heading, "This time was not recorded."];
 	return [heading,
@@ -38,14 +40,12 @@ function draggedRange(event) {
 function describePointed(event) {
 	const ms = timeAt(event.offsetX);
 	const row = plot.rows.find(({ low, high }) => event.offsetY <= yOf(low) && event.offsetY > yOf(high));
-
-	placeBand("band-drag", draggedRange(event));
-	return row && ms >= state.view.start && ms <= state.view.end ? describeCell(groupAt(ms), row) : null;
+	return row && isInView(ms) ? describeCell(groupAt(ms), row, draggedRange(event)) : null;
 }
 
 function startDrag(event) {
 	cursor.dragFrom = event.button ? null : event.offsetX;
-	plot.canvas.setPointerCapture(event.pointerId);
+	event.target.setPointerCapture(event.pointerId);
 }
 
 // A click selects one column or gap. It replaces no selection, since it is then mostly a slip.
@@ -56,7 +56,6 @@ function endDrag(event) {
 	const range = event.type === "pointerup" && (draggedRange(event) ?? clicked);
 
 	cursor.dragFrom = null;
-	placeBand("band-drag", null);
 	if (range)
 		update({ [field]: range });
 }
@@ -69,20 +68,19 @@ function markedRange() {
 
 // Centre the view on the cursor, as far as the report's ends allow.
 function scaleView(factor) {
-	const length = Math.min(Math.max(factor * (state.view.end - state.view.start), SHORTEST_VIEW), whole.end - whole.start);
+	const length = Math.min(Math.max(factor * lengthOf(state.view), SHORTEST_VIEW), lengthOf(whole));
 	const start = clamp(cursor.ms - length / 2, whole.start, whole.end - length);
 	update({ view: { start, end: start + length } });
 }
 
 // A step past the edge of the view moves the view.
 function moveAcross(steps, { shiftKey }) {
-	const from = plot.groups.indexOf(groupAt(cursor.ms)), to = clamp(from + steps, 0, plot.groups.length - 1);
-	const group = plot.groups[to];
+	const from = groupAt(cursor.ms), to = runFrom(plot.groups, cursor.ms, steps);
 
-	cursor.anchor = shiftKey ? cursor.anchor ?? middleOf(groupAt(cursor.ms)) : null;
-	cursor.ms = middleOf(clip(group, state.view));
+	cursor.anchor = shiftKey ? cursor.anchor ?? middleOf(from) : null;
+	cursor.ms = middleOf(clip(to, state.view));
 	if (to === from && Number.isFinite(steps)) {
-		cursor.ms = clamp(steps < 0 ? group.start - 1 : group.end, whole.start, whole.end - 1);
+		cursor.ms = clamp(steps < 0 ? to.start - 1 : to.end, whole.start, whole.end - 1);
 		scaleView(1);
 	}
 }
@@ -114,26 +112,25 @@ const KEYS = {
 
 // A cursor that is not in view starts at the slowest I/O.
 function keepCursorInView() {
-	if (cursor.ms === null || cursor.ms < state.view.start || cursor.ms > state.view.end)
+	if (cursor.ms === null || !isInView(cursor.ms))
 		Object.assign(cursor, { ms: middleOf(clip(plot.slowest, state.view)), ns: plot.slowest.sum.max, anchor: null });
 }
 
 function showCursor() {
 	keepCursorInView();
-	const { left, top } = plot.canvas.getBoundingClientRect(), row = rowAt(cursor.ns);
-	showTooltip({ clientX: left + xOf(cursor.ms), clientY: top + yOf(row.low) }, describeCell(groupAt(cursor.ms), row));
-	placeBand("band-drag", cursor.anchor && markedRange());
+	const { left, top } = byId("heatmap").getBoundingClientRect(), row = rowAt(cursor.ns);
+	showTooltip({ clientX: left + xOf(cursor.ms), clientY: top + yOf(row.low) }, describeCell(groupAt(cursor.ms), row, cursor.anchor && markedRange()));
 }
 
 function setUpCursor() {
-	const { canvas } = plot;
+	const map = byId("heatmap");
 	let presses = 0;
 
-	followPointer(canvas, describePointed);
-	canvas.addEventListener("pointerdown", startDrag);
-	canvas.onpointerup = canvas.onpointercancel = endDrag;
+	followPointer(map, describePointed);
+	map.addEventListener("pointerdown", startDrag);
+	map.onpointerup = map.onpointercancel = endDrag;
 	// A double click that began on a lane ends here, and must not undo the lane's zoom.
-	addEventListener("pointerdown", ({ target }) => { presses = target === canvas ? presses + 1 : 0; });
-	canvas.ondblclick = () => presses > 1 && update({ view: null });
-	followKeys(canvas, KEYS, showCursor, keepCursorInView);
+	addEventListener("pointerdown", ({ target }) => { presses = target === map ? presses + 1 : 0; });
+	map.ondblclick = () => presses > 1 && update({ view: null });
+	followKeys(map, KEYS, showCursor, keepCursorInView);
 }

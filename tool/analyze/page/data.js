@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 // Unpacking the columns that view/page_column.c packed.
 
-const report = JSON.parse(document.getElementById("data").textContent);
+// As on a terminal, \xNN stands for the bytes of a character that is not printable. Times become ms.
+function revive(key, value) {
+	if (typeof value === "string")
+		return value.replace(/[\p{Cc}\p{Cn}\p{Zl}\p{Zp}\p{Bidi_Control}\u206a-\u206f]/gu, (c) => encodeURIComponent(c).toLowerCase().replaceAll("%", "\\x"));
+	return value?.from || value?.time ? { ...value, start: Date.parse(value.from), end: Date.parse(value.to ?? value.time) } : value;
+}
+
+const report = JSON.parse(document.getElementById("data").textContent, revive);
 const findings = report.why.findings;
 const OPS = Object.keys(report.ops);
 const PHASES = report.phases;
@@ -40,7 +47,7 @@ function unpackColumn(text) {
 		return digit < 32 ? digit : digit - 32 + 32 * number();
 	};
 	// A figure that is unknown is NaN, and so is any sum that it is part of.
-	const record = (kind) => Object.fromEntries(report.records[kind].map((name) => [name, (number() || NaN) - 1]));
+	const record = (kind) => Object.fromEntries(Object.keys(report.records[kind]).map((name) => [name, (number() || NaN) - 1]));
 	const unpackOp = () => {
 		const stats = record("op"), first = unpackHist(number);
 		first.max = Math.max(first.max, stats.max);
@@ -73,11 +80,6 @@ function sharpenMaxima(ring, outliers) {
 report.columns = report.columns.map(unpackColumn);
 for (const finding of findings)
 	finding.baselineColumn &&= unpackColumn(finding.baselineColumn);
-for (const [ring, outliers] of Object.entries(report.outliers)) {
-	for (const io of outliers)
-		io.end = Date.parse(io.time);
+for (const [ring, outliers] of Object.entries(report.outliers))
 	sharpenMaxima(ring, outliers);
-}
-for (const message of report.messages)
-	Object.assign(message, { start: Date.parse(message.from), end: Date.parse(message.to) + 1 });
 const whole = { start: report.columns[0].start, end: report.columns.at(-1).end };

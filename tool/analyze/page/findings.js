@@ -71,13 +71,13 @@ function victimsOf(finding) {
 }
 
 const quoteOf = (message) => element("p", { class: "kernel" },
-	`Kernel, ${formatTime(secondOf(Date.parse(message.from)))}: `, element("code", {}, formatMessage(message)));
+	`Kernel, ${formatTime(secondOf(message.start))}: `, element("code", {}, formatMessage(message)));
 const findingTitle = (finding) => `${findings.indexOf(finding) + 1}. ${finding.severity === "notice" ? "notice: " : ""}${finding.cause}`;
 
 function findingItem(finding) {
 	const times = formatRange({ start: secondOf(finding.start), end: finding.end }, { unit: 1000 }), devices = finding.touched.map(deviceOf);
 	return element("li", {},
-		element("p", { class: "when" }, element("b", { class: "cause" }, findingTitle(finding)), element("span", {}, times),
+		element("p", { class: "when row" }, element("b", { class: "cause" }, findingTitle(finding)), element("span", {}, times),
 			buttonFor(finding, finding.device && devices[0], { text: "Show" })),
 		element("p", { class: "summary" }, finding.summary),
 		finding.details.map((sentence) => element("p", {}, sentence)),
@@ -85,7 +85,7 @@ function findingItem(finding) {
 		victimsOf(finding), moreOf("victim", finding.victims.length - MOST_VICTIMS),
 		finding.kernel_messages?.slice(0, report.nrQuoted).map(quoteOf), moreOf("message", finding.kernel_messages?.length - report.nrQuoted),
 		finding.advice && element("p", {}, `Advice: ${finding.advice}`),
-		devices.length && element("p", { class: "touched" }, element("span", { class: "faint" }, "Devices"),
+		devices.length && element("p", { class: "touched row" }, element("span", { class: "faint" }, "Devices"),
 			devices.map((device) => buttonFor(finding, device))),
 		element("p", { class: "faint" }, element("code", {}, finding.command)));
 }

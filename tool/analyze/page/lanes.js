@@ -7,7 +7,7 @@ const MOST_IN_TOOLTIP = 8;
 const lanePlace = { ms: findings[0]?.worst ?? whole.start, row: 0 };
 let lastTap = {};
 
-const momentAt = (ms) => timeline.moments.find(({ end }) => ms < end) ?? timeline.moments.at(-1);
+const momentAt = (ms) => runAt(timeline.moments, ms);
 const axisLeft = () => byId("headings").getBoundingClientRect().left;
 
 function describeDevice({ device, sum }) {
@@ -42,7 +42,7 @@ function describeMoment(moment, { device, host = device?.host ?? 0 } = {}) {
 
 	byId("moment").hidden = false;
 	Object.assign(byId("moment").style, { left: `${axisLeft() - byId("lanes").getBoundingClientRect().left + moment.x}px`, width: `${moment.width}px` });
-	placeBand("band-moment", moment);
+	show("pointed", band("ink", moment));
 	return [formatRange(moment), ...moment.columns.length ? describeDevices(moment, device) : ["This time was not recorded."],
 		shares.join(", "), ...describeMessages(moment), during.length && `Findings: ${formatNames(during)}`].filter(Boolean);
 }
@@ -68,8 +68,7 @@ function clickLane(event) {
 }
 
 function moveAlong(steps) {
-	const { moments } = timeline;
-	lanePlace.ms = middleOf(moments[clamp(moments.indexOf(momentAt(lanePlace.ms)) + steps, 0, moments.length - 1)]);
+	lanePlace.ms = middleOf(runFrom(timeline.moments, lanePlace.ms, steps));
 }
 
 function changeLane(steps) {

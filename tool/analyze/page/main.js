@@ -2,17 +2,16 @@
 // The page's heading and controls, and the redrawing that follows a change of the address or of the medium.
 
 const MENUS = ["device", "op", "phase"];
-const PRINT_SHARPNESS = 3;
-const rootClasses = document.documentElement.classList;
+const root = document.documentElement;
 
 // What the timeline was last drawn for. It is costly, and most changes leave it as it is.
 let timelineKey = null;
 
 // A frame that is not displayed has no width to draw in.
 function redraw() {
-	if (!plot.canvas.clientWidth)
+	if (!byId("heatmap").clientWidth)
 		return;
-	const unfit = readAddress(), selection = currentSelection(), [a, b] = selection.sides;
+	const unfit = readAddress(), selection = currentSelection();
 	const key = [state.op, state.phase, byId("headings").clientWidth].join();
 
 	hideTooltip();
@@ -21,12 +20,9 @@ function redraw() {
 	showIfAny("unfit", unfit.length && `This report has nothing that fits ${formatNames(unfit)} in the address, so that is ignored.`);
 	markChosenFinding();
 	offerRange(selection.subject.range);
-	drawHeatmap(rootClasses.contains("print") ? PRINT_SHARPNESS : devicePixelRatio);
-	placeBand("band-a", (state.a ?? state.finding) && a.range);
-	placeBand("band-b", b?.range);
 	show("baseline", selection.baseline ? `Range ${selection.subject.name.toUpperCase()} against ${selection.baseline.title}.` :
 		"Select a part of the heat map to hold it against the rest.");
-	for (const draw of [drawRange, drawOutliers, drawPhases, drawHosts, drawWho])
+	for (const draw of [drawHeatmap, drawRange, drawOutliers, drawPhases, drawHosts, drawWho])
 		draw(selection);
 	if (key !== timelineKey)
 		drawTimeline();
@@ -68,23 +64,17 @@ function withStorage(use) {
 	}
 }
 
-// The pictures are drawn to measure, so the page takes the paper's width and colours before it is printed.
-function setUpMedia() {
-	const dark = matchMedia("(prefers-color-scheme: dark)"), kept = withStorage((storage) => storage.getItem("iolat-dark"));
-	const restyle = (name, on) => {
-		rootClasses.toggle(name, on);
-		redraw();
-	};
+function setUpTheme() {
+	const { style } = root, isDark = () => style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
 
-	rootClasses.toggle("dark", kept ? kept === "true" : dark.matches);
-	dark.onchange = ({ matches }) => restyle("dark", matches);
+	style.colorScheme = withStorage((storage) => storage.getItem("iolat-theme"));
 	byId("theme").onclick = () => {
-		restyle("dark");
-		withStorage((storage) => storage.setItem("iolat-dark", rootClasses.contains("dark")));
+		style.colorScheme = isDark() ? "light" : "dark";
+		withStorage((storage) => storage.setItem("iolat-theme", style.colorScheme));
 	};
-	onbeforeprint = onafterprint = (event) => restyle("print", event.type === "beforeprint");
 }
 
+// The pictures are drawn to measure, so the page takes the paper's width before it is printed.
 // A phone's keyboard changes only the height, and a redraw would then discard what is being typed.
 function followWidth() {
 	let width = innerWidth;
@@ -92,6 +82,10 @@ function followWidth() {
 		if (width !== innerWidth)
 			redraw();
 		width = innerWidth;
+	};
+	onbeforeprint = onafterprint = ({ type }) => {
+		root.classList.toggle("print", type === "beforeprint");
+		redraw();
 	};
 }
 
@@ -106,7 +100,7 @@ function drawHeading() {
 		"A maximum is the end of its bucket, unless an outlier gives it exactly. For more detail, make a report of a shorter range.");
 }
 
-setUpMedia();
+setUpTheme();
 setUpControls();
 setUpCursor();
 setUpLanes();

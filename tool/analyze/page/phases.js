@@ -29,7 +29,7 @@ function partCell(periods, i) {
 }
 
 function partBars(periods, longest) {
-	return element("div", { class: "bars" }, periods.map(({ means }) => element("div", { class: "stack" },
+	return element("div", {}, periods.map(({ means }) => element("div", { class: "stack" },
 		means.slice(0, means[PARTS.indexOf("disk")] === null ? undefined : -1).map((ns, i) =>
 			element("i", marked(`part${i}`, `width: ${100 * ns / longest}%`))))));
 }

@@ -13,9 +13,8 @@ function drawHistogram(sides) {
 		return rect(side.name, { x: xOf(row.low), y: base - rise, width: Math.max(xOf(row.high) - xOf(row.low) - 1, 1), height: rise });
 	};
 
-	show("histogram", rect("grid", { x: 20, y: base, width: width - 40, height: 1 }),
-		shape("text", { x: width - 20, y: 12, "text-anchor": "end" }, "Share of I/Os, on a square-root scale"),
-		latencyTicks(rows[0].low, rows.at(-1).high, width / 70).map((ns) => shape("text", { x: xOf(ns), y: base + 17, "text-anchor": "middle" }, formatLatency(ns))),
+	show("histogram", line("grid", `M20 ${base + 0.5}H${width - 20}`), label("Share of I/Os, on a square-root scale", width - 20, 12, "end"),
+		latencyTicks(rows[0].low, rows.at(-1).high, width / 70).map((ns) => label(formatLatency(ns), xOf(ns), base + 17)),
 		sides.map((side) => rows.map((row) => row.countIn(side.sum) && barOf(side, row))));
 	followPointer(svg, ({ clientX }) => {
 		const row = rows.find(({ high }) => xOf(high) > clientX - svg.getBoundingClientRect().left);

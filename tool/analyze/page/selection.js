@@ -7,8 +7,8 @@ const rangeOf = (finding) => clip(finding.figures) ?? clip(finding) ?? whole;
 // A side is made of whole columns, so the range that it covers can differ from the one asked for.
 function sideOf(name, asked) {
 	const columns = columnsIn(asked);
-	const across = (ms) => report.columns.find(({ start, end }) => start < ms && ms < end);
-	const first = across(asked.start), last = across(asked.end);
+	const columnAround = (ms) => report.columns.find(({ start, end }) => start < ms && ms < end);
+	const first = columnAround(asked.start), last = columnAround(asked.end);
 	const range = { start: (columns.includes(first) ? first.start : first?.end) ?? asked.start,
 		end: (columns.includes(last) ? last.end : last?.start) ?? asked.end };
 	return { name, asked, range, columns, missing: unrecorded(range, columns) };

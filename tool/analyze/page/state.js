@@ -32,6 +32,7 @@ const FIELDS = {
 
 const state = {};
 const WHOLE_RANGE = { view: null, a: null, b: null, finding: null };
+const isInView = (ms) => ms >= state.view.start && ms <= state.view.end;
 
 // Returns the words of the address that do not fit this report.
 function readAddress() {

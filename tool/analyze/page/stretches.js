@@ -12,21 +12,14 @@ const landmarks = ["start", "worst", "end"].flatMap((key) => findings.map((findi
 // A column next to a landmark is drawn with the landmark, unless the column is far longer.
 function isDetailed(column, i) {
 	return report.columns.slice(Math.max(i - CONTEXT, 0), i + CONTEXT + 1).some(({ start, end }) =>
-		column.end - column.start < 1.5 * (end - start) && landmarks.some((ms) => ms >= start && ms < end));
+		lengthOf(column) < 1.5 * (end - start) && landmarks.some((ms) => ms >= start && ms < end));
 }
 
 // Split the time into detailed stretches, compressed ones and gaps.
 function findStretches() {
-	const stretches = [];
-	report.columns.forEach((column, i) => {
-		const kind = isDetailed(column, i) ? "detailed" : "compressed";
-		if (i && column.start - stretches.at(-1).end > 100)
-			stretches.push({ kind: "gap", start: stretches.at(-1).end, end: column.start, columns: [] });
-		if (stretches.at(-1)?.kind !== kind)
-			stretches.push({ kind, start: column.start, columns: [] });
-		Object.assign(stretches.at(-1), { end: column.end }).columns.push(column);
-	});
-	return stretches;
+	const kinds = new Map(report.columns.map((column, i) => [column, isDetailed(column, i) ? "detailed" : "compressed"]));
+	return runsOf((run, column) => kinds.get(run.columns[0]) === kinds.get(column), 100)
+		.map((run) => ({ ...run, kind: kinds.get(run.columns[0]) ?? "gap" }));
 }
 
 // A moment is one bar, which adds up as many columns as it must to be seen.

@@ -6,9 +6,9 @@ const HOST_FIGURES = [
 	{ title: "CPU busy", part: "busy", all: "ticks", hasLane: true },
 	{ title: "CPU stolen", part: "stolen", all: "ticks" },
 	{ title: "CPU iowait", part: "iowait", all: "ticks" },
-	{ title: "I/O pressure", part: "ioStalled", all: "ioSpan", hasLane: true },
-	{ title: "memory pressure", part: "memoryStalled", all: "memorySpan", hasLane: true },
-	{ title: "CPU pressure", part: "cpuStalled", all: "cpuSpan", hasLane: true },
+	{ title: "I/O pressure", part: "io", all: "ioSpan", hasLane: true },
+	{ title: "memory pressure", part: "memory", all: "memorySpan", hasLane: true },
+	{ title: "CPU pressure", part: "cpu", all: "cpuSpan", hasLane: true },
 ];
 
 const columnsTouching = (range) => report.columns.filter(({ start, end }) => end > range.start && start < range.end);
@@ -19,6 +19,23 @@ function columnsIn(range) {
 	const held = touched.filter(({ start, end }) => start + end >= 2 * range.start && start + end < 2 * range.end);
 	return held.length ? held : touched;
 }
+
+// Cut the report into runs of columns, where "continues" is false. A gap longer than the slack is a run without columns.
+function runsOf(continues, slack = 0) {
+	const runs = [];
+	for (const column of report.columns) {
+		const last = runs.at(-1), isApart = column.start - last?.end > slack;
+		if (isApart)
+			runs.push({ start: last.end, end: column.start, columns: [] });
+		if (!last || isApart || !continues(last, column))
+			runs.push({ start: column.start, columns: [] });
+		Object.assign(runs.at(-1), { end: column.end }).columns.push(column);
+	}
+	return runs;
+}
+
+const runAt = (runs, ms) => runs.find(({ end }) => ms < end) ?? runs.at(-1);
+const runFrom = (runs, ms, steps) => runs[clamp(runs.indexOf(runAt(runs, ms)) + steps, 0, runs.length - 1)];
 
 // How much of a range its columns leave out, or 0 if rounding and the clock's drift explain that.
 function unrecorded({ start, end }, columns) {

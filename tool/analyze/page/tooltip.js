@@ -18,8 +18,8 @@ function showTooltip({ clientX, clientY, currentTarget = null }, lines) {
 
 // This also hides the marks of what the tooltip described.
 function hideTooltip() {
-	for (const node of document.querySelectorAll("#tooltip, .pointed"))
-		node.hidden = true;
+	byId("tooltip").hidden = byId("moment").hidden = true;
+	show("pointed");
 }
 
 // A finger leaves as soon as it is lifted, so its tooltip stays until the next touch.

@@ -11,8 +11,8 @@ asm(".pushsection .rodata; page_template: .incbin \"build/page.html\"; .byte 0; 
 
 static void add_range(json_object *object, uint64_t start_ns, uint64_t end_ns)
 {
-	json_add_number(object, "start", PAGE_TIME(start_ns));
-	json_add_number(object, "end", PAGE_TIME(end_ns));
+	json_add_time(object, "from", start_ns);
+	json_add_time(object, "to", end_ns);
 }
 
 /* The scripts know ops, phases, states and buckets only from these. */
@@ -70,7 +70,6 @@ static void add_findings(struct page *page, const struct findings *findings)
 		const struct finding *finding = &findings->list[i];
 		json_object *object = json_object_array_get_idx(page->findings, i), *touched;
 
-		add_range(object, finding->start_ns, finding->end_ns);
 		add_range(json_add(object, "figures", json_object_new_object()),
 			  finding->figures_start_ns, finding->figures_end_ns);
 		json_add_number(object, "worst", PAGE_TIME(finding->worst_at_ns));
@@ -196,11 +195,12 @@ void page_add_outliers(struct page *page, struct source *source)
 
 void page_finish(struct page *page, FILE *out)
 {
+	__autofree char *data = text_safe_json(json_text(page->data));
 	const char *mark = strstr(page_template, DATA_MARK);
 
 	fwrite(page_template, 1, mark - page_template, out);
 	/* Escape every <, so that no name can close the script element that holds the data. */
-	for (const char *c = json_text(json_printable(page->data)); *c; c++) {
+	for (const char *c = data; *c; c++) {
 		if (*c == '<')
 			fputs("\\u003c", out);
 		else

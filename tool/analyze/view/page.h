@@ -15,7 +15,8 @@ struct page {
 	bool *has_lane; /* by the index of the disk */
 	const struct disk **hosts; /* a selected disk of each host */
 	size_t nr_hosts;
-	json_object *data, *columns, *findings; /* the first holds the others, and the next two */
+	json_object *data; /* all that the scripts get; it owns the next four */
+	json_object *columns, *findings;
 	json_object *records; /* the names of the numbers in each kind of record */
 	json_object *owners; /* the cgroups and processes that the columns refer to */
 	json_object *owner_numbers; /* from the JSON of each of those to its place */
@@ -35,8 +36,5 @@ size_t page_pack(struct page *page, const struct interval *interval, json_object
 void page_add_outliers(struct page *page, struct source *source);
 /* Write the page, and free it. */
 void page_finish(struct page *page, FILE *out);
-
-/* Make every text within @object printable, for a page that shows them to people. Returns it. */
-struct json_object *json_printable(struct json_object *object);
 
 #endif

@@ -3,8 +3,6 @@
  * Packing intervals into the columns of the report's page. A column is a string of numbers, which
  * form records. The page is told the names of each record's numbers, so a new one is added only here.
  */
-#include <json_visit.h>
-
 #include "model/merge.h"
 #include "view/page.h"
 
@@ -31,23 +29,15 @@ static void put_number(FILE *out, uint64_t value)
 	fputc_unlocked(digits[value], out);
 }
 
-struct named {
-	const char *name;
-	uint64_t value;
-};
-
-/* The first record of a kind also gives the page its names. Adding 1 turns UNKNOWN into 0. */
-static void put_record(const struct page *page, const char *kind, const struct named *list)
+/* The page learns a record's names in the order of their first use. Adding 1 turns UNKNOWN into 0. */
+static void put(const struct page *page, const char *record, const char *name, uint64_t value)
 {
-	json_object *names = NULL;
+	json_object *names = json_object_object_get(page->records, record) ?:
+				     json_add(page->records, record, json_object_new_object());
 
-	if (!json_object_object_get(page->records, kind))
-		names = json_add(page->records, kind, json_object_new_array());
-	for (; list->name; list++) {
-		put_number(page->out, list->value + 1);
-		if (names)
-			json_add_text(names, NULL, list->name);
-	}
+	if (!json_object_object_get(names, name))
+		json_add_bool(names, name, true);
+	put_number(page->out, value + 1);
 }
 
 /*
@@ -76,22 +66,19 @@ static void put_op(const struct page *page, const struct sample *sample, enum io
 {
 	const struct op_stats *stats = &sample->op[op];
 	const struct hist *total = &stats->time[IOLAT_PHASE_TOTAL];
-	/* It has room for every word of the stats, which is more than their counters take. */
-	struct named record[sizeof(*stats) / sizeof(uint64_t)] = {}, *next = record;
 
-	*next++ = (struct named){ "phases", sample_phases(sample, op) };
-	*next++ = (struct named){ "max", op_longest_ns(stats, IOLAT_PHASE_TOTAL) };
-	*next++ = (struct named){ "waited", judge_waits(sample, op) != WAIT_NONE };
-	*next++ = (struct named){ "limited", stats->waits.limited_count > 0 };
+	put(page, "op", "phases", sample_phases(sample, op));
+	put(page, "op", "max", op_longest_ns(stats, IOLAT_PHASE_TOTAL));
+	put(page, "op", "waited", judge_waits(sample, op) != WAIT_NONE);
+	put(page, "op", "limited", stats->waits.limited_count > 0);
 	for_each_counter(counter) {
 		/* The page learns from "phases" whether the waits are known. */
 		bool known = !(counter->figures & ~(sample->figures | WAIT_FIGURES));
 
 		if (counter->page_key)
-			*next++ = (struct named){ counter->page_key,
-						  known ? counter_get(counter, stats) : UNKNOWN };
+			put(page, "op", counter->page_key,
+			    known ? counter_get(counter, stats) : UNKNOWN);
 	}
-	put_record(page, "op", record);
 	/* Each phase begins with 1 more than its buckets, or is just 0 if it repeats the total. */
 	for_each_item(time, &stats->time[0], IOLAT_NR_ALL_PHASES) {
 		size_t size = time->nr_buckets * sizeof(*time->buckets);
@@ -112,19 +99,14 @@ static bool may_hide_stuck_io(const struct sample *sample)
 
 static void put_sample(const struct page *page, const struct sample *sample)
 {
-	const struct named record[] = {
-		{ "id", sample->disk->index },
-		{ "idle", sample->placeholder },
-		{ "off", sample->off },
-		{ "unsure", may_hide_stuck_io(sample) },
-		{ "stuck", sample->inflight.stuck },
-		{ "oldest", sample->inflight.oldest_ns },
-		{ "stopped", sample->state.kind },
-		{ "stoppedFor", sample->state.ns },
-		{},
-	};
-
-	put_record(page, "sample", record);
+	put(page, "sample", "id", sample->disk->index);
+	put(page, "sample", "idle", sample->placeholder);
+	put(page, "sample", "off", sample->off);
+	put(page, "sample", "unsure", may_hide_stuck_io(sample));
+	put(page, "sample", "stuck", sample->inflight.stuck);
+	put(page, "sample", "oldest", sample->inflight.oldest_ns);
+	put(page, "sample", "stopped", sample->state.kind);
+	put(page, "sample", "stoppedFor", sample->state.ns);
 	for_each_op(op, sample->placeholder ? 0 : ALL_OPS)
 		put_op(page, sample, op);
 }
@@ -158,56 +140,42 @@ size_t page_host_number(const struct page *page, const char *host)
 	return i;
 }
 
-static struct series pressure_of(const struct interval *interval, const char *host,
-				 const char *resource)
-{
-	__autofree char *name =
-		xformat("%s%spressure.%s.some_ns", host ?: "", host ? ":" : "", resource);
-
-	return *(series_find(&interval->series, name) ?: &(struct series){});
-}
-
 /* Times are in CPU ticks or in microseconds. What was not measured has a span of 0. */
 static void put_host(const struct page *page, const struct interval *interval, size_t host)
 {
-	const char *name = host_prefix(page->hosts[host]);
-	struct series io = pressure_of(interval, name, "io"),
-		      cpu = pressure_of(interval, name, "cpu");
-	struct series memory = pressure_of(interval, name, "memory");
+	static const char *const resources[] = { "io", "memory", "cpu" };
+	const char *prefix = host_prefix(page->hosts[host]);
 	struct host_cpus cpus = {};
 	struct who_cover cover = {};
 
-	for (size_t i = 0; i < interval->cpus.count; i++)
-		if (page_host_number(page, interval->cpus.hosts[i].host) == host)
-			cpus = interval->cpus.hosts[i];
-	for (size_t i = 0; i < interval->who.nr_covers; i++)
-		if (page_host_number(page, interval->who.covers[i].host) == host)
-			cover = interval->who.covers[i];
+	for_each_item(resource, &resources[0], ARRAY_SIZE(resources)) {
+		__autofree char *name = xformat("%s%spressure.%s.some_ns", prefix ?: "",
+						prefix ? ":" : "", *resource);
+		struct series stalled =
+			*(series_find(&interval->series, name) ?: &(struct series){});
 
-	const struct named record[] = {
-		{ "ticks", cpus.ticks[CPU_ALL].count },
-		{ "busy", cpus.ticks[CPU_BUSY].count + cpus.ticks[CPU_STEAL].count },
-		{ "stolen", cpus.ticks[CPU_STEAL].count },
-		{ "iowait", cpus.ticks[CPU_IOWAIT].count },
-		{ "ioSpan", io.span_ns / NSEC_PER_USEC },
-		{ "ioStalled", io.value / NSEC_PER_USEC },
-		{ "memorySpan", memory.span_ns / NSEC_PER_USEC },
-		{ "memoryStalled", memory.value / NSEC_PER_USEC },
-		{ "cpuSpan", cpu.span_ns / NSEC_PER_USEC },
-		{ "cpuStalled", cpu.value / NSEC_PER_USEC },
-		{ "lacksProcesses", cover.lacks & BIT(LACKS_PROCESSES) },
-		{ "lacksExits", cover.lacks & BIT(LACKS_EXITS) },
-		{ "lacksIoStat", cover.lacks & BIT(LACKS_IO_STAT) },
-		{ "lacksWaits", cover.lacks & BIT(LACKS_WAITS) },
-		{ who_kinds[WHO_CGROUP_DISK], cover.span_ns[WHO_CGROUP_DISK] / NSEC_PER_USEC },
-		{ who_kinds[WHO_CGROUP], cover.span_ns[WHO_CGROUP] / NSEC_PER_USEC },
-		{ who_kinds[WHO_PROCESS], cover.span_ns[WHO_PROCESS] / NSEC_PER_USEC },
-		{ who_kinds[WHO_BLOCKED], cover.span_ns[WHO_BLOCKED] / NSEC_PER_USEC },
-		{ who_kinds[WHO_FILE], cover.span_ns[WHO_FILE] / NSEC_PER_USEC },
-		{},
-	};
+		put(page, "host", *resource, stalled.value / NSEC_PER_USEC);
+		put(page, "host", format_number("%sSpan", *resource).text,
+		    stalled.span_ns / NSEC_PER_USEC);
+	}
 
-	put_record(page, "host", record);
+	for_each_item(each, interval->cpus.hosts, interval->cpus.count)
+		if (page_host_number(page, each->host) == host)
+			cpus = *each;
+	put(page, "host", "ticks", cpus.ticks[CPU_ALL].count);
+	put(page, "host", "busy", cpus.ticks[CPU_BUSY].count + cpus.ticks[CPU_STEAL].count);
+	put(page, "host", "stolen", cpus.ticks[CPU_STEAL].count);
+	put(page, "host", "iowait", cpus.ticks[CPU_IOWAIT].count);
+
+	for_each_item(each, interval->who.covers, interval->who.nr_covers)
+		if (page_host_number(page, each->host) == host)
+			cover = *each;
+	put(page, "host", "lacksProcesses", cover.lacks & BIT(LACKS_PROCESSES));
+	put(page, "host", "lacksExits", cover.lacks & BIT(LACKS_EXITS));
+	put(page, "host", "lacksIoStat", cover.lacks & BIT(LACKS_IO_STAT));
+	put(page, "host", "lacksWaits", cover.lacks & BIT(LACKS_WAITS));
+	for (int kind = 0; kind <= WHO_FILE; kind++)
+		put(page, "host", who_kinds[kind], cover.span_ns[kind] / NSEC_PER_USEC);
 }
 
 /* It has only the names that are known, so a remainder has none. */
@@ -230,7 +198,7 @@ static json_object *owner_of(const struct page *page, const struct who *who)
 	json_object_object_foreach(owner, key, value)
 		if (!value)
 			json_object_object_del(owner, key);
-	return json_printable(owner);
+	return owner;
 }
 
 /*
@@ -240,7 +208,7 @@ static json_object *owner_of(const struct page *page, const struct who *who)
 static size_t name_owner(const struct page *page, const struct who *who, uint64_t *number)
 {
 	json_object *owner = owner_of(page, who);
-	const char *text = json_text(owner);
+	__autofree char *text = text_safe_json(json_text(owner));
 	size_t bytes = !json_object_object_get(page->owner_numbers, text);
 
 	for (const char *c = text; bytes && *c; c++)
@@ -323,26 +291,22 @@ static size_t put_who(struct page *page, const struct who_set *set, const struct
 {
 	uint64_t owner;
 	size_t bytes = name_owner(page, who, &owner);
-	const struct named record[] = {
-		{ "owner", owner },
-		{ "nrNew", who->nr_new },
-		{ "nrAtOnce", who->nr_at_once },
-		{ "readBytes", figure_of(who, WHO_READ_BYTES) },
-		{ "writeBytes", figure_of(who, WHO_WRITE_BYTES) },
-		{ "discardBytes", figure_of(who, WHO_DISCARD_BYTES) },
-		{ "dirtiedBytes", figure_of(who, WHO_DIRTIED_BYTES) },
-		{ "cancelledBytes", figure_of(who, WHO_CANCELLED_BYTES) },
-		{ "keptThousandths", kept_share(page, set, who) },
-		{ "reads", figure_of(who, WHO_READS) },
-		{ "writes", figure_of(who, WHO_WRITES) },
-		{ "discards", figure_of(who, WHO_DISCARDS) },
-		{ "admit", figure_of(who, WHO_ADMIT_NS) },
-		{ "blocked", figure_of(who, WHO_BLOCKED_NS) },
-		{ "samples", figure_of(who, WHO_SAMPLES) },
-		{},
-	};
 
-	put_record(page, "who", record);
+	put(page, "who", "owner", owner);
+	put(page, "who", "nrNew", who->nr_new);
+	put(page, "who", "nrAtOnce", who->nr_at_once);
+	put(page, "who", "readBytes", figure_of(who, WHO_READ_BYTES));
+	put(page, "who", "writeBytes", figure_of(who, WHO_WRITE_BYTES));
+	put(page, "who", "discardBytes", figure_of(who, WHO_DISCARD_BYTES));
+	put(page, "who", "dirtiedBytes", figure_of(who, WHO_DIRTIED_BYTES));
+	put(page, "who", "cancelledBytes", figure_of(who, WHO_CANCELLED_BYTES));
+	put(page, "who", "keptThousandths", kept_share(page, set, who));
+	put(page, "who", "reads", figure_of(who, WHO_READS));
+	put(page, "who", "writes", figure_of(who, WHO_WRITES));
+	put(page, "who", "discards", figure_of(who, WHO_DISCARDS));
+	put(page, "who", "admit", figure_of(who, WHO_ADMIT_NS));
+	put(page, "who", "blocked", figure_of(who, WHO_BLOCKED_NS));
+	put(page, "who", "samples", figure_of(who, WHO_SAMPLES));
 	return bytes;
 }
 
@@ -351,19 +315,15 @@ size_t page_pack(struct page *page, const struct interval *interval, json_object
 		 const char *key)
 {
 	struct who_set set = choose_who(page, &interval->who);
-	const struct named record[] = {
-		{ "start", PAGE_TIME(interval->start_ns) },
-		{ "end", PAGE_TIME(interval->end_ns) },
-		{ "span", PAGE_TIME(interval->span_ns) },
-		{ "unsure", count_unsure(page, interval) },
-		{ "nrWho", set.count },
-		{},
-	};
 	size_t size, other_bytes = strlen("\"\",");
 	__autofree char *text = NULL;
 
 	page->out = must(open_memstream(&text, &size));
-	put_record(page, "column", record);
+	put(page, "column", "start", PAGE_TIME(interval->start_ns));
+	put(page, "column", "end", PAGE_TIME(interval->end_ns));
+	put(page, "column", "span", PAGE_TIME(interval->span_ns));
+	put(page, "column", "unsure", count_unsure(page, interval));
+	put(page, "column", "nrWho", set.count);
 	for (size_t host = 0; host < page->nr_hosts; host++)
 		put_host(page, interval, host);
 	for_each_item(who, set.list, set.count)
@@ -376,23 +336,4 @@ size_t page_pack(struct page *page, const struct interval *interval, json_object
 		json_add(parent, key, json_object_new_string(text));
 	who_set_free(&set);
 	return size + other_bytes;
-}
-
-static int make_printable(json_object *value, int flags, json_object *parent, const char *key,
-			  size_t *index, void *data)
-{
-	if (json_object_is_type(value, json_type_string)) {
-		__autofree char *printable = text_printable(json_object_get_string(value));
-
-		if (strcmp(printable, json_object_get_string(value)) &&
-		    !json_object_set_string(value, printable))
-			must(NULL);
-	}
-	return JSON_C_VISIT_RETURN_CONTINUE;
-}
-
-json_object *json_printable(json_object *object)
-{
-	json_c_visit(object, 0, make_printable, NULL);
-	return object;
 }
