@@ -23,7 +23,7 @@ TEST(every_bucket_has_one_row_and_every_row_a_slot)
 			assert_true(counts[row] && axis.rows[row].slot < axis.rows[row + 1].slot);
 		}
 		for (size_t n = axis_ticks(&axis, ticks, ARRAY_SIZE(ticks)); n--;)
-			assert_in_range(ticks[n], axis_low(&axis), axis_high(&axis));
+			assert_in_range(ticks[n], axis.low, axis.high);
 		hist_free(&each);
 	}
 }

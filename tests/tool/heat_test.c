@@ -8,7 +8,8 @@
 
 static void start(struct heat *heat, struct heat_plan plan)
 {
-	heat_start(heat, &plan, BLOCK_OPS, IOLAT_PHASE_TOTAL);
+	plan.ops = BLOCK_OPS;
+	*heat = heat_of(plan);
 	heat->step_ns = NSEC_PER_SEC;
 }
 
@@ -94,7 +95,7 @@ TEST(a_longer_column_is_no_darker_at_the_same_rate)
 	assert_true(narrow.density[row] > 0 &&
 		    fabs(wide.density[row] - narrow.density[row]) < 1e-6);
 	assert_true(fabs(heat.peak - narrow.density[row]) < 1e-6);
-	assert_int_equal(heat_marks(&heat.columns[1]), 0);
+	assert_int_equal(heat.columns[1].marks, 0);
 	heat_clear(&heat);
 }
 
@@ -143,7 +144,7 @@ TEST(io_with_no_place_on_the_axis_is_counted_apart)
 
 	assert_int_equal(cells_of(&heat, 0).total, 5);
 	assert_int_equal(heat.left_out, 3);
-	assert_int_equal(heat_marks(heat.columns), MARK_GAP);
+	assert_int_equal(heat.columns->marks, BIT(MARK_GAP));
 	heat_clear(&heat);
 }
 
@@ -195,7 +196,8 @@ TEST(offsets_of_a_small_disk_fold_into_those_of_a_large_one)
 TEST(shades_rise_with_the_count_and_the_legend_inverts_them)
 {
 	for (int linear = 0; linear < 2; linear++) {
-		const struct heat heat = { .plan.linear_shade = linear, .peak = 1e6 };
+		const struct heat heat = { .plan.shade = linear ? SCALE_LINEAR : SCALE_LOG,
+					   .peak = 1e6 };
 		double last = -1;
 
 		for (double density = 1; density <= 1e6; density *= 10) {

@@ -23,37 +23,25 @@ uint64_t axis_edge(const struct axis *axis, unsigned int bucket)
 	}
 }
 
-uint64_t axis_low(const struct axis *axis)
+double axis_place(const struct axis *axis, uint64_t value)
 {
-	return axis_edge(axis, axis->rows[1].first);
-}
+	double low = (double)axis->low, high = (double)axis->high, at = (double)value;
 
-uint64_t axis_high(const struct axis *axis)
-{
-	return axis_edge(axis, axis->rows[axis->nr_rows - 1].first);
-}
-
-static double place_between(bool log_scale, double low, double high, double value)
-{
-	return log_scale ? log(value / low) / log(high / low) : (value - low) / (high - low);
-}
-
-double axis_place(const struct axis *axis, double value)
-{
-	return place_between(axis->log, (double)axis_low(axis), (double)axis_high(axis), value);
+	return axis->log ? log(at / low) / log(high / low) : (at - low) / (high - low);
 }
 
 /* A bucket goes to the slot that holds its middle. A slot with no bucket widens the row before. */
 void axis_divide(struct axis *axis, unsigned int first, unsigned int end, unsigned int slots)
 {
-	double low = (double)axis_edge(axis, first), high = (double)axis_edge(axis, end), from = 0;
 	unsigned int last_slot = 0;
 
+	axis->low = axis_edge(axis, first);
+	axis->high = axis_edge(axis, end);
 	axis->nr_slots = MIN(slots, MAX_ROWS - 2);
 	axis->nr_rows = 1;
 	for (unsigned int bucket = first; bucket < end; bucket++) {
-		double to =
-			place_between(axis->log, low, high, (double)axis_edge(axis, bucket + 1));
+		double from = axis_place(axis, axis_edge(axis, bucket));
+		double to = axis_place(axis, axis_edge(axis, bucket + 1));
 		unsigned int slot = (unsigned int)((from + to) / 2 * axis->nr_slots);
 		unsigned int begins = (unsigned int)lround(from * axis->nr_slots);
 
@@ -62,7 +50,6 @@ void axis_divide(struct axis *axis, unsigned int first, unsigned int end, unsign
 				bucket, bucket == first ? 0 : MAX(MIN(begins, slot), last_slot + 1)
 			};
 		last_slot = slot;
-		from = to;
 	}
 	axis->rows[axis->nr_rows++] = (struct axis_row){ end, axis->nr_slots };
 }
@@ -71,8 +58,8 @@ double axis_weight(const struct axis *axis, unsigned int row)
 {
 	if (!row || row == axis->nr_rows - 1)
 		return 1;
-	return (axis_place(axis, (double)axis_edge(axis, axis->rows[row + 1].first)) -
-		axis_place(axis, (double)axis_edge(axis, axis->rows[row].first))) *
+	return (axis_place(axis, axis_edge(axis, axis->rows[row + 1].first)) -
+		axis_place(axis, axis_edge(axis, axis->rows[row].first))) *
 	       (axis->nr_rows - 2);
 }
 
@@ -98,11 +85,11 @@ static size_t log_ticks(const struct axis *axis, unsigned int sparseness, uint64
 	double base = decimal ? pow(10, MAX(sparseness, 2) - 1) : 2 << sparseness;
 	size_t count = 0;
 
-	for (int power = 0; pow(base, power) <= (double)axis_high(axis); power++) {
+	for (int power = 0; pow(base, power) <= (double)axis->high; power++) {
 		for (size_t i = 0; multiple[i]; i++) {
 			uint64_t value = (uint64_t)llround(pow(base, power)) * multiple[i];
 
-			if (value >= axis_low(axis) && value <= axis_high(axis) && count++ < room)
+			if (value >= axis->low && value <= axis->high && count++ < room)
 				ticks[count - 1] = value;
 		}
 	}
@@ -117,7 +104,7 @@ static size_t linear_ticks(const struct axis *axis, unsigned int sparseness, uin
 	unsigned int power = sparseness / 3;
 	uint64_t step = binary ? UINT64_C(1) << sparseness :
 				 (uint64_t)llround(pow(10, power)) * multiples[sparseness % 3];
-	uint64_t first = (axis_low(axis) + step - 1) / step, end = axis_high(axis) / step + 1;
+	uint64_t first = (axis->low + step - 1) / step, end = axis->high / step + 1;
 
 	for (uint64_t i = first; i < end && i - first < room; i++)
 		ticks[i - first] = i * step;

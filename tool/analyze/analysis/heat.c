@@ -14,23 +14,14 @@
 #define USUAL_LINEAR_HIGH_NS (20 * NSEC_PER_MSEC)
 #define USUAL_PEAK_PER_SECOND 20000.0
 
-void heat_start(struct heat *heat, const struct heat_plan *plan, unsigned int ops,
-		enum iolat_phase phase)
+struct heat heat_of(struct heat_plan plan)
 {
-	bool log_scale = plan->scale ? plan->scale == SCALE_LOG :
-				       plan->axis == AXIS_LATENCY || plan->axis == AXIS_SIZE;
+	struct heat heat = { plan, { plan.axis, SECTOR_SIZE }, .threshold_ns = NO_THRESHOLD };
 
-	*heat = (struct heat){
-		.plan = *plan,
-		.ops = ops,
-		.phase = phase,
-		.axis = { .kind = plan->axis, .log = log_scale, .offset_unit = SECTOR_SIZE },
-		.threshold_ns = NO_THRESHOLD,
-	};
-	if (plan->by == HUE_NONE)
-		heat->hue_names[heat->nr_hues++] = "";
-	for_each_op(op, plan->by == HUE_OP ? BLOCK_OPS | ops : 0)
-		heat->hue_names[heat->nr_hues++] = op_table[op].name;
+	heat.axis.log = plan.scale ? plan.scale == SCALE_LOG : plan.axis <= AXIS_SIZE;
+	for_each_op(op, plan.by == HUE_OP ? BLOCK_OPS | plan.ops : 0)
+		heat.hue_names[heat.nr_hues++] = plan.ops & BIT(op) ? op_table[op].name : NULL;
+	return heat;
 }
 
 static size_t hue_named(struct heat *heat, const char *name)
@@ -73,11 +64,11 @@ void heat_rank_hues(struct heat *heat, const struct selection *layer)
 
 static void add_ops(struct heat *heat, struct heat_column *column, const struct sample *sample)
 {
-	for_each_op(op, heat->ops) {
+	for_each_op(op, heat->plan.ops) {
 		const struct op_stats *stats = &sample->op[op];
-		const struct hist *time = &stats->time[heat->phase];
+		const struct hist *time = &stats->time[heat->plan.phase];
 		const struct hist *hist = heat->plan.axis == AXIS_SIZE ? &stats->size : time;
-		uint64_t worst_ns = hist_upper_bound(time, op_longest_ns(stats, heat->phase));
+		uint64_t worst_ns = hist_upper_bound(time, op_longest_ns(stats, heat->plan.phase));
 
 		heat->left_out += (int64_t)(op_completions(stats) - hist->count);
 		if (!hist->count)
@@ -97,6 +88,7 @@ static void add_ops(struct heat *heat, struct heat_column *column, const struct 
 static void double_offset_unit(struct heat *heat)
 {
 	heat->axis.offset_unit *= 2;
+	heat->axis.high *= 2;
 	for (size_t i = 0; i < heat->nr_columns * MAX_HUES; i++) {
 		struct hist *hist = &heat->columns[i / MAX_HUES].hues[i % MAX_HUES], folded = {};
 
@@ -141,7 +133,7 @@ static void add_cpus(struct heat *heat, struct heat_column *column, const struct
 {
 	const char *only_host = interval->nr_samples ? interval->samples->disk->host : "";
 
-	column->marks = interval->cpus.count ? 0 : MARK_GAP;
+	column->marks |= interval->cpus.count ? 0 : BIT(MARK_GAP);
 	for_each_item(cpus, interval->cpus.hosts, interval->cpus.count) {
 		size_t hue = heat->plan.by ? hue_named(heat, cpus->host ?: only_host) : 0;
 
@@ -155,12 +147,19 @@ static void add_cpus(struct heat *heat, struct heat_column *column, const struct
 	}
 }
 
+static void mark_gap(struct heat_column *column)
+{
+	if (has_gap(column->start_ns, column->end_ns, column->span_ns))
+		column->marks |= BIT(MARK_GAP);
+}
+
 void heat_add(struct heat *heat, const struct interval *interval, const struct selection *layer)
 {
 	struct heat_column *column = APPEND(heat->columns, heat->nr_columns);
 	size_t idle = 0;
 
 	*column = (struct heat_column){ interval->start_ns, interval->end_ns, interval->span_ns };
+	mark_gap(column);
 	if (heat->plan.axis == AXIS_CPU) {
 		add_cpus(heat, column, interval);
 		return;
@@ -170,10 +169,12 @@ void heat_add(struct heat *heat, const struct interval *interval, const struct s
 	for_each_item(sample, interval->samples, interval->nr_samples) {
 		if (!selection_has(layer, sample->disk))
 			continue;
-		column->marks |= (sample->inflight.stuck ? MARK_STUCK : 0) |
-				 (sample->off ? MARK_GAP : 0);
-		if (!(BIT(heat->phase) & WAIT_PHASES) && ops_that_waited(sample, heat->ops))
-			column->marks |= MARK_WAITED;
+		column->marks |= (sample->off ? BIT(MARK_GAP) : 0) |
+				 (sample->inflight.stuck ? BIT(MARK_STUCK) : 0) |
+				 (sample->state.kind ? BIT(MARK_STOPPED) : 0);
+		if (!(BIT(heat->plan.phase) & WAIT_PHASES) &&
+		    ops_that_waited(sample, heat->plan.ops))
+			column->marks |= BIT(MARK_WAITED);
 		state_keep_worst(&column->state, sample->state);
 		idle -= idle && !sample->placeholder;
 		if (heat->plan.axis == AXIS_OFFSET)
@@ -195,6 +196,7 @@ void heat_join(struct heat *heat, size_t index)
 	column->end_ns = next->end_ns;
 	column->span_ns += next->span_ns;
 	column->marks |= next->marks;
+	mark_gap(column);
 	state_keep_worst(&column->state, next->state);
 	if (next->worst_ns > column->worst_ns) {
 		column->worst_ns = next->worst_ns;
@@ -205,12 +207,6 @@ void heat_join(struct heat *heat, size_t index)
 		hist_free(&next->hues[hue]);
 	}
 	memmove(next, next + 1, (--heat->nr_columns - index - 1) * sizeof(*next));
-}
-
-unsigned int heat_marks(const struct heat_column *column)
-{
-	return column->marks | (column->state.kind ? MARK_STOPPED : 0) |
-	       (has_gap(column->start_ns, column->end_ns, column->span_ns) ? MARK_GAP : 0);
 }
 
 void heat_clear(struct heat *heat)
@@ -281,14 +277,14 @@ double heat_shade(const struct heat *heat, double density)
 {
 	double count = MAX(density, 1), peak = MAX(heat->peak, 2);
 
-	if (heat->plan.linear_shade)
+	if (heat->plan.shade == SCALE_LINEAR)
 		return MIN(density / peak, 1);
 	return MIN((log(count) / log(peak) + (sqrt(count) - 1) / (sqrt(peak) - 1)) / 2, 1);
 }
 
 double heat_density(const struct heat *heat, double shade)
 {
-	double low = !heat->plan.linear_shade, high = MAX(heat->peak, 2);
+	double low = heat->plan.shade != SCALE_LINEAR, high = MAX(heat->peak, 2);
 
 	for (int i = 0; i < 64; i++) {
 		double middle = (low + high) / 2;
@@ -317,6 +313,6 @@ void heat_fit(struct heat *heat, unsigned int slots, bool more_follow)
 		for (unsigned int row = 0; row < heat->axis.nr_rows; row++)
 			heat->peak = MAX(heat->peak, cells.density[row]);
 	}
-	if (more_follow && !heat->plan.linear_shade)
+	if (more_follow && heat->plan.shade != SCALE_LINEAR)
 		heat->peak = USUAL_PEAK_PER_SECOND * (double)heat->step_ns / NSEC_PER_SEC;
 }

@@ -41,6 +41,7 @@ struct axis {
 	enum axis_kind kind;
 	uint64_t offset_unit; /* the bytes in a bucket of offsets */
 	bool log;
+	uint64_t low, high;
 	struct axis_row rows[MAX_ROWS];
 	unsigned int nr_rows;
 	unsigned int nr_slots;
@@ -50,10 +51,8 @@ struct axis {
 uint64_t axis_edge(const struct axis *axis, unsigned int bucket);
 /* Cut the buckets from @first up to @end into rows for at most @slots equal slots. */
 void axis_divide(struct axis *axis, unsigned int first, unsigned int end, unsigned int slots);
-uint64_t axis_low(const struct axis *axis);
-uint64_t axis_high(const struct axis *axis);
 /* A value's position, from 0 at the low end of the axis to 1 at the high end. */
-double axis_place(const struct axis *axis, double value);
+double axis_place(const struct axis *axis, uint64_t value);
 /* A row's height over that of the average row, by which its count is divided for shading. */
 double axis_weight(const struct axis *axis, unsigned int row);
 /* Add the counts to an array of rows. */
@@ -70,17 +69,19 @@ enum axis_scale { SCALE_USUAL, SCALE_LOG, SCALE_LINEAR };
 struct heat_plan {
 	enum axis_kind axis;
 	enum hue_by by;
-	enum axis_scale scale;
-	bool linear_shade;
+	enum axis_scale scale, shade;
 	uint64_t min, max; /* 0 to fit the data */
+	unsigned int ops;
+	enum iolat_phase phase;
 };
 
-/* What a column's cells do not show. */
-enum {
-	MARK_STUCK = BIT(0),
-	MARK_STOPPED = BIT(1),
-	MARK_WAITED = BIT(2), /* waits were a real part of the latency, and are not drawn */
-	MARK_GAP = BIT(3), /* a part of the time was not recorded, or tracking was off */
+/* What a column's cells do not show, from the least to the gravest. */
+enum mark {
+	MARK_GAP, /* a part of the time was not recorded, or tracking was off */
+	MARK_WAITED, /* waits were a real part of the latency, and are not drawn */
+	MARK_STUCK,
+	MARK_STOPPED,
+	NR_MARKS
 };
 
 struct heat_column {
@@ -90,18 +91,16 @@ struct heat_column {
 	struct hist hues[MAX_HUES];
 	uint64_t worst_ns; /* of the phase */
 	const struct disk *worst_disk;
-	unsigned int marks; /* see heat_marks() */
+	unsigned int marks; /* BIT() of each */
 	struct state state; /* the worst among the disks */
 };
 
 struct heat {
 	struct heat_plan plan;
-	unsigned int ops;
-	enum iolat_phase phase;
 	struct axis axis;
 	uint64_t step_ns; /* the span of a column of the usual width; the caller sets it */
 	double peak; /* the density of the darkest cell */
-	const char *hue_names[MAX_HUES]; /* not owned */
+	const char *hue_names[MAX_HUES]; /* not owned; NULL if the legend leaves it out */
 	size_t nr_hues;
 	struct heat_column *columns;
 	size_t nr_columns;
@@ -119,15 +118,13 @@ struct heat_cells {
 	uint64_t total;
 };
 
-void heat_start(struct heat *heat, const struct heat_plan *plan, unsigned int ops,
-		enum iolat_phase phase);
+struct heat heat_of(struct heat_plan plan);
 /* Assign hues to the slowest disks first, so that a bad disk never gets the shared hue. */
 void heat_rank_hues(struct heat *heat, const struct selection *layer);
 /* Add a column of the devices that are selected in @layer. */
 void heat_add(struct heat *heat, const struct interval *interval, const struct selection *layer);
 /* Merge the column at @index with the next one. */
 void heat_join(struct heat *heat, size_t index);
-unsigned int heat_marks(const struct heat_column *column);
 void heat_clear(struct heat *heat);
 
 /*

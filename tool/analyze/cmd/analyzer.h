@@ -12,8 +12,9 @@ extern const struct command why_command, watch_command, top_command, run_command
 void analyzer_init(void);
 
 /*
- * Open a live source, and unless @path is NULL a recording of it. A process has at most one, and
- * without it the next two functions leave it out. @keep_ns is 0 to keep every detail.
+ * Open a live source as @input. Unless @path is NULL, take_intervals() then also writes to that
+ * recording, which merges what is older than @keep_ns, or with 0 keeps every detail. A process can
+ * have only one recording open.
  */
 void recorder_open(struct input *input, struct query query, struct operands names, const char *path,
 		   uint64_t keep_ns);

@@ -6,7 +6,7 @@
 struct args {
 	struct input_args input;
 	struct style style;
-	struct diff_format format;
+	struct report_format format;
 	bool sum;
 };
 

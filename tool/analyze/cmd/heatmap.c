@@ -13,9 +13,6 @@ struct args {
 	struct input_args input;
 	struct style style;
 	struct heat_plan plan;
-	enum axis_scale shade;
-	unsigned int ops;
-	enum iolat_phase phase;
 	bool bottom;
 	const char *output;
 };
@@ -61,12 +58,13 @@ static const struct option_def options[] = {
 	{ 'o', "output", ARG(output), "FILE", "write an SVG picture, in place of text",
 	  parse_path },
 	{ 0, "axis", ARG(plan.axis), "AXIS", "draw", parse_axis, axis_choices },
-	{ 0, "phase", ARG(phase), "PHASE", "the time to draw:", .choices = phase_choices },
-	OP_OPTION(ops),
+	{ 0, "phase", ARG(plan.phase), "PHASE", "the time to draw:", .choices = phase_choices },
+	OP_OPTION(plan.ops),
 	{ 0, "by", ARG(plan.by), "WHAT", "colour the cells by", .choices = hue_choices },
 	{ 0, "scale", ARG(plan.scale), "SCALE",
 	  "the scale of the axis:", .choices = scale_choices },
-	{ 0, "shade", ARG(shade), "SCALE", "the scale of the shading:", .choices = scale_choices },
+	{ 0, "shade", ARG(plan.shade), "SCALE",
+	  "the scale of the shading:", .choices = scale_choices },
 	{ 0, "min", ARG(plan.min), "TIME",
 	  "the start of the axis; faster I/O goes to an overflow row", parse_min },
 	{ 0, "max", ARG(plan.max), "TIME",
@@ -90,21 +88,21 @@ static void complete_args(struct args *args, int nr_devices)
 {
 	struct heat_plan *plan = &args->plan;
 
-	if (plan->axis != AXIS_LATENCY && (plan->min || plan->max || plan->scale || args->phase))
+	if (plan->axis != AXIS_LATENCY && (plan->min || plan->max || plan->scale || plan->phase))
 		usage_error("--min, --max, --scale and --phase go with the latency axis");
-	if (plan->axis >= AXIS_OFFSET && (args->ops || plan->by == HUE_OP))
+	if (plan->axis >= AXIS_OFFSET && (plan->ops || plan->by == HUE_OP))
 		usage_error("%s is not kept for each op", axis_table[plan->axis].name);
 	if (plan->axis == AXIS_CPU && (nr_devices || args->bottom || plan->by == HUE_DEVICE))
 		usage_error(
 			"CPUs belong to no device, so devices, -v and --by device do not apply");
-	if (plan->axis == AXIS_SIZE && args->ops & FSYNC_OP)
+	if (plan->axis == AXIS_SIZE && plan->ops & FSYNC_OP)
 		usage_error("fsync has no size");
-	check_ops(args->ops, args->phase, true);
+	check_ops(plan->ops, plan->phase, true);
 	if (plan->max && plan->min >= plan->max)
 		usage_error("--min must be below --max");
 	output_check_kind(args->output, ".svg");
 
-	plan->linear_shade = args->shade == SCALE_LINEAR;
+	plan->ops = plan->ops ?: BLOCK_OPS;
 	args->bottom |= plan->axis == AXIS_UTILIZATION;
 }
 
@@ -225,7 +223,7 @@ static void draw(struct job *job, struct schedule schedule)
 	bool svg = job->args->output, endless = !job->input.source->end_ns;
 	struct pace pace = { schedule.interval_ns, svg ? SVG_COLUMNS : WATERFALL_LINES };
 	const struct interval *interval = &job->input.latest.interval;
-	unsigned int figures = figures_for(job->args->ops, job->args->phase);
+	unsigned int figures = figures_for(job->heat.plan.ops, job->heat.plan.phase);
 
 	if (!endless) {
 		plan_range(job, schedule);
@@ -274,14 +272,14 @@ static int run(void *data, struct operands operands)
 		.lease = axis != AXIS_OFFSET ? LEASE_NONE :
 			 args->bottom	     ? LEASE_BOTTOM :
 					       LEASE_SELECTED,
-		.fsync = args->ops & FSYNC_OP ? FSYNC_ASKED_FOR : FSYNC_AS_IT_IS,
+		.fsync = args->plan.ops & FSYNC_OP ? FSYNC_ASKED_FOR : FSYNC_AS_IT_IS,
 		.warnings = axis == AXIS_CPU ? WARN_MODULE : WARN_DISKS,
 		.patient = true,
 	};
 	size_t beneath;
 
 	complete_args(args, operands.count);
-	heat_start(&job.heat, &args->plan, args->ops ?: BLOCK_OPS, args->phase);
+	job.heat = heat_of(args->plan);
 	input_open(&job.input, query, &args->input, operands);
 	beneath = choose_layer(&job);
 	if (beneath)
@@ -291,7 +289,7 @@ static int run(void *data, struct operands operands)
 
 	if (job.heat.left_out > 0)
 		note("%" PRId64 " I/Os have no %s%s, and are not drawn%s", job.heat.left_out,
-		     axis ? axis_table[axis].name : phase_table[args->phase].name,
+		     axis ? axis_table[axis].name : phase_table[args->plan.phase].name,
 		     axis ? "" : " time",
 		     query.lease && !job.input.source->can_lease ?
 			     "; offsets are recorded where by_offset is 1" :

@@ -122,7 +122,7 @@ static void add_json(json_object *of_op, const struct figure *figure)
 }
 
 static void add_pair(struct table *table, json_object *devices, const struct pair *pair,
-		     const struct diff_format *format)
+		     const struct report_format *format)
 {
 	const struct sample *first = pair->first, *last = pair->side[1] ?: first;
 	bool renamed = strcmp(first->disk->label, last->disk->label) &&
@@ -170,7 +170,7 @@ static void remark_on_side(const struct view *view, const struct report *report,
 	}
 }
 
-void view_diff(struct view *view, struct report *const sides[2], const struct diff_format *format)
+void view_diff(struct view *view, struct report *const sides[2], const struct report_format *format)
 {
 	json_object *root = must(json_object_new_object()), *devices;
 	struct table table = { view };

@@ -16,15 +16,16 @@ struct number heat_label(const struct heat *heat, uint64_t value)
 
 char *heat_title(const struct heat *heat)
 {
-	const char *what = heat->plan.axis == AXIS_SIZE ? "Size" : phase_table[heat->phase].heading;
+	const char *what = heat->plan.axis == AXIS_SIZE ? "Size" :
+							  phase_table[heat->plan.phase].heading;
 	char *title = NULL;
 
 	if (axis_table[heat->plan.axis].title)
 		return xstrdup(axis_table[heat->plan.axis].title);
-	if (heat->ops == BLOCK_OPS)
+	if (heat->plan.ops == BLOCK_OPS)
 		return xformat("%s of all I/O", what);
 
-	for_each_op(op, heat->ops)
+	for_each_op(op, heat->plan.ops)
 		text_append(&title, "%s %s %s", title ? "" : what, title ? "and" : "of",
 			    op_table[op].plural);
 	return title;
@@ -32,8 +33,8 @@ char *heat_title(const struct heat *heat)
 
 const char *heat_unit(const struct heat *heat)
 {
-	return heat->ops == FSYNC_OP ? op_table[IOLAT_OP_FSYNC].plural :
-				       axis_table[heat->plan.axis].unit;
+	return heat->plan.ops == FSYNC_OP ? op_table[IOLAT_OP_FSYNC].plural :
+					    axis_table[heat->plan.axis].unit;
 }
 
 /* The first seven colours can be told apart with any common kind of colour blindness. */

@@ -5,15 +5,11 @@
 
 #include "analysis/overhead.h"
 #include "source/installation.h"
-#include "view/view.h"
+#include "view/report.h"
 
-struct diff_format {
-	unsigned int ops;
-	enum iolat_phase phase;
-	struct percentiles percentiles;
-};
-
-void view_diff(struct view *view, struct report *const sides[2], const struct diff_format *format);
+/* Of @format, only the ops, the phase and the percentiles count. */
+void view_diff(struct view *view, struct report *const sides[2],
+	       const struct report_format *format);
 
 /* A line for a round that has just ended. JSON has the rounds in the result instead. */
 void view_round(const struct view *view, const struct experiment *experiment, size_t index);

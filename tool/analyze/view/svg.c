@@ -12,13 +12,27 @@
 #define OUTER_ROW 10 /* the height of a row for what is off the axis */
 #define OUTER_GAP 4
 #define LEGEND (BOTTOM + 74)
-#define HUES_PER_LINE 6
+#define KEYS_PER_LINE 5
 
 #define INK "#1f2328"
 #define FAINT "#59636e"
 #define GRID "#e4e7eb"
-#define WAITED "#e69f00"
+#define EDGE "#afb8c1"
 #define ALARM "#c0210f"
+#define HALO "stroke=\"#fff\" stroke-width=\"4\" paint-order=\"stroke\" "
+
+/* A mark is a band as wide as its time. */
+static const struct {
+	const char *name;
+	const char *fill;
+	int top, height;
+	const char *words;
+} mark_table[NR_MARKS] = {
+	[MARK_GAP] = { "gap", "url(#gap)", TOP, PLOT_HEIGHT, "not recorded" },
+	[MARK_WAITED] = { "waited", "#e69f00", TOP - 31, 6, "waited; see --phase full" },
+	[MARK_STUCK] = { "stuck", ALARM, TOP - 24, 6, "I/O was stuck" },
+	[MARK_STOPPED] = { "stopped", ALARM, TOP - 24, 6, "a device stopped" },
+};
 
 struct picture {
 	FILE *out;
@@ -26,6 +40,7 @@ struct picture {
 	uint64_t start_ns, end_ns;
 	unsigned int marks; /* of all the columns that have been drawn */
 	uint64_t below, above, total;
+	int nr_keys;
 };
 
 PRINTF(5, 6)
@@ -53,7 +68,7 @@ static double x_of(const struct picture *p, uint64_t ns)
 
 static double y_of(const struct picture *p, uint64_t value)
 {
-	return BOTTOM - PLOT_HEIGHT * axis_place(&p->heat->axis, (double)value);
+	return BOTTOM - PLOT_HEIGHT * axis_place(&p->heat->axis, value);
 }
 
 /* Returns the colour as #rrggbb. */
@@ -74,7 +89,7 @@ static struct number colour_of(const struct picture *p, double shade, size_t hue
 		0xfff6dd, 0xf9b35b, 0xec6f43, 0xbf3560, 0x73207b, 0x1d1147
 	};
 	const size_t last = ARRAY_SIZE(ramp) - 1;
-	double floor = p->heat->plan.linear_shade ? 0.02 : 0.2;
+	double floor = p->heat->plan.shade == SCALE_LINEAR ? 0.02 : 0.2;
 	double at = (floor + shade * (1 - floor)) * (double)last;
 	size_t stop = MIN((size_t)at, last - 1);
 	uint32_t pure = heat_hue_colour(p->heat, hue);
@@ -115,50 +130,35 @@ static void put_cell(struct picture *p, const struct heat_column *column,
 	p->total += cells->counts[row];
 }
 
-static void put_band(const struct picture *p, uint64_t from_ns, uint64_t to_ns, double top,
-		     double height, const char *attributes, const char *title)
+static void put_mark(struct picture *p, enum mark kind, uint64_t from_ns, uint64_t to_ns,
+		     const char *title)
 {
 	fprintf(p->out,
-		"<rect x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"%.0f\" %s><title>%s</title></rect>\n",
-		x_of(p, from_ns), top, MAX(x_of(p, to_ns) - x_of(p, from_ns), 2), height,
-		attributes, title);
+		"<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"%s\"><title>%s</title></rect>\n",
+		mark_table[kind].name, x_of(p, from_ns), mark_table[kind].top,
+		MAX(x_of(p, to_ns) - x_of(p, from_ns), 2), mark_table[kind].height,
+		mark_table[kind].fill, title);
+	p->marks |= BIT(kind);
 }
 
 static void put_columns(struct picture *p)
 {
-	static const char gap[] = "class=\"gap\" fill=\"url(#gap)\"";
 	const struct heat *heat = p->heat;
 	struct heat_cells cells;
 
 	fputs("<g shape-rendering=\"crispEdges\">\n", p->out);
-	for (size_t i = 0; i < heat->nr_columns; i++) {
-		const struct heat_column *column = &heat->columns[i];
-		unsigned int marks = heat_marks(column);
-
-		p->marks |= marks;
-		if (i && column->start_ns > column[-1].end_ns) {
-			put_band(p, column[-1].end_ns, column->start_ns, TOP, PLOT_HEIGHT, gap,
+	for_each_item(column, heat->columns, heat->nr_columns) {
+		if (column > heat->columns && column->start_ns > column[-1].end_ns)
+			put_mark(p, MARK_GAP, column[-1].end_ns, column->start_ns,
 				 "nothing was recorded");
-			p->marks |= MARK_GAP;
-		}
-		if (marks & MARK_GAP)
-			put_band(p, column->start_ns, column->end_ns, TOP, PLOT_HEIGHT, gap,
-				 "part of this was not recorded");
+		for_each_member(enum mark, kind, column->marks, NR_MARKS)
+			put_mark(p, kind, column->start_ns, column->end_ns,
+				 kind == MARK_STOPPED ? state_table[column->state.kind].words :
+							mark_table[kind].words);
 		heat_cells(heat, column, &cells);
 		for (unsigned int row = 0; row < heat->axis.nr_rows; row++)
 			if (cells.counts[row])
 				put_cell(p, column, &cells, row);
-		if (marks & MARK_STUCK)
-			put_band(p, column->start_ns, column->end_ns, TOP - 24, 6,
-				 "class=\"stuck\" fill=\"" ALARM "\"", "I/O was stuck");
-		if (marks & MARK_STOPPED)
-			put_band(p, column->start_ns, column->end_ns, TOP - 24, 6,
-				 "class=\"stopped\" fill=\"" ALARM "\"",
-				 state_table[column->state.kind].words);
-		if (marks & MARK_WAITED)
-			put_band(p, column->start_ns, column->end_ns, TOP - 31, 6,
-				 "class=\"waited\" fill=\"" WAITED "\"",
-				 "I/O waited for admission; --phase full draws that");
 	}
 	fputs("</g>\n", p->out);
 }
@@ -195,13 +195,11 @@ static void put_time_axis(const struct picture *p)
 	}
 }
 
-#define HALO "stroke=\"#fff\" stroke-width=\"4\" paint-order=\"stroke\" "
-
 static void put_threshold(const struct picture *p)
 {
 	uint64_t ns = p->heat->threshold_ns;
 
-	if (ns < axis_low(&p->heat->axis) || ns > axis_high(&p->heat->axis))
+	if (ns < p->heat->axis.low || ns > p->heat->axis.high)
 		return;
 	put_line(p, LEFT, y_of(p, ns), PLOT_WIDTH, 0,
 		 "class=\"threshold\" stroke=\"" ALARM "\" stroke-dasharray=\"6 4\"");
@@ -218,12 +216,12 @@ static void put_slowest(const struct picture *p)
 	for (size_t i = 0; i < p->heat->nr_columns; i++)
 		if (p->heat->columns[i].worst_ns > worst->worst_ns)
 			worst = &p->heat->columns[i];
-	if (!worst->worst_disk || worst->worst_ns < axis_low(&p->heat->axis))
+	if (!worst->worst_disk || worst->worst_ns < p->heat->axis.low)
 		return;
 
 	x = x_of(p, worst->start_ns + (worst->end_ns - worst->start_ns) / 2);
-	y = worst->worst_ns < axis_high(&p->heat->axis) ? y_of(p, worst->worst_ns) + 2 :
-							  TOP - OUTER_GAP - OUTER_ROW / 2.0;
+	y = worst->worst_ns < p->heat->axis.high ? y_of(p, worst->worst_ns) + 2 :
+						   TOP - OUTER_GAP - OUTER_ROW / 2.0;
 	right = x > LEFT + PLOT_WIDTH / 2.0;
 	fprintf(p->out,
 		"<circle cx=\"%.1f\" cy=\"%.1f\" r=\"11\" fill=\"none\" stroke=\"" INK
@@ -242,10 +240,10 @@ static void put_outer_labels(const struct picture *p)
 
 	if (p->above)
 		put_text(p, LEFT - 8, TOP - 9, style, "\u2265 %s",
-			 heat_label(p->heat, axis_high(axis)).text);
+			 heat_label(p->heat, axis->high).text);
 	if (p->below)
 		put_text(p, LEFT - 8, BOTTOM + 18, style, "< %s",
-			 heat_label(p->heat, axis_low(axis)).text);
+			 heat_label(p->heat, axis->low).text);
 }
 
 static void put_swatch(const struct picture *p, double x, double y, double width, const char *fill)
@@ -254,17 +252,20 @@ static void put_swatch(const struct picture *p, double x, double y, double width
 		width, fill);
 }
 
-static void put_key(const struct picture *p, double x, double y, const char *fill, const char *text)
+/* The keys of the hues and of the marks follow one another, in lines beneath the shades. */
+static void put_key(struct picture *p, const char *fill, const char *text)
 {
+	int x = LEFT + p->nr_keys % KEYS_PER_LINE * (PLOT_WIDTH / KEYS_PER_LINE);
+	int y = LEGEND + 44 + p->nr_keys++ / KEYS_PER_LINE * 22;
+
 	put_swatch(p, x, y, 24, fill);
 	put_text(p, x + 30, y, "", "%s", text);
 }
 
-static void put_legend(const struct picture *p)
+static void put_legend(struct picture *p)
 {
 	const struct heat *heat = p->heat;
 	const int steps = 60, left = LEFT + 104, width = 5;
-	int named = 0;
 
 	put_text(p, LEFT, LEGEND, "", "%s in a cell", heat_unit(heat));
 	for (int i = 0; i < steps; i++)
@@ -274,25 +275,11 @@ static void put_legend(const struct picture *p)
 		put_text(p, left + width * steps * i / 4.0, LEGEND + 17,
 			 "text-anchor=\"middle\" font-size=\"12\"", "%s",
 			 format_count(llround(heat_density(heat, i / 4.0)), false).text);
-
-	if (p->marks & (MARK_STUCK | MARK_STOPPED))
-		put_key(p, LEFT + 470, LEGEND, ALARM,
-			p->marks & MARK_STOPPED ? "a device stopped" : "I/O was stuck");
-	if (p->marks & MARK_WAITED)
-		put_key(p, LEFT + 470, LEGEND + 20, WAITED,
-			"I/O waited for admission; see --phase full");
-	if (p->marks & MARK_GAP)
-		put_key(p, LEFT + 640, LEGEND, "url(#gap)", "not recorded");
-
-	for (size_t hue = 0; heat->plan.by && hue < heat->nr_hues; hue++) {
-		int x = LEFT + named % HUES_PER_LINE * (PLOT_WIDTH / HUES_PER_LINE);
-		int y = LEGEND + 44 + named / HUES_PER_LINE * 22;
-
-		if (heat->plan.by == HUE_OP && !(heat->ops & BIT(hue)))
-			continue;
-		put_key(p, x, y, colour_of(p, 0.6, hue).text, heat->hue_names[hue]);
-		named++;
-	}
+	for (size_t hue = 0; hue < heat->nr_hues; hue++)
+		if (heat->hue_names[hue])
+			put_key(p, colour_of(p, 0.6, hue).text, heat->hue_names[hue]);
+	for_each_member(enum mark, kind, p->marks, NR_MARKS)
+		put_key(p, mark_table[kind].fill, mark_table[kind].words);
 }
 
 static void put_heading(const struct picture *p, const char *subject)
@@ -312,19 +299,19 @@ void view_svg(FILE *out, const struct heat *heat, const char *subject)
 {
 	struct picture p = { out, heat, heat->columns->start_ns,
 			     heat->columns[heat->nr_columns - 1].end_ns };
-	int height = LEGEND + 34 +
-		     (heat->plan.by ? 22 * (int)howmany(heat->nr_hues, HUES_PER_LINE) + 6 : 0);
+	int height = LEGEND + 34 + 22 * (int)howmany(heat->nr_hues + NR_MARKS, KEYS_PER_LINE);
 
 	fprintf(out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"system-ui, sans-serif\" font-size=\"14\" fill=\"" FAINT
 		"\">\n"
-		"<pattern id=\"gap\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\"><path d=\"M0 6L6 0\" stroke=\"#afb8c1\"/></pattern>\n"
+		"<pattern id=\"gap\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\"><path d=\"M0 6L6 0\" stroke=\"" EDGE
+		"\"/></pattern>\n"
 		"<path d=\"M0 0H%dV%dH0z\" fill=\"#fff\"/>\n",
 		WIDTH, height, WIDTH, height, WIDTH, height);
 	put_value_axis(&p);
 	put_time_axis(&p);
 	put_columns(&p);
-	fprintf(out, "<path d=\"M%d.5 %d.5h%dv%dh-%dz\" fill=\"none\" stroke=\"#afb8c1\"/>\n",
+	fprintf(out, "<path d=\"M%d.5 %d.5h%dv%dh-%dz\" fill=\"none\" stroke=\"" EDGE "\"/>\n",
 		LEFT - 1, TOP - 1, PLOT_WIDTH + 1, PLOT_HEIGHT + 1, PLOT_WIDTH + 1);
 	if (heat->plan.axis == AXIS_LATENCY) {
 		put_threshold(&p);

@@ -87,8 +87,8 @@ static void print_heading(const struct waterfall *w)
 
 static void name_new_hues(struct waterfall *w)
 {
-	for (; w->heat->plan.by && w->hues_named < w->heat->nr_hues; w->hues_named++) {
-		if (w->heat->plan.by != HUE_OP || w->heat->ops & BIT(w->hues_named)) {
+	for (; w->hues_named < w->heat->nr_hues; w->hues_named++) {
+		if (w->heat->hue_names[w->hues_named]) {
 			put_cell(w, NR_LEVELS - 1, w->hues_named, 2);
 			print_safely(w->view->out, " %s", w->heat->hue_names[w->hues_named]);
 		}
@@ -97,7 +97,7 @@ static void name_new_hues(struct waterfall *w)
 
 static unsigned int slot_of(const struct axis *axis, uint64_t value)
 {
-	return (unsigned int)MIN(MAX(axis_place(axis, (double)value), 0) * axis->nr_slots,
+	return (unsigned int)MIN(MAX(axis_place(axis, value), 0) * axis->nr_slots,
 				 axis->nr_slots - 1);
 }
 
@@ -119,8 +119,7 @@ static void print_axis(const struct waterfall *w)
 					  heat_label(w->heat, ticks[i]).text);
 		rule[at - FIRST_SLOT] = '+';
 	}
-	if (axis->kind == AXIS_LATENCY && threshold_ns >= axis_low(axis) &&
-	    threshold_ns <= axis_high(axis))
+	if (axis->kind == AXIS_LATENCY && threshold_ns >= axis->low && threshold_ns <= axis->high)
 		rule[slot_of(axis, threshold_ns)] = 'T';
 	fprintf(out, "\n%-*s <|%s|> %5s%s\n", TIME_WIDTH, "time", rule, heat_unit(w->heat),
 		axis->kind <= AXIS_SIZE ? "    max" : "");
@@ -148,11 +147,11 @@ static void print_cells(const struct waterfall *w, const struct heat_cells *cell
 /* A line has room for one word on what its cells do not show. Returns the gravest, or NULL. */
 static const char *mark_of(const struct heat_column *column)
 {
-	unsigned int marks = heat_marks(column);
+	static const char *const words[NR_MARKS] = { "gap", "wait", "stuck" };
 
-	if (marks & (MARK_STOPPED | MARK_STUCK))
-		return marks & MARK_STOPPED ? state_table[column->state.kind].name : "stuck";
-	return marks & MARK_WAITED ? "wait" : marks ? "gap" : NULL;
+	if (column->state.kind)
+		return state_table[column->state.kind].name;
+	return column->marks ? words[iolat_log2(column->marks)] : NULL;
 }
 
 static void print_line(struct waterfall *w, const struct heat_column *column)

@@ -153,19 +153,14 @@ static int compare_lines(const void *left, const void *right, void *watch)
 	return COMPARE(b->key, a->key) ?: strverscmp(a->entry->disk->label, b->entry->disk->label);
 }
 
-/* As with --sort, the maximum stands in for a percentile that has too few samples. */
 static double key_of(const struct watch *watch, const struct track *track)
 {
 	struct statistic statistic = gauge_table[watch->order].statistic;
-	const struct sample *sample = track->entry->sample;
-	double key;
 
 	if (watch->order >= NR_GAUGES)
 		return watch->order == ORDER_WORST ? track->steady_ns : 0;
-	key = value_number(board_gauge(watch, sample, statistic));
-	if (isnan(key) && statistic.kind == STAT_PERCENTILE)
-		key = value_number(board_gauge(watch, sample, (struct statistic){ STAT_MAX }));
-	return isnan(key) ? -1 : key;
+	statistic.phase = statistic.phase ?: watch->phase;
+	return sort_value(statistic, track->entry->sample, watch->ops);
 }
 
 void board_arrange(struct watch *watch)

@@ -58,7 +58,7 @@ static void print_heat(struct watch *watch, struct view *view)
 {
 	struct heat *heat = &watch->heat;
 
-	heat_start(heat, &(struct heat_plan){}, watch->ops, watch->phase);
+	*heat = heat_of((struct heat_plan){ .ops = watch->ops, .phase = watch->phase });
 	player_history(watch, MAX(pane_height(watch) - HEAT_HEADER_LINES - 1, 0), add_column,
 		       watch);
 	heat->step_ns = watch->step_ns;
