@@ -218,6 +218,16 @@ TEST(blocked_time_has_a_row_for_each_role_and_fixed_fields_for_scripts)
 	check_output("top_files_scripted", "top -f x -H --by file");
 }
 
+TEST(a_table_with_no_rows_has_no_columns_for_namesakes)
+{
+	const char *out;
+
+	fake_disk("sda");
+	out = run_iolat("top --by process 1 1").out;
+	assert_contains(out, "pid");
+	assert_null(strstr(out, "procs"));
+}
+
 TEST(discarded_bytes_are_no_bandwidth)
 {
 	add_io(fake_disk("sdb"), IOLAT_OP_READ, NSEC_PER_MSEC, 20);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/ranking.h"
 #include "model/merge.h"
-#include "model/who.h"
 
 /* A breakdown that has fewer of a disk's I/Os than this was on for only a part of the interval. */
 #define COVERING_PERCENT 90
@@ -15,18 +14,21 @@ static uint64_t or_zero(uint64_t value)
 	return value == IO_UNKNOWN ? 0 : value;
 }
 
-static struct rank rank_of_row(struct breakdown_row *row, const char *role)
+static struct rank rank_of_row(struct breakdown_row *row, char *role)
 {
 	bool is_process = row->by == IOLAT_BY_PROCESS && row->kind == ROW_KEYED;
 	bool is_user = row->by == IOLAT_BY_USER && row->kind == ROW_KEYED;
+	struct who who = { .disk = row->disk, .pid = row->pid, .role = role };
 
+	who.known = BIT(WHO_DISCARD_BYTES) | (row->figures & HAS_WAITS ? BIT(WHO_ADMIT_NS) : 0) |
+		    (row->figures & HAS_LIMITS ? BIT(WHO_LIMITED_NS) : 0);
+	who.value[WHO_DISCARD_BYTES] = row->discarded;
+	who.value[WHO_ADMIT_NS] = row->stats.time[IOLAT_PHASE_ADMIT].sum_ns;
+	who.value[WHO_LIMITED_NS] = row->stats.waits.limited_ns;
 	return (struct rank){
-		.row = row,
-		.disk = row->disk,
+		row,
+		who,
 		.title = is_user ? NULL : row->title,
-		.role = role,
-		.pid = is_process ? row->pid : IO_UNKNOWN,
-		.ppid = IO_UNKNOWN,
 		.processes = is_process ? 1 : IO_UNKNOWN,
 		.uid = is_process ? row->uid :
 		       is_user	  ? row->key :
@@ -34,13 +36,6 @@ static struct rank rank_of_row(struct breakdown_row *row, const char *role)
 		.span_ns = row->span_ns,
 		.count = op_completions(&row->stats),
 		.bytes = row->stats.bytes,
-		.dirtied = IO_UNKNOWN,
-		.cancelled = IO_UNKNOWN,
-		.discards = IO_UNKNOWN,
-		.discarded = row->discarded,
-		.admit_ns = row->figures & HAS_WAITS ? row->stats.time[IOLAT_PHASE_ADMIT].sum_ns :
-						       IO_UNKNOWN,
-		.limited_ns = row->figures & HAS_LIMITS ? row->stats.waits.limited_ns : IO_UNKNOWN,
 	};
 }
 
@@ -73,43 +68,23 @@ static struct rank rank_of_who(const struct who_set *set, const struct who *who,
 	unsigned int bytes = counts_as_bandwidth(BIT(IOLAT_OP_DISCARD), ops) ?
 				     BIT(WHO_DISCARD_BYTES) :
 				     BIT(WHO_READ_BYTES) | BIT(WHO_WRITE_BYTES);
+	bool is_process = who->comm && by == IOLAT_BY_PROCESS;
 	struct rank rank = {
-		.disk = who->disk,
-		.host = who->host,
-		.title = who_is_rest(who) ? "other" :
+		.who = is_process ? *who : who_as_rest(who),
+		.title = is_process	  ? who->comm :
+			 who_is_rest(who) ? "other" :
 			 who->comm	  ? NULL :
 					    who->cgroup,
-		.pid = IO_UNKNOWN,
-		.ppid = IO_UNKNOWN,
-		.processes = IO_UNKNOWN,
+		.processes = is_process && who_processes(who) ? who_processes(who) : IO_UNKNOWN,
 		.uid = who->comm ? who->uid : IO_UNKNOWN,
 		.span_ns = who_span_ns(set, who->kind, who->host),
 		.count = sum_of(who, figures & (WHO_IO_COUNTS | BIT(WHO_DISCARDS))),
 		.bytes = sum_of(who, figures & bytes),
-		.dirtied = sum_of(who, figures & BIT(WHO_DIRTIED_BYTES)),
-		.cancelled = sum_of(who, figures & BIT(WHO_CANCELLED_BYTES)),
 		.net_dirtied = figures & BIT(WHO_DIRTIED_BYTES) ? who_net_dirtied(set, who) : 0,
-		.discards = sum_of(who, figures & BIT(WHO_DISCARDS)),
-		.discarded = sum_of(who, figures & BIT(WHO_DISCARD_BYTES)),
-		.admit_ns = sum_of(who, figures & BIT(WHO_ADMIT_NS)),
-		.limited_ns = sum_of(who, figures & BIT(WHO_LIMITED_NS)),
 	};
 
-	if (who->comm && by == IOLAT_BY_PROCESS) {
-		rank.title = who->comm;
-		rank.role = who->role;
-		rank.cgroup = who->cgroup;
-		rank.parent = who->parent;
-		rank.pid = who->pid ?: IO_UNKNOWN;
-		rank.ppid = who->ppid ?: IO_UNKNOWN;
-		rank.processes = who_processes(who) ?: IO_UNKNOWN;
-	}
+	rank.who.known &= figures & who_figures(who->kind);
 	return rank;
-}
-
-static void add_known(uint64_t *sum, uint64_t value)
-{
-	*sum = *sum == IO_UNKNOWN || value == IO_UNKNOWN ? IO_UNKNOWN : *sum + value;
 }
 
 /* The processes of a user become one rank. */
@@ -117,10 +92,11 @@ static void add_rank(struct ranking *ranking, const struct rank *rank)
 {
 	ranking->has_kernel_counts = true;
 	for_each_item(sum, ranking->ranks, ranking->by == IOLAT_BY_USER ? ranking->count : 0) {
-		if (sum->uid == rank->uid && are_same(sum->host, rank->host)) {
-			add_known(&sum->bytes, rank->bytes);
-			add_known(&sum->dirtied, rank->dirtied);
-			add_known(&sum->cancelled, rank->cancelled);
+		if (sum->uid == rank->uid && are_same(sum->who.host, rank->who.host)) {
+			sum->who.known &= rank->who.known;
+			for_each_who_figure(figure, ~0U)
+				sum->who.value[figure] += rank->who.value[figure];
+			sum->bytes = sum_of(&sum->who, BIT(WHO_READ_BYTES));
 			sum->net_dirtied += rank->net_dirtied;
 			return;
 		}
@@ -154,8 +130,7 @@ static void add_counts(struct ranking *ranking, const struct selection *selectio
 							rows_cover(entry->sample, ranking->by))))
 			continue;
 		rank = rank_of_who(set, who, ranking->by, ops);
-		if (or_zero(rank.cancelled) || or_zero(rank.discarded) || or_zero(rank.count) ||
-		    or_zero(rank.bytes) || or_zero(rank.dirtied) || or_zero(rank.admit_ns))
+		if (or_zero(sum_of(&rank.who, rank.who.known)))
 			add_rank(ranking, &rank);
 	}
 }
@@ -170,7 +145,7 @@ static bool has_name_of(const struct who *who, const struct breakdown_row *row)
  * The module knows no roles. The kernel's counts tell it by the pid, or if the only entries of that
  * name which add up several processes have one role.
  */
-static const char *role_of(const struct breakdown_row *row, const struct who_set *set)
+static char *role_of(const struct breakdown_row *row, const struct who_set *set)
 {
 	const struct who *crowd = NULL;
 	bool agree = true;
@@ -194,10 +169,10 @@ static void find_parent(struct rank *rank, const struct who_set *set)
 	size_t found = 0;
 
 	for_each_item(who, set->list, set->count) {
-		if (!has_name_of(who, rank->row) || !are_same(who->role, rank->role))
+		if (!has_name_of(who, rank->row) || !are_same(who->role, rank->who.role))
 			continue;
-		rank->parent = found ? NULL : who->parent;
-		rank->ppid = found++ || !who->ppid ? IO_UNKNOWN : who->ppid;
+		rank->who.parent = found ? NULL : who->parent;
+		rank->who.ppid = found++ ? 0 : who->ppid;
 	}
 }
 
@@ -211,7 +186,7 @@ static struct rank *find_namesake(const struct ranking *ranking, const struct br
 		if (other->kind != ROW_KEYED || other->disk != row->disk ||
 		    other->uid != row->uid || strcmp(other->title, row->title))
 			break;
-		if (are_same(ranking->ranks[i].role, role))
+		if (are_same(ranking->ranks[i].who.role, role))
 			return &ranking->ranks[i];
 	}
 	return NULL;
@@ -220,14 +195,13 @@ static struct rank *find_namesake(const struct ranking *ranking, const struct br
 static void add_row(struct ranking *ranking, struct breakdown_row *row, const struct who_set *set,
 		    bool by_name)
 {
-	const char *role = role_of(row, set);
+	char *role = role_of(row, set);
 	struct rank *rank = by_name ? find_namesake(ranking, row, role) : NULL;
 	uint64_t others = rank ? rank->processes : 0;
 
 	if (rank) {
 		row_add(rank->row, row);
 		*rank = rank_of_row(rank->row, role);
-		rank->pid = IO_UNKNOWN;
 		rank->processes = others + 1;
 		find_parent(rank, set);
 	} else {
@@ -272,7 +246,8 @@ static double rank_value(const struct rank *rank, const struct statistic *sort)
 	case STAT_BANDWIDTH:
 		return (double)(or_zero(rank->bytes) + rank->net_dirtied) / span_ns;
 	case STAT_WAIT:
-		ns = rank->row ? sort_waited_ns(stats->time, sort->phase) : or_zero(rank->admit_ns);
+		ns = rank->row ? sort_waited_ns(stats->time, sort->phase) :
+				 or_zero(sum_of(&rank->who, BIT(WHO_ADMIT_NS)));
 		return (double)ns / span_ns;
 	case STAT_MEAN:
 		return (double)hist_mean(time);
@@ -297,12 +272,12 @@ static int compare_ranks(const void *left, const void *right, void *sort)
 	if (order)
 		return order;
 	if (a->row)
-		return strverscmp(a->disk->label, b->disk->label) ?:
-								    rows_compare_keys(a->row, b->row);
+		return strverscmp(a->row->disk->label, b->row->disk->label) ?:
+			       rows_compare_keys(a->row, b->row);
 	order = COMPARE(rank_value(b, &by_bytes), rank_value(a, &by_bytes));
 	order = order ?: strverscmp(a->title ?: "", b->title ?: "");
-	order = order ?: compare_texts(a->role, b->role);
-	return order ?: COMPARE(a->pid, b->pid);
+	order = order ?: compare_texts(a->who.role, b->who.role);
+	return order ?: COMPARE(a->who.pid ?: IO_UNKNOWN, b->who.pid ?: IO_UNKNOWN);
 }
 
 static void sort_ranks(struct ranking *ranking, struct statistic sort)
@@ -336,7 +311,7 @@ struct ranking ranking_of(const struct selection *selection, enum iolat_by by, u
 			add_row(&ranking, row, &interval->who,
 				by == IOLAT_BY_PROCESS && !(flags & RANK_EACH_PID));
 	for_each_item(rank, ranking.ranks, mixed ? ranking.count : 0)
-		rank->discarded = IO_UNKNOWN;
+		rank->who.known &= ~BIT(WHO_DISCARD_BYTES);
 	add_counts(&ranking, selection, kind, ops);
 	/* Cgroups that have no io controller are told apart only by what their processes did. */
 	if (by == IOLAT_BY_CGROUP && (!ranking.count || ranking.has_kernel_counts))

@@ -7,30 +7,19 @@
 #define IOLAT_TOOL_ANALYSIS_RANKING_H
 
 #include "analysis/report.h"
+#include "model/who.h"
 
 /* Each number can be IO_UNKNOWN. A rank borrows from its ranking and from the interval. */
 struct rank {
 	struct breakdown_row *row; /* NULL if the counts are the kernel's own */
-	const struct disk *disk; /* NULL if they are for all disks together */
-	const char *host; /* NULL unless recordings of several hosts are merged */
+	struct who who; /* its names and its other figures; with no disk, it is for all disks */
 	const char *title; /* NULL for a user, who is known only by @uid */
-	const char *role; /* that of a process, or NULL */
-	const char *cgroup; /* that of a process, or NULL */
-	const char *parent; /* the name of the processes' parent, or NULL */
-	uint64_t pid; /* unknown if the rank adds up several processes */
-	uint64_t ppid;
-	uint64_t processes;
+	uint64_t processes; /* @who has the pid only if this is 1 */
 	uint64_t uid;
 	uint64_t span_ns;
 	uint64_t count;
 	uint64_t bytes;
-	uint64_t dirtied;
-	uint64_t cancelled;
 	uint64_t net_dirtied; /* see who_net_dirtied(); the order goes by this */
-	uint64_t discards;
-	uint64_t discarded; /* bytes */
-	uint64_t admit_ns; /* this and the next are sums */
-	uint64_t limited_ns;
 };
 
 struct ranking {

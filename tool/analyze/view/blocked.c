@@ -12,9 +12,7 @@ static const char scripted_layout[] =
 
 static bool is_on_selected(const struct who *who, const void *selection)
 {
-	const struct entry *entry = who->disk ? selection_find(selection, who->disk->name) : NULL;
-
-	return entry && entry->selected;
+	return who->disk && selection_has(selection, who->disk);
 }
 
 /* Put the sum into a row of @table, or if that is NULL into @object. */

@@ -20,9 +20,9 @@ struct top {
 static char *user_of(const struct top *top, const struct rank *rank)
 {
 	const struct disk *disk = top->selection->count ? top->selection->entries->disk : NULL;
-	const char *host = rank->disk ? rank->disk->host : disk ? disk->host : NULL;
+	const char *host = rank->who.disk ? rank->who.disk->host : disk ? disk->host : NULL;
 
-	return rank->uid == IO_UNKNOWN ? NULL : user_name(rank->uid, rank->host ?: host);
+	return rank->uid == IO_UNKNOWN ? NULL : user_name(rank->uid, rank->who.host ?: host);
 }
 
 static size_t rows_wanted(const struct top *top, const struct ranking *ranking)
@@ -39,7 +39,8 @@ static const char scripted_layout[] =
 
 static const char *path_of(const struct ranking *ranking, size_t i)
 {
-	return ranking->by == IOLAT_BY_CGROUP ? ranking->ranks[i].title : ranking->ranks[i].cgroup;
+	return ranking->by == IOLAT_BY_CGROUP ? ranking->ranks[i].title :
+						ranking->ranks[i].who.cgroup;
 }
 
 /* Of the short @names of the first @count ranks, two that would look alike give way to paths. */
@@ -58,9 +59,16 @@ static struct value mean_of(const struct hist *time)
 	return VALUE_IF(time->count, AS_TIME, hist_mean(time));
 }
 
-static bool is_none(uint64_t value)
+/* A figure of the kernel's, as an amount over the rank's time. */
+static struct value figure_of(const struct rank *rank, enum value_kind kind, enum who_figure figure)
 {
-	return !value || value == IO_UNKNOWN;
+	return VALUE(kind, rank->who.known & BIT(figure) ? rank->who.value[figure] : IO_UNKNOWN,
+		     rank->span_ns);
+}
+
+static bool is_none(struct value value)
+{
+	return !value.amount || value.amount == IO_UNKNOWN;
 }
 
 /*
@@ -72,12 +80,15 @@ static void put_rank(const struct top *top, const struct rank *rank, enum iolat_
 {
 	__autofree char *user = !table || table->row ? user_of(top, rank) : NULL;
 	const struct breakdown_row *row = rank->row;
-	const struct disk *disk = rank->disk;
+	const struct who *who = &rank->who;
+	const struct disk *disk = who->disk;
 	const char *what = breakdown_table[by].name;
 	const char *title = by == IOLAT_BY_CGROUP ? cgroup : rank->title;
 	bool process = by == IOLAT_BY_PROCESS;
-	bool single = rank->pid != IO_UNKNOWN || rank->processes == IO_UNKNOWN;
-	bool unheld = row || rank->admit_ns == IO_UNKNOWN;
+	bool single = rank->processes == 1 || rank->processes == IO_UNKNOWN;
+	bool unheld = row || !(who->known & BIT(WHO_ADMIT_NS));
+	struct value discarded = figure_of(rank, AS_BANDWIDTH, WHO_DISCARD_BYTES);
+	struct value cancelled = figure_of(rank, AS_BANDWIDTH, WHO_CANCELLED_BYTES);
 	const struct op_stats none = {}, *stats = row ? &row->stats : &none;
 	enum iolat_phase phase = top->format->sort.phase;
 	bool timed = row && (phase == IOLAT_PHASE_TOTAL || row->figures & HAS_WAITS);
@@ -87,19 +98,21 @@ static void put_rank(const struct top *top, const struct rank *rank, enum iolat_
 	const struct table_cell cells[] = {
 		{ NULL, 0, TEXT(disk ? disk->name : NULL), "device" },
 		{ NULL, 0, TEXT(disk ? disk->label : NULL), "name" },
-		{ "device", 7, TEXT(disk ? disk->label : rank->host),
-		  .hidden = !row && !disk && !rank->host },
+		{ "device", 7, TEXT(disk ? disk->label : who->host),
+		  .hidden = !row && !disk && !who->host },
 		{ what, 0, TEXT(title ?: user), what, .name = "title" },
-		{ "pid", 7, VALUE(AS_INTEGER, rank->pid), process ? "pid" : NULL, !process },
+		{ "pid", 7, VALUE_IF(rank->processes == 1, AS_INTEGER, who->pid),
+		  process ? "pid" : NULL, !process },
 		{ NULL, 0, TEXT(rank->uid == IO_UNKNOWN ? NULL : title), process ? "comm" : NULL },
-		{ "role", 0, TEXT(rank->role), process ? "role" : NULL, !rank->role },
+		{ "role", 0, TEXT(who->role), process ? "role" : NULL, !who->role },
 		{ "user", 4, TEXT(user), process ? "user" : NULL, !process },
 		{ "cgroup", 0, TEXT(by == IOLAT_BY_CGROUP ? NULL : cgroup),
-		  process ? "cgroup" : NULL, !rank->cgroup },
+		  process ? "cgroup" : NULL, !who->cgroup },
 		{ "procs", 0, VALUE(AS_INTEGER, rank->processes), process ? "processes" : NULL,
 		  single },
-		{ "ppid", 0, VALUE(AS_INTEGER, rank->ppid), process ? "ppid" : NULL, single },
-		{ "parent", 0, TEXT(rank->parent), process ? "parent" : NULL, single },
+		{ "ppid", 0, VALUE_IF(who->ppid, AS_INTEGER, who->ppid), process ? "ppid" : NULL,
+		  single },
+		{ "parent", 0, TEXT(who->parent), process ? "parent" : NULL, single },
 		{ NULL, 0, VALUE(AS_INTEGER, rank->uid),
 		  breakdown_table[by].by_submitter ? "uid" : NULL },
 		{ NULL, 0, VALUE_IF(row && row->kind == ROW_KEYED, AS_INTEGER, row->key), "key" },
@@ -113,18 +126,17 @@ static void put_rank(const struct top *top, const struct rank *rank, enum iolat_
 		  .hidden = rank->count == IO_UNKNOWN },
 		{ "bw", 5, VALUE(AS_BANDWIDTH, rank->bytes, span_ns), "bytes",
 		  rank->bytes == IO_UNKNOWN },
-		{ "discarded", 0, VALUE(AS_BANDWIDTH, rank->discarded, span_ns), "discarded_bytes",
-		  is_none(rank->discarded) },
+		{ "discarded", 0, discarded, "discarded_bytes", is_none(discarded) },
 		/* The kernel's counts lack these four, and add_json_latency() fills in a row's. */
 		{ .key = "untimed" }, { .key = "outliers" }, { .key = "sum_ns" }, { .key = "buckets" },
-		{ "dirtied", 0, VALUE(AS_BANDWIDTH, rank->dirtied, span_ns),
-		  row ? NULL : "dirtied_bytes", rank->dirtied == IO_UNKNOWN },
-		{ "cancelled", 0, VALUE(AS_BANDWIDTH, rank->cancelled, span_ns),
-		  row ? NULL : "cancelled_bytes", is_none(rank->cancelled) },
-		{ NULL, 0, VALUE(AS_COUNT, rank->discards), row ? NULL : "discards" },
-		{ "held", 6, VALUE(AS_TIME, rank->admit_ns), row ? NULL : "admit_ns", unheld },
-		{ "limited", 0, VALUE(AS_TIME, rank->limited_ns), row ? NULL : "limited_ns", unheld },
-		{ NULL, 0, TEXT(rank->host), rank->host ? "host" : NULL },
+		{ "dirtied", 0, figure_of(rank, AS_BANDWIDTH, WHO_DIRTIED_BYTES),
+		  row ? NULL : "dirtied_bytes", !(who->known & BIT(WHO_DIRTIED_BYTES)) },
+		{ "cancelled", 0, cancelled, row ? NULL : "cancelled_bytes", is_none(cancelled) },
+		{ NULL, 0, figure_of(rank, AS_COUNT, WHO_DISCARDS), row ? NULL : "discards" },
+		{ "held", 6, figure_of(rank, AS_TIME, WHO_ADMIT_NS), row ? NULL : "admit_ns", unheld },
+		{ "limited", 0, figure_of(rank, AS_TIME, WHO_LIMITED_NS),
+		  row ? NULL : "limited_ns", unheld },
+		{ NULL, 0, TEXT(who->host), who->host ? "host" : NULL },
 		/* Only the module's rows have the rest. */
 		{ "mean", 6, mean_of(&stats->time[phase]), .hidden = !row },
 		{ "p99<=", 6, VALUE_IF(has_p99, AS_TIME, p99_ns), .hidden = !row },
@@ -203,7 +215,7 @@ static void print_json(const struct top *top, const struct ranking *ranking,
 static void print_table(const struct top *top, struct view *view, const struct ranking *ranking,
 			size_t count)
 {
-	const struct rank blank = { &(struct breakdown_row){}, .dirtied = IO_UNKNOWN };
+	const struct rank blank = { &(struct breakdown_row){}, .processes = 1 };
 	struct table table = { view, .repeats = true,
 			       view->style.scripted ? scripted_layout : layout };
 	char **names = must(calloc(count ?: 1, sizeof(*names)));
