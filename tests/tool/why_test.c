@@ -451,6 +451,28 @@ static bool tells(const struct finding *finding, const char *sentence)
 	return false;
 }
 
+static void five_workloads_suffer(struct interval *second, int number)
+{
+	static const char *const workloads[] = { "/a", "/b", "/c", "/d", "/e" };
+
+	sda_slows(second, number);
+	for (size_t i = 0; i < ARRAY_SIZE(workloads); i++)
+		credit(second, "sda", workloads[i], 20 + 10 * i);
+}
+
+TEST(the_three_worst_victims_have_a_line_each_and_the_rest_are_counted)
+{
+	const struct finding *finding;
+
+	fake_disk("sda");
+	finding = tell(100, five_workloads_suffer, 1);
+	assert_int_equal(finding->nr_victims, 5);
+	assert_true(tells(finding, "Hurt: /e (on sda, reads took 10.0ms, up from 1.00ms)."));
+	assert_true(tells(finding, "Hurt: /d (") && tells(finding, "Hurt: /c ("));
+	assert_false(tells(finding, "/b"));
+	assert_true(tells(finding, "2 more workloads were hurt."));
+}
+
 TEST(a_role_refines_the_name_of_a_culprit_but_not_the_cause)
 {
 	const struct finding *finding;

@@ -85,7 +85,8 @@ struct split {
 };
 
 struct layer layer_of(const struct inquiry *inquiry, const struct disk *disk);
-struct split split_part(const struct layer *layer, enum time_part part);
+/* The part is @at_device, or else a wait on the way there. */
+struct split split_part(const struct layer *layer, bool at_device);
 /* In what way the device itself was slow. */
 enum mechanism device_mechanism(const struct layer *layer);
 

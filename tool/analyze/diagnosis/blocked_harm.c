@@ -239,9 +239,9 @@ static const struct who *place_of(struct scope scope, enum wait wait)
 	return rates_of(&scope, DURING, BIT(wait)).most ?: all.count == 1 ? all.list->most : NULL;
 }
 
-static enum time_part part_of(enum wait wait)
+static const char *part_of(enum wait wait)
 {
-	return wait == WAIT_ADMIT ? PART_ADMISSION : PART_BLOCKED + wait;
+	return wait == WAIT_ADMIT ? "admission" : wait_table[wait].name;
 }
 
 static bool writes_doubled(const struct inquiry *inquiry, const struct disk *disk)
@@ -287,7 +287,7 @@ static struct share owner_of(const struct scope *felt, enum wait wait, const str
 {
 	const struct inquiry *inquiry = felt->inquiry;
 	const struct wait_rule *rule = &wait_rules[wait];
-	struct share share = { PART_BLOCKED + wait, place ? place->disk : NULL, rule->cause,
+	struct share share = { part_of(wait), place ? place->disk : NULL, rule->cause,
 			       rule->mechanism };
 
 	if (rule->cause == CAUSE_CACHE)
@@ -322,7 +322,7 @@ static void add_shares(const struct scope *scope)
 	for_each_wait(wait, STORAGE_WAITS) {
 		struct share share = { part_of(wait) };
 
-		share = share.part == culprit->part ? *culprit : share;
+		share = are_same(share.part, culprit->part) ? *culprit : share;
 		share.share = added_in(scope, wait);
 		add_share(scope->inquiry, share);
 	}

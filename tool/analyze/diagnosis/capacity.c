@@ -71,13 +71,12 @@ static struct spread service_in(const struct layer *layer, enum window window, u
 /* How much a gauge differs from second to second: the logarithm of its quartiles' ratio. */
 static double unsteadiness(const struct layer *layer, enum window window, enum gauge gauge)
 {
-	const struct timeline *timeline = layer->inquiry->timeline;
 	struct stretch stretch = layer->inquiry->episode->window[window];
 
 	if (stretch.end - stretch.first <= 4)
 		return NAN;
-	return log(timeline_quantile(timeline, stretch, layer->disk, DATA_OPS, gauge, 0.75) /
-		   timeline_quantile(timeline, stretch, layer->disk, DATA_OPS, gauge, 0.25));
+	return log(stretch_quantile(stretch, layer->disk, DATA_OPS, gauge, 0.75) /
+		   stretch_quantile(stretch, layer->disk, DATA_OPS, gauge, 0.25));
 }
 
 /* Was the rate of I/Os or of bytes far steadier than random arrivals are? */
@@ -146,7 +145,7 @@ static void allow_for_minutes(const struct layer *layer, struct split *split)
 		"Only minutes are left of that time, and they do not tell whether the added load or the device was at fault.";
 }
 
-static double device_share(const struct layer *layer, enum time_part part)
+static double device_share(const struct layer *layer, bool at_device)
 {
 	const struct excess *felt = &layer->inquiry->felt->excess;
 	double slowed = slowed_share(layer), fault = slowed * (1 - queued_inside(layer));
@@ -155,26 +154,26 @@ static double device_share(const struct layer *layer, enum time_part part)
 	if (!layer->added && felt->stalled && felt->surprise < CERTAIN)
 		return 1;
 	/* A queue grows with the work, whether more of it arrives or each piece takes longer. */
-	if (part != PART_SERVICE)
+	if (!at_device)
 		return fault / (fault + fmax(layer->added, SMALL_SURGE) * (1 - fault));
 	/* Larger I/Os take longer at a healthy device too. */
 	return ratio(fault, slowed + layer->added * (1 - slowed));
 }
 
-struct split split_part(const struct layer *layer, enum time_part part)
+struct split split_part(const struct layer *layer, bool at_device)
 {
 	const struct inquiry *inquiry = layer->inquiry;
 	const struct usage *now = &layer->in[DURING], *usual = &layer->in[BASELINE];
-	struct split split = { fmax(device_share(layer, part), 0) };
+	struct split split = { fmax(device_share(layer, at_device), 0) };
 
 	if (layer->in[layer->healthy].all.count < MIN_IOS)
 		return (struct split){
 			.load = (inquiry->episode->all_along || usual->all.seconds) &&
-				(part != PART_SERVICE || now->depth > 4),
+				(!at_device || now->depth > 4),
 			.doubt = "No time outside the incident has such I/O to compare it with.",
 		};
 	split.load = 1 - split.device;
-	if (layer->added < SMALL_SURGE && (part == PART_SERVICE || inquiry->coarse))
+	if (layer->added < SMALL_SURGE && (at_device || inquiry->coarse))
 		split.load *= layer->added / SMALL_SURGE;
 	if (layer->newcomers >= 0.5) {
 		split.device = 0;

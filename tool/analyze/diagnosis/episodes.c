@@ -10,17 +10,18 @@
 #define EXCLUSIVE (BIT(SYMPTOM_STOPPED) | BIT(SYMPTOM_SLOW) | BIT(SYMPTOM_PAGING))
 #define WITHOUT_BASELINE (BIT(SYMPTOM_FAILED) | BIT(SYMPTOM_LIMITED) | BIT(SYMPTOM_PAGING))
 
-static bool shows(const struct marks *marks, size_t column, enum symptom symptom)
+static bool shows(const struct column *column, enum symptom symptom)
 {
-	return marks->at[column].symptoms & BIT(symptom);
+	return column->mark.symptoms & BIT(symptom);
 }
 
 /* The column in which a wait began. A whole minute is not taken in for its last few seconds. */
-static size_t reach_back(const struct marks *marks, size_t first, size_t floor, uint64_t since_ns)
+static struct column *reach_back(struct column *first, const struct column *floor,
+				 uint64_t since_ns)
 {
 	for (; first > floor; first--) {
-		const struct column *column = &marks->timeline->columns[first - 1];
-		double half_ns = stretch_ns(marks->timeline, only(first - 1)) / 2;
+		struct column *column = first - 1;
+		double half_ns = stretch_ns(only(column)) / 2;
 
 		if (column->cumulative || column->end_ns <= since_ns ||
 		    (double)since_ns > (double)column->start_ns + fmax(half_ns, BURST_NS))
@@ -29,37 +30,32 @@ static size_t reach_back(const struct marks *marks, size_t first, size_t floor, 
 	return first;
 }
 
-/* Find the next marks of a symptom from @found's end on, with no pause longer than @pause_ns. */
-static bool next_marks(const struct marks *marks, enum symptom symptom, double pause_ns,
-		       struct stretch *found)
+/* The first marks of a symptom from @floor on, with no pause longer than @pause_ns. */
+static struct stretch next_marks(struct column *floor, enum symptom symptom, double pause_ns)
 {
-	const struct column *columns = marks->timeline->columns;
-	struct stretch rest = { found->end, marks->scope.end };
-	size_t floor = found->end;
+	struct stretch found = {};
 
-	found->first = found->end;
-	for_each_column(i, rest) {
-		bool begun = found->end > found->first;
-		bool taken = (BIT(symptom) & EXCLUSIVE) && (marks->at[i].taken & EXCLUSIVE);
+	for (struct column *column = floor; column->mark.in_scope; column++) {
+		bool taken = (BIT(symptom) & EXCLUSIVE) && (column->mark.taken & EXCLUSIVE);
 		uint64_t since_ns =
-			MIN(marks->at[i].since_ns[symptom] ?: UINT64_MAX, columns[i].start_ns);
+			MIN(column->mark.since_ns[symptom] ?: UINT64_MAX, column->start_ns);
 
-		if (taken && begun)
+		if (taken && found.end)
 			break;
 		if (taken)
-			floor = i + 1;
+			floor = column + 1;
 		if (taken ||
-		    !(shows(marks, i, symptom) || (pause_ns > BURST_NS && marks->at[i].faint)))
+		    !(shows(column, symptom) || (pause_ns > BURST_NS && column->mark.faint)))
 			continue;
-		if (begun && (double)since_ns > (double)columns[found->end - 1].end_ns + pause_ns)
+		if (found.end && (double)since_ns > (double)found.end[-1].end_ns + pause_ns)
 			break;
-		*found = (struct stretch){ begun ? found->first : i, i + 1 };
-		found->first = reach_back(marks, found->first, floor, since_ns);
+		extend(&found, only(column));
+		found.first = reach_back(found.first, floor, since_ns);
 	}
-	return found->end > found->first;
+	return found;
 }
 
-static void measure(const struct marks *marks, struct episode *episode)
+static void measure(struct episode *episode)
 {
 	double run_ns = 0;
 
@@ -68,61 +64,57 @@ static void measure(const struct marks *marks, struct episode *episode)
 	episode->harm = 0;
 	episode->worst_ns = 0;
 	episode->worst_column = episode->window[DURING].first;
-	for_each_column(i, episode->window[DURING]) {
-		const struct mark *mark = &marks->at[i];
-		bool marked = shows(marks, i, episode->symptom) ||
+	for_each_column(column, episode->window[DURING]) {
+		const struct mark *mark = &column->mark;
+		bool marked = shows(column, episode->symptom) ||
 			      (episode->symptom == SYMPTOM_SLOW && mark->faint);
-		double ns = marked * stretch_ns(marks->timeline, only(i));
+		double ns = marked * stretch_ns(only(column));
+		double doublings = log2(1 + fmax(mark->slowdown, 1));
 
 		run_ns = ns ? run_ns + ns : 0;
 		episode->run_ns = fmax(episode->run_ns, run_ns);
 		episode->marked_ns += ns;
-		episode->harm += ns / NSEC_PER_SEC *
-				 (episode->symptom == SYMPTOM_STOPPED ?
-					  10 :
-					  log2(1 + fmax(mark->slowdown, 1)));
+		episode->harm +=
+			ns / NSEC_PER_SEC * (episode->symptom == SYMPTOM_STOPPED ? 10 : doublings);
 		if (mark->worst_ns > episode->worst_ns) {
 			episode->worst_ns = mark->worst_ns;
-			episode->worst_column = i;
+			episode->worst_column = column;
 		}
 	}
 }
 
-static double rate_of(const struct timeline *timeline, struct stretch stretch,
-		      const struct disk *disk)
+static double rate_of(struct stretch stretch, const struct disk *disk)
 {
-	return timeline_sum(timeline, stretch, disk, BLOCK_OPS).count /
-	       stretch_ns(timeline, stretch);
+	return stretch_sum(stretch, disk, BLOCK_OPS).count / stretch_ns(stretch);
 }
 
 /* Leave out chance marks before an episode, and the catching up after it. */
-static void trim(const struct marks *marks, struct episode *episode, const struct disk *disk)
+static void trim(struct episode *episode, const struct disk *disk)
 {
-	const struct timeline *timeline = marks->timeline;
 	struct stretch *during = &episode->window[DURING];
-	struct stretch start = { during->first, (2 * during->first + during->end + 2) / 3 };
-	double usual_rate = rate_of(timeline, episode->window[BASELINE], disk);
-	bool held_up = rate_of(timeline, start, disk) < usual_rate / DRIFT;
+	struct column *first = during->first, *worst = episode->worst_column;
+	struct stretch start = { first, first + (during->end - first + 2) / 3 };
+	double usual_rate = rate_of(episode->window[BASELINE], disk);
+	bool held_up = rate_of(start, disk) < usual_rate / DRIFT;
 	double level = exp2(episode->harm * NSEC_PER_SEC / episode->marked_ns) - 1;
-	size_t first = during->first;
 	uint64_t since_ns;
 
 	if (level < SLOW_RATIO)
 		return;
-	while (first < episode->worst_column && marks->at[first].slowdown < level / 2)
+	while (first < worst && first->mark.slowdown < level / 2)
 		first++;
-	while (first > during->first && shows(marks, first - 1, SYMPTOM_SLOW))
+	while (first > during->first && shows(first - 1, SYMPTOM_SLOW))
 		first--;
-	since_ns = MIN(marks->at[first].since_ns[SYMPTOM_SLOW] ?: UINT64_MAX,
-		       marks->at[episode->worst_column].since_ns[SYMPTOM_SLOW] ?: UINT64_MAX);
-	during->first = reach_back(marks, first, during->first, since_ns);
-	for (size_t last = during->end - 1; last > episode->worst_column; last--) {
-		if (marks->at[last].slowdown >= level / 2 &&
-		    !(held_up && rate_of(timeline, only(last), disk) > DRIFT * usual_rate))
+	since_ns = MIN(first->mark.since_ns[SYMPTOM_SLOW] ?: UINT64_MAX,
+		       worst->mark.since_ns[SYMPTOM_SLOW] ?: UINT64_MAX);
+	during->first = reach_back(first, during->first, since_ns);
+	for (struct column *last = during->end - 1; last > worst; last--) {
+		if (last->mark.slowdown >= level / 2 &&
+		    !(held_up && rate_of(only(last), disk) > DRIFT * usual_rate))
 			break;
 		during->end = last;
 	}
-	measure(marks, episode);
+	measure(episode);
 }
 
 /* The ops of a disk are separate witnesses, so their evidence adds up. fsync repeats that of writes. */
@@ -147,26 +139,25 @@ static void add_slow_ops(struct episode *episode, struct effect *ops)
 }
 
 /* Compare the episode with @baseline, or with what is usual if that is empty. */
-static void find_effects(const struct marks *marks, struct episode *episode,
+static void find_effects(const struct search *search, struct episode *episode,
 			 struct stretch baseline)
 {
+	struct stretch during = episode->window[DURING];
 	enum symptom symptom = episode->symptom;
 
 	episode->nr_effects = 0;
-	for (size_t i = 0; i < marks->stack->count; i++) {
-		const struct disk *disk = marks->stack->disks[i];
+	for (size_t i = 0; i < search->stack->count; i++) {
+		const struct disk *disk = search->stack->disks[i];
 		struct effect ops[IOLAT_NR_ALL_OPS], *busiest = ops;
 		size_t before = episode->nr_effects;
-		struct point any = timeline_any(marks->timeline, episode->window[DURING], disk);
+		struct point any = stretch_any(during, disk);
 		unsigned int failed = symptom == SYMPTOM_FAILED ? any.failed : 0;
 		double most_ns = -1;
 
 		for_each_op(op, ALL_OPS) {
-			struct spread now = timeline_sum(marks->timeline, episode->window[DURING],
-							 disk, BIT(op));
-			struct spread usual = baseline.end ? timeline_sum(marks->timeline, baseline,
-									  disk, BIT(op)) :
-							     marks->usual[i][op];
+			struct spread now = stretch_sum(during, disk, BIT(op));
+			struct spread usual = baseline.end ? stretch_sum(baseline, disk, BIT(op)) :
+							     search->usual[i][op];
 			double ns =
 				now.slot[symptom == SYMPTOM_LIMITED ? SLOT_LIMITED_NS : SLOT_NS];
 
@@ -192,65 +183,62 @@ static void find_effects(const struct marks *marks, struct episode *episode,
 }
 
 /* Is the column in an episode of those symptoms? One begins and ends inside the seconds beside it. */
-static bool is_troubled(const struct marks *marks, size_t column, unsigned int symptoms)
+static bool is_troubled(struct column *column, unsigned int symptoms)
 {
-	unsigned int taken = marks->at[column].taken;
+	unsigned int taken = column->mark.taken;
 
-	if (stretch_ns(marks->timeline, only(column)) < BURST_NS &&
-	    !marks->timeline->columns[column].cumulative)
-		taken |= marks->at[column + 1].taken | marks->at[column ? column - 1 : 0].taken;
+	if (stretch_ns(only(column)) < BURST_NS && !column->cumulative)
+		taken |= column[1].mark.taken | column[-1].mark.taken;
 	return taken & symptoms;
 }
 
 /* The untroubled columns from @column on in one direction, for up to @most_ns. */
-static struct stretch calm_from(const struct marks *marks, unsigned int symptoms, size_t column,
-				int step, double most_ns)
+static struct stretch calm_from(struct column *column, int step, unsigned int symptoms,
+				double most_ns)
 {
 	struct stretch calm = {};
 
-	for (size_t i = column;
-	     i >= marks->scope.first && i < marks->scope.end && !is_troubled(marks, i, symptoms) &&
-	     stretch_ns(marks->timeline, calm) < most_ns;
-	     i += step)
-		calm = (struct stretch){ MIN(i, column), MAX(i, column) + 1 };
+	for (;
+	     column->mark.in_scope && !is_troubled(column, symptoms) && stretch_ns(calm) < most_ns;
+	     column += step)
+		extend(&calm, only(column));
 	return calm;
 }
 
-struct stretch calm_beside(const struct marks *marks, unsigned int symptoms, struct stretch during,
-			   int step, double most_ns)
+/* The column before a stretch, or with a @step of 1 the one after it. */
+static struct column *next_to(struct stretch stretch, int step)
 {
-	size_t edge = step < 0 ? during.first - 1 : during.end;
+	return step < 0 ? stretch.first - 1 : stretch.end;
+}
 
-	if (edge < marks->scope.end && is_troubled(marks, edge, symptoms))
+struct stretch calm_beside(struct stretch during, int step, unsigned int symptoms, double most_ns)
+{
+	struct column *edge = next_to(during, step);
+
+	if (edge->mark.in_scope && is_troubled(edge, symptoms))
 		edge += step;
-	return calm_from(marks, symptoms, edge, step, most_ns);
+	return calm_from(edge, step, symptoms, most_ns);
 }
 
 /* The nearest calm time in which the op was in good use, or else the one with the most of it. */
-static struct stretch find_baseline(const struct marks *marks, unsigned int symptoms,
-				    const struct episode *episode, const struct effect *effect)
+static struct stretch find_baseline(struct stretch during, unsigned int symptoms,
+				    const struct effect *effect)
 {
 	struct stretch best = {};
 	double most = -1;
 
 	for (int step = -1; step <= 1; step += 2) {
-		size_t i = step < 0 ? episode->window[DURING].first : episode->window[DURING].end;
+		for (struct column *column = next_to(during, step); column->mark.in_scope;) {
+			struct stretch calm = calm_from(column, step, symptoms, BASELINE_NS);
+			double count = stretch_sum(calm, effect->disk, BIT(effect->op)).count;
 
-		for (; i >= marks->scope.first && i < marks->scope.end; i += step) {
-			struct stretch calm = calm_from(marks, symptoms, i, step, BASELINE_NS);
-			double count;
-
-			if (!calm.end)
-				continue;
-			count = timeline_sum(marks->timeline, calm, effect->disk, BIT(effect->op))
-					.count;
-			if (count >= 3 * MIN_IOS && stretch_ns(marks->timeline, calm) > BURST_NS)
+			if (count >= 3 * MIN_IOS && stretch_ns(calm) > BURST_NS)
 				return calm;
-			if (count > most) {
+			if (calm.end && count > most) {
 				most = count;
 				best = calm;
 			}
-			i = step < 0 ? calm.first : calm.end - 1;
+			column = calm.end ? next_to(calm, step) : column + step;
 		}
 	}
 	return best;
@@ -267,67 +255,59 @@ static const struct effect *most_certain(const struct episode *episode)
 }
 
 /* A mild episode marks only some of its columns, so it goes on while a few together are slow. */
-static void widen(const struct marks *marks, struct episode *episode, int step)
+static void widen(const struct search *search, struct episode *episode, int step)
 {
 	const struct effect *effect = most_certain(episode);
+	const struct spread *usual = &search->usual[effect->place][effect->op];
 	struct stretch *during = &episode->window[DURING];
 	double factor = fmax(sqrt(effect->excess.mean_ratio), sqrt(SLOW_RATIO));
 
 	for (double most_ns = BURST_NS;
 	     most_ns < SPARSE_NS && effect->excess.surprise >= CERTAIN;) {
-		struct stretch next = calm_from(marks, EXCLUSIVE,
-						step < 0 ? during->first - 1 : during->end, step,
-						most_ns);
-		struct spread now =
-			timeline_sum(marks->timeline, next, effect->disk, BIT(effect->op));
-		struct excess more =
-			like_for_like(&now, &marks->usual[effect->place][effect->op], factor);
+		struct stretch next = calm_from(next_to(*during, step), step, EXCLUSIVE, most_ns);
+		struct spread now = stretch_sum(next, effect->disk, BIT(effect->op));
+		struct excess more = like_for_like(&now, usual, factor);
 
-		if (more.surprise < SUGGESTIVE ||
-		    (more.tail_ns && effect->excess.mean_ratio > 2 * SLOW_RATIO) ||
-		    marks->timeline->columns[next.first].cumulative) {
+		if (more.surprise < SUGGESTIVE || next.first->cumulative ||
+		    (more.tail_ns && effect->excess.mean_ratio > 2 * SLOW_RATIO)) {
 			most_ns *= effect->excess.tail_ns ? 2 : INFINITY;
 			continue;
 		}
-		*during = (struct stretch){ MIN(during->first, next.first),
-					    MAX(during->end, next.end) };
+		extend(during, next);
 		most_ns = BURST_NS;
 	}
 }
 
 /* Add the episodes of a symptom that stand out from what is usual, and take their columns. */
-static void propose(const struct marks *marks, enum symptom symptom, double pause_ns,
-		    struct episodes *found)
+static void propose(struct search *search, enum symptom symptom, double pause_ns)
 {
-	struct stretch stretch = { .end = marks->scope.first };
+	struct stretch during = { .end = search->scope.first };
 
-	while (next_marks(marks, symptom, pause_ns, &stretch)) {
-		struct episode episode = { symptom, marks->stack, { stretch } };
+	while ((during = next_marks(during.end, symptom, pause_ns)).end) {
+		struct episode episode = { symptom, search->stack, { during } };
 
 		/* The I/O that a stop held completes in the column after it. */
-		if (symptom == SYMPTOM_STOPPED && stretch.end < marks->scope.end &&
-		    marks->at[stretch.end].worst_ns >= HANG_NS)
-			episode.window[DURING].end = ++stretch.end;
-		measure(marks, &episode);
-		find_effects(marks, &episode, (struct stretch){});
+		if (symptom == SYMPTOM_STOPPED && during.end->mark.worst_ns >= HANG_NS)
+			episode.window[DURING].end = ++during.end;
+		measure(&episode);
+		find_effects(search, &episode, (struct stretch){});
 		/* A rare tail is too faint to be kept out of what is usual. */
 		if (!episode.nr_effects && pause_ns > BURST_NS && episode.marked_ns > BURST_NS / 2)
-			find_effects(marks, &episode,
-				     calm_from(marks, EXCLUSIVE, stretch.first - 1, -1,
-					       BASELINE_NS));
+			find_effects(search, &episode,
+				     calm_from(during.first - 1, -1, EXCLUSIVE, BASELINE_NS));
 		if (!episode.nr_effects)
 			continue;
 		for (int step = -1; symptom == SYMPTOM_SLOW && step <= 1; step += 2)
-			widen(marks, &episode, step);
-		stretch = episode.window[DURING];
-		for_each_column(i, stretch)
-			marks->at[i].taken |= BIT(symptom);
-		measure(marks, &episode);
-		*APPEND(found->list, found->count) = episode;
+			widen(search, &episode, step);
+		during = episode.window[DURING];
+		for_each_column(column, during)
+			column->mark.taken |= BIT(symptom);
+		measure(&episode);
+		*APPEND(search->proposed.list, search->proposed.count) = episode;
 	}
 }
 
-static void find_windows(const struct marks *marks, struct episode *episode)
+static void find_windows(struct episode *episode)
 {
 	/* Other symptoms may go on around this one, and the load of that time is not its cause. */
 	unsigned int alike = BIT(episode->symptom) | BIT(SYMPTOM_STOPPED);
@@ -335,42 +315,38 @@ static void find_windows(const struct marks *marks, struct episode *episode)
 	double most_ns = effect->excess.tail_ns && !effect->excess.stalled ? SPARSE_NS : BURST_NS;
 	struct stretch *window = episode->window;
 
-	window[BASELINE] = find_baseline(marks, ~0U, episode, effect);
+	window[BASELINE] = find_baseline(window[DURING], ~0U, effect);
 	if (!window[BASELINE].end)
-		window[BASELINE] = find_baseline(marks, alike, episode, effect);
-	window[JUST_BEFORE] = calm_beside(marks, alike, window[DURING], -1, most_ns);
-	window[JUST_AFTER] = calm_beside(marks, alike, window[DURING], 1, most_ns);
+		window[BASELINE] = find_baseline(window[DURING], alike, effect);
+	window[JUST_BEFORE] = calm_beside(window[DURING], -1, alike, most_ns);
+	window[JUST_AFTER] = calm_beside(window[DURING], 1, alike, most_ns);
 }
 
 /* Did the episode begin as a stop, an error or a limit ended, and only make up for that? */
-static bool follows_hold(const struct timeline *timeline, const struct episodes *found,
-			 const struct episode *episode)
+static bool follows_hold(const struct search *search, const struct episode *episode)
 {
 	const struct disk *disk = most_certain(episode)->disk;
 	struct stretch during = episode->window[DURING];
 
-	for_each_item(other, found->list, found->count) {
+	for_each_item(other, search->proposed.list, search->proposed.count) {
 		struct stretch hold = other->window[DURING];
 
 		if (other->symptom < SYMPTOM_SLOW && hold.first < during.first &&
 		    hold.end + 1 >= during.first && hold.end <= during.first + 2 &&
-		    !(rate_of(timeline, (struct stretch){ hold.first, during.end }, disk) >
-		      SLOW_RATIO * rate_of(timeline, episode->window[BASELINE], disk)))
+		    !(rate_of((struct stretch){ hold.first, during.end }, disk) >
+		      SLOW_RATIO * rate_of(episode->window[BASELINE], disk)))
 			return true;
 	}
 	return false;
 }
 
 /* Compare the episode with its baseline, and keep it if the user asked about what that shows. */
-static void settle(const struct marks *marks, struct episode *episode, struct episodes *all)
+static void settle(const struct search *search, struct episode *episode, struct episodes *all)
 {
-	const struct timeline *timeline = marks->timeline;
-	struct stretch during = episode->window[DURING];
-
-	find_effects(marks, episode, episode->window[BASELINE]);
+	find_effects(search, episode, episode->window[BASELINE]);
 	for_each_effect(effect, episode) {
-		if (during.first < timeline->asked.end && during.end > timeline->asked.first &&
-		    asks_for(timeline, effect->disk)) {
+		if (overlaps(episode->window[DURING], search->timeline->asked) &&
+		    asks_for(search->timeline, effect->disk)) {
 			*APPEND(all->list, all->count) = *episode;
 			return;
 		}
@@ -379,54 +355,54 @@ static void settle(const struct marks *marks, struct episode *episode, struct ep
 }
 
 /* What lasts for all the time in which a stack was in use has no baseline to stand out from. */
-static void add_all_along(const struct marks *marks, enum symptom symptom, struct episodes *all)
+static void add_all_along(const struct search *search, enum symptom symptom, struct episodes *all)
 {
-	struct episode episode = { symptom, marks->stack, .all_along = true };
+	struct episode episode = { symptom, search->stack, .all_along = true };
 
-	for_each_column(i, marks->timeline->asked)
-		for_each_disk(disk, marks->stack)
-			if (point_at(marks->timeline, i, disk)->ops)
-				extend(&episode.window[DURING], i);
-	episode.marked_ns = stretch_ns(marks->timeline, episode.window[DURING]);
+	for_each_column(column, search->timeline->asked)
+		for_each_disk(disk, search->stack)
+			if (point_at(column, disk)->ops)
+				extend(&episode.window[DURING], only(column));
+	episode.marked_ns = stretch_ns(episode.window[DURING]);
 	episode.run_ns = episode.marked_ns;
 	episode.worst_column = episode.window[DURING].first;
-	settle(marks, &episode, all);
+	settle(search, &episode, all);
 }
 
-static void search(const struct timeline *timeline, const struct disk_list *stack,
-		   struct stretch scope, bool nested, struct episodes *all)
+static void search_stack(struct search search, struct episodes *all)
 {
-	struct marks marks = { timeline, stack, scope, nested };
-	struct episodes found = {};
+	__autofree struct stretch *inner = NULL;
+	size_t nr_inner = 0;
 
-	mark_stack(&marks);
-	propose(&marks, SYMPTOM_STOPPED, 0, &found);
-	propose(&marks, SYMPTOM_SLOW, BURST_NS, &found);
-	propose(&marks, SYMPTOM_SLOW, SPARSE_NS / 2, &found);
-	for_each_member(enum symptom, symptom, nested ? 0 : WITHOUT_BASELINE, NR_SYMPTOMS)
-		propose(&marks, symptom, BURST_NS, &found);
-	for_each_item(proposal, found.list, found.count) {
-		struct episode episode = *proposal;
+	mark_stack(&search);
+	propose(&search, SYMPTOM_STOPPED, 0);
+	propose(&search, SYMPTOM_SLOW, BURST_NS);
+	propose(&search, SYMPTOM_SLOW, SPARSE_NS / 2);
+	for_each_member(enum symptom, symptom, search.nested ? 0 : WITHOUT_BASELINE, NR_SYMPTOMS)
+		propose(&search, symptom, BURST_NS);
+	for_each_item(episode, search.proposed.list, search.proposed.count) {
+		struct stretch whole = episode->window[DURING];
 
-		find_windows(&marks, &episode);
-		episode.nested = nested;
-		if (episode.symptom == SYMPTOM_SLOW) {
-			episode.follows_hold = follows_hold(timeline, &found, &episode);
-			trim(&marks, &episode, episode.effects->disk);
+		find_windows(episode);
+		episode->nested = search.nested;
+		if (episode->symptom == SYMPTOM_SLOW) {
+			episode->follows_hold = follows_hold(&search, episode);
+			trim(episode, episode->effects->disk);
 		}
-		settle(&marks, &episode, all);
-		if (!nested && episode.symptom == SYMPTOM_SLOW &&
-		    stretch_ns(timeline, proposal->window[DURING]) >
-			    (episode.nr_effects ? NORMAL_NS : SPARSE_NS))
-			search(timeline, stack, proposal->window[DURING], true, all);
+		settle(&search, episode, all);
+		if (!search.nested && episode->symptom == SYMPTOM_SLOW &&
+		    stretch_ns(whole) > (episode->nr_effects ? NORMAL_NS : SPARSE_NS))
+			*APPEND(inner, nr_inner) = whole;
 	}
-	if (!nested && marks.always_limited)
-		add_all_along(&marks, SYMPTOM_LIMITED, all);
-	if (!nested && !found.count)
-		add_all_along(&marks, SYMPTOM_SLOW, all);
-	free(found.list);
-	free(marks.at);
-	free(marks.usual);
+	if (!search.nested && search.always_limited)
+		add_all_along(&search, SYMPTOM_LIMITED, all);
+	if (!search.nested && !search.proposed.count)
+		add_all_along(&search, SYMPTOM_SLOW, all);
+	free(search.proposed.list);
+	free(search.usual);
+	/* These come last, since each search clears the marks. */
+	for_each_item(scope, inner, nr_inner)
+		search_stack((struct search){ search.timeline, search.stack, *scope, true }, all);
 }
 
 struct episodes find_episodes(const struct timeline *timeline)
@@ -436,11 +412,9 @@ struct episodes find_episodes(const struct timeline *timeline)
 	for_each_disk(disk, &timeline->topology->all) {
 		const struct node *node = node_of(timeline->topology, disk);
 
-		if (timeline->count && disk->host_index == timeline->host->host_index &&
+		if (disk->host_index == timeline->host->host_index &&
 		    node->stack_index == disk->index)
-			search(timeline, node->stack, (struct stretch){ 0, timeline->count }, false,
-			       &all);
+			search_stack((struct search){ timeline, node->stack, timeline->all }, &all);
 	}
-	SORT_DOWN(all.list, all.count, harm);
 	return all;
 }

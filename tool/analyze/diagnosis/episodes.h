@@ -10,34 +10,6 @@
 #include "diagnosis/timeline.h"
 #include "model/blocked.h"
 
-struct mark {
-	unsigned int symptoms;
-	unsigned int taken; /* the symptoms of the episodes that have this column */
-	bool faint; /* it has slow I/O that proves nothing by itself */
-	double slowdown; /* how many times the usual mean the slowest op took */
-	double worst_ns; /* the longest that an I/O took or had waited, apart from io.max */
-	double blocked_ns; /* in the search for holdups, one workload's time in one wait */
-	uint64_t since_ns[NR_SYMPTOMS]; /* when the wait that shows the symptom began */
-};
-
-/* A stack of disks, and a part of its timeline that is compared with itself. */
-struct marks {
-	const struct timeline *timeline;
-	const struct disk_list *stack;
-	struct stretch scope;
-	bool nested; /* the scope is a long episode, all of which counts as usual */
-	struct mark *at; /* by column */
-	struct spread (*usual)[IOLAT_NR_ALL_OPS]; /* by the disk's place in the stack, and by op */
-	bool always_limited;
-};
-
-/* Fill in the fields from @at on. The caller frees the two arrays. */
-void mark_stack(struct marks *marks);
-
-/* The columns before @during, or with a @step of 1 after it, that no episode of @symptoms has. */
-struct stretch calm_beside(const struct marks *marks, unsigned int symptoms, struct stretch during,
-			   int step, double most_ns);
-
 /* An episode, and the untroubled times with which it is compared. Each of those may be empty. */
 enum window {
 	DURING,
@@ -64,7 +36,7 @@ struct episode {
 	double marked_ns; /* for how much of its time the symptom showed */
 	double run_ns; /* the longest that it showed without a pause */
 	double worst_ns;
-	size_t worst_column;
+	struct column *worst_column;
 	double harm; /* its seconds, each weighted by the doublings of latency; or a holdup's added time */
 	enum wait wait; /* of a holdup, which has no effects and an empty stack */
 	bool all_along; /* it was there for all of the time that is known */
@@ -75,12 +47,29 @@ struct episode {
 #define for_each_effect(pos, episode) for_each_item(pos, (episode)->effects, (episode)->nr_effects)
 
 struct episodes {
-	struct episode *list; /* worst first */
+	struct episode *list;
 	size_t count;
 };
 
 /* Those that touch the range and the disks that the user asked about. The caller frees the arrays. */
 struct episodes find_episodes(const struct timeline *timeline);
 struct episodes find_holdups(const struct timeline *timeline);
+
+/* A stack of disks, and a part of its timeline that is compared with itself. */
+struct search {
+	const struct timeline *timeline;
+	const struct disk_list *stack;
+	struct stretch scope;
+	bool nested; /* the scope is a long episode, all of which counts as usual */
+	struct spread (*usual)[IOLAT_NR_ALL_OPS]; /* by the disk's place in the stack, and by op */
+	bool always_limited;
+	struct episodes proposed;
+};
+
+/* Mark the columns, and fill in @usual, which the caller frees, and @always_limited. */
+void mark_stack(struct search *search);
+
+/* The columns before @during, or with a @step of 1 after it, that no episode of @symptoms has. */
+struct stretch calm_beside(struct stretch during, int step, unsigned int symptoms, double most_ns);
 
 #endif

@@ -86,18 +86,6 @@ const struct wait_rule wait_rules[NR_WAITS] = {
 			  "kept tasks waiting for its server" },
 };
 
-const char *part_name(enum time_part part)
-{
-	static const char *const names[PART_BLOCKED] = {
-		[PART_UNEXPLAINED] = "unexplained", [PART_STOPPED] = "stopped",
-		[PART_ERRORS] = "errors",	    [PART_LIMIT] = "limit",
-		[PART_ADMISSION] = "admission",	    [PART_QUEUE] = "queue",
-		[PART_SERVICE] = "service",	    [PART_MEMORY] = "memory",
-	};
-
-	return part < PART_BLOCKED ? names[part] : wait_table[part - PART_BLOCKED].name;
-}
-
 const char *const unit_names[NR_UNITS] = {
 	[UNIT_NS] = "ns",	[UNIT_IOPS] = "iops",	[UNIT_BYTES_PER_S] = "bytes_per_s",
 	[UNIT_SHARE] = "share", [UNIT_COUNT] = "count", [UNIT_NS_PER_S] = "ns_per_s",

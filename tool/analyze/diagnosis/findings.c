@@ -86,6 +86,7 @@ static void examine(struct survey *survey, const struct episode *episode)
 /* This frees @episodes. */
 static void examine_worst(struct survey *survey, struct episodes episodes)
 {
+	SORT_DOWN(episodes.list, episodes.count, harm);
 	for_each_item(episode, episodes.list, episodes.count) {
 		if ((episode->all_along && episode->symptom != SYMPTOM_BLOCKED) ||
 		    episode - episodes.list <
@@ -110,8 +111,8 @@ static void examine_host(struct survey *survey)
 		/* Unlike a mean, the median time in the median column cannot come from one burst. */
 		if (disk && disk->host_index == timeline->host->host_index &&
 		    asks_for(&survey->timeline, disk) &&
-		    timeline_quantile(timeline, calm, disk, BIT(one->effect.op), GAUGE_MEDIAN,
-				      0.5) > one->peers_ns)
+		    stretch_quantile(calm, disk, BIT(one->effect.op), GAUGE_MEDIAN, 0.5) >
+			    one->peers_ns)
 			examine(survey, &(struct episode){ SYMPTOM_UNLIKE,
 							   node_of(&survey->topology, disk)->stack,
 							   { calm },

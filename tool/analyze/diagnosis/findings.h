@@ -76,24 +76,9 @@ struct wait_rule {
 
 extern const struct wait_rule wait_rules[NR_WAITS];
 
-/* Where I/O spent the added time. */
-enum time_part {
-	PART_UNEXPLAINED,
-	PART_STOPPED,
-	PART_ERRORS,
-	PART_LIMIT,
-	PART_ADMISSION,
-	PART_QUEUE,
-	PART_SERVICE,
-	PART_MEMORY,
-	PART_BLOCKED, /* an enum wait is added to this */
-};
-
-const char *part_name(enum time_part part);
-
 /* A share of the added time, and who is to blame for it. */
 struct share {
-	enum time_part part;
+	const char *part; /* where I/O spent that time; docs/why.md lists the parts */
 	const struct disk *disk; /* the layer at which the time was spent */
 	enum cause cause;
 	enum mechanism mechanism;

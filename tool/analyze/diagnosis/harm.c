@@ -33,8 +33,8 @@ struct victim time_of(const struct inquiry *inquiry, const struct effect *effect
 /* Did the op complete in most of the baseline's time? */
 static bool is_regular(const struct inquiry *inquiry, const struct disk *disk, enum iolat_op op)
 {
-	return timeline_quantile(inquiry->timeline, inquiry->episode->window[BASELINE], disk,
-				 BIT(op), GAUGE_IOPS, 0.49) > 0;
+	return stretch_quantile(inquiry->episode->window[BASELINE], disk, BIT(op), GAUGE_IOPS,
+				0.49) > 0;
 }
 
 /* Is fsync in regular use on the stack, and did nine calls in ten keep their speed everywhere? */
@@ -191,7 +191,6 @@ bool judge_harm(const struct inquiry *inquiry)
 	bool burst = false;
 
 	if (episode->symptom == SYMPTOM_SLOW || episode->symptom == SYMPTOM_PAGING) {
-		struct stretch all = { 0, inquiry->timeline->count };
 		/* A moment's baseline may itself be the exception, unless the difference is large. */
 		bool is_doubtful = window_ns(inquiry, BASELINE) < BURST_NS / 2 &&
 				   inquiry->felt->excess.mean_ratio < 2 * SLOW_RATIO;
@@ -199,7 +198,7 @@ bool judge_harm(const struct inquiry *inquiry)
 			episode->symptom == SYMPTOM_SLOW && !episode->all_along &&
 			(!episode->window[BASELINE].end || is_doubtful ||
 			 (inquiry->felt->excess.tail_ns &&
-			  window_ns(inquiry, DURING) > 0.9 * stretch_ns(inquiry->timeline, all)));
+			  window_ns(inquiry, DURING) > 0.9 * stretch_ns(inquiry->timeline->all)));
 		bool brief = episode->marked_ns < LASTING_NS;
 
 		/* Small waits that never pause are how the device behaves. */

@@ -122,9 +122,8 @@ static void find_slowest(struct io_list *list, void *data)
 static void read_windows(struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
-	const struct column *columns = inquiry->timeline->columns;
-	uint64_t from_ns = columns[episode->window[DURING].first].start_ns;
-	uint64_t to_ns = columns[episode->window[DURING].end - 1].end_ns;
+	uint64_t from_ns = episode->window[DURING].first->start_ns;
+	uint64_t to_ns = episode->window[DURING].end[-1].end_ns;
 	double written = 0;
 
 	/* The figures must be those that a command gets with --from and --to in whole seconds. */
@@ -139,8 +138,8 @@ static void read_windows(struct inquiry *inquiry)
 		struct stretch stretch = episode->window[window];
 
 		if (window != DURING && stretch.end)
-			read_times(inquiry, columns[stretch.first].start_ns,
-				   columns[stretch.end - 1].end_ns, &inquiry->in[window]);
+			read_times(inquiry, stretch.first->start_ns, stretch.end[-1].end_ns,
+				   &inquiry->in[window]);
 	}
 	for_each_disk(disk, episode->stack)
 		written += work_in(inquiry, DURING, disk, BIT(IOLAT_OP_WRITE)).count;
@@ -154,7 +153,7 @@ static void read_windows(struct inquiry *inquiry)
 static void locate(struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
-	const struct column *worst = &inquiry->timeline->columns[episode->worst_column];
+	const struct column *worst = episode->worst_column;
 	struct source *source = inquiry->timeline->source;
 	struct finding *finding = inquiry->finding;
 
@@ -192,12 +191,12 @@ struct inquiry inquiry_read(const struct timeline *timeline, const struct episod
 
 	*finding = (struct finding){
 		.host = timeline->host,
-		.worst_at_ns = timeline->columns[episode->worst_column].start_ns,
+		.worst_at_ns = episode->worst_column->start_ns,
 		.all_along = episode->all_along,
 		.harm = episode->harm,
 		.times = 1,
 	};
-	inquiry.coarse = stretch_ns(timeline, only(episode->worst_column)) > BURST_NS;
+	inquiry.coarse = stretch_ns(only(episode->worst_column)) > BURST_NS;
 	read_windows(&inquiry);
 	finding->start_ns = inquiry.in[DURING].start_ns;
 	finding->end_ns = inquiry.in[DURING].end_ns;
@@ -217,7 +216,7 @@ void inquiry_free(struct inquiry *inquiry)
 
 double stuck_ns(const struct inquiry *inquiry, const struct disk *disk)
 {
-	struct point any = timeline_any(inquiry->timeline, inquiry->episode->window[DURING], disk);
+	struct point any = stretch_any(inquiry->episode->window[DURING], disk);
 	double ns = waiting_ns(sample_in(&inquiry->in[DURING], disk));
 	double worst_ns = work_in(inquiry, DURING, disk, BLOCK_OPS).worst_ns;
 

@@ -47,12 +47,12 @@ static inline struct work work_in(const struct inquiry *inquiry, enum window win
 static inline struct spread spread_in(const struct inquiry *inquiry, enum window window,
 				      const struct disk *disk, unsigned int ops)
 {
-	return timeline_sum(inquiry->timeline, inquiry->episode->window[window], disk, ops);
+	return stretch_sum(inquiry->episode->window[window], disk, ops);
 }
 
 static inline double window_ns(const struct inquiry *inquiry, enum window window)
 {
-	return stretch_ns(inquiry->timeline, inquiry->episode->window[window]);
+	return stretch_ns(inquiry->episode->window[window]);
 }
 
 /* Find the shares and the culprit of an episode of the block layer. */

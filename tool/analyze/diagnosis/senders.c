@@ -238,13 +238,12 @@ static struct sender sum_within(const struct senders *senders, const char *cgrou
 	return sum;
 }
 
-/* The child of @parent that added most, or NULL. "" has "/" as a child. */
-static const char *largest_child(const struct inquiry *inquiry, const struct senders *senders,
-				 const char *parent)
+/* The sum of the child of @parent that added most, or else a zeroed one. "" has "/" as a child. */
+static struct sender largest_child(const struct inquiry *inquiry, const struct senders *senders,
+				   const char *parent)
 {
 	size_t length = strlen(parent);
-	const char *best = NULL;
-	double most = 0;
+	struct sender best = {};
 
 	for_each_sender(sender, senders) {
 		__autofree char *child = NULL;
@@ -254,36 +253,29 @@ static const char *largest_child(const struct inquiry *inquiry, const struct sen
 		    !path[length])
 			continue;
 		child = xformat("%.*s", (int)(strchrnul(path + length + 1, '/') - path), path);
-		if (sum_within(senders, child).added > most) {
-			most = sum_within(senders, child).added;
-			best = keep(inquiry->finding, xstrdup(child));
-		}
+		if (sum_within(senders, child).added > best.added)
+			best = sum_within(senders, keep(inquiry->finding, xstrdup(child)));
 	}
 	return best;
 }
 
 struct group take_group(const struct inquiry *inquiry, struct senders *senders, double whole)
 {
-	const char *child = largest_child(inquiry, senders, "");
+	struct sender child = largest_child(inquiry, senders, "");
 	struct group group = {};
 	double before = 0, enough = 0;
-	struct sender sum = {};
 
-	if (!child)
-		return group;
 	for_each_sender(sender, senders)
-		if (is_root_cgroup(child) || !is_root_cgroup(sender->cgroup))
+		if (is_root_cgroup(child.cgroup) || !is_root_cgroup(sender->cgroup))
 			before += sender->amount[BASELINE];
-	while (child && sum_within(senders, child).added >= enough * sum.added) {
-		sum = sum_within(senders, child);
-		group = (struct group){ child, .share_before =
-						       before ? sum.amount[BASELINE] / before : 0 };
+	while (child.cgroup && child.added >= enough) {
+		group = (struct group){ child.cgroup, child.added / whole,
+					before ? child.amount[BASELINE] / before : 0,
+					child.discards[DURING] > child.amount[DURING] / 2 };
 		/* A parent that holds the victims too is named only if no child has a majority. */
-		enough = group.share_before > 1 - NEARLY_ALL ? 0.5 : NEARLY_ALL;
-		child = largest_child(inquiry, senders, child);
+		enough = (group.share_before > 1 - NEARLY_ALL ? 0.5 : NEARLY_ALL) * child.added;
+		child = largest_child(inquiry, senders, child.cgroup);
 	}
-	group.share = sum.added / whole;
-	group.discards = sum.discards[DURING] > sum.amount[DURING] / 2;
 	for_each_sender(sender, senders)
 		if (is_within(sender->cgroup, group.cgroup))
 			sender->added = 0;

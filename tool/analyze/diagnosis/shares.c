@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/blame.h"
 
+/* The parts that any I/O passes through. */
+enum { ADMISSION, QUEUE, SERVICE, NR_PARTS };
+static const char *const part_names[NR_PARTS] = { "admission", "queue", "service" };
+
 /* The time that a disk's I/O took beyond what its baseline predicts. */
 struct growth {
-	double part_ns[PART_BLOCKED];
-	double all_ns; /* without the waits for io.max */
+	double part_ns[NR_PARTS];
+	double all_ns;
+	double limited_ns; /* the waits for io.max, which the others leave out */
 	double per_io_ns; /* for the op that grew most */
 };
 
 static struct growth growth_of(const struct inquiry *inquiry, const struct disk *disk)
 {
 	__autofree struct senders senders = cgroups_on(inquiry, disk, WHO_LIMITED_NS);
-	struct growth growth = { .part_ns[PART_SERVICE] = stuck_ns(inquiry, disk) };
+	struct growth growth = { .part_ns[SERVICE] = stuck_ns(inquiry, disk) };
 
 	for_each_op(op, BLOCK_OPS) {
 		struct work now = work_in(inquiry, DURING, disk, BIT(op));
@@ -22,17 +27,17 @@ static struct growth growth_of(const struct inquiry *inquiry, const struct disk 
 		double full_ns =
 			now.felt_ns - now.limited_ns - scale * (usual.felt_ns - usual.limited_ns);
 
-		growth.part_ns[PART_SERVICE] += fmax(service_ns, 0);
-		growth.part_ns[PART_QUEUE] += fmax(total_ns - service_ns, 0);
-		growth.part_ns[PART_ADMISSION] += fmax(full_ns - total_ns, 0);
+		growth.part_ns[SERVICE] += fmax(service_ns, 0);
+		growth.part_ns[QUEUE] += fmax(total_ns - service_ns, 0);
+		growth.part_ns[ADMISSION] += fmax(full_ns - total_ns, 0);
 		growth.per_io_ns = fmax(growth.per_io_ns, scale ? full_ns / now.count : 0);
 	}
-	for (enum time_part part = PART_ADMISSION; part <= PART_SERVICE; part++)
+	for (int part = 0; part < NR_PARTS; part++)
 		growth.all_ns += growth.part_ns[part];
 	/* The waits for io.max count against a running workload. A newcomer's own hurt nobody. */
 	for_each_sender(sender, &senders)
 		if (was_running(inquiry, disk, sender->cgroup))
-			growth.part_ns[PART_LIMIT] +=
+			growth.limited_ns +=
 				sender->added * work_in(inquiry, DURING, disk, 0).seconds;
 	return growth;
 }
@@ -79,13 +84,13 @@ static void divide_stop(const struct inquiry *inquiry, struct share share)
 	load.share *= state ? 0 : ramp(added_by(&layer.senders) / layer.in[DURING].busy, 0.5, 0.8);
 	if (state == STATE_POOL_FULL || state == STATE_POOL_METADATA_FULL)
 		share.mechanism = MECHANISM_POOL_FULL;
-	load.part = PART_SERVICE;
+	load.part = "service";
 	/* A minute does not tell whether that work came during the gap. */
 	if (inquiry->coarse)
 		add_share(inquiry, load);
 	else if (load.share)
 		blame_load(inquiry, load);
-	share.part = PART_STOPPED;
+	share.part = "stopped";
 	share.cause = CAUSE_OUTAGE;
 	share.subject = share.disk->label;
 	share.share -= load.share;
@@ -103,14 +108,14 @@ static void divide_own(const struct inquiry *inquiry, const struct growth *growt
 	bool had_room = layer.in[DURING].busy < 0.5 &&
 			!(now.total_ns / now.seconds > DRIFT * usual.total_ns / usual.seconds);
 
-	for (enum time_part part = PART_ADMISSION; part <= PART_SERVICE; part++) {
-		struct share one = { part, share.disk }, device = one, load = one;
-		struct split split = split_part(&layer, part);
+	for (int part = 0; part < NR_PARTS; part++) {
+		struct share one = { part_names[part], share.disk }, device = one, load = one;
+		struct split split = split_part(&layer, part == SERVICE);
 
 		one.share = share.share * growth->part_ns[part] / growth->all_ns;
 		if (!one.share)
 			continue;
-		if (part == PART_ADMISSION && had_room) {
+		if (part == ADMISSION && had_room) {
 			blame_limit(inquiry, WHO_ADMIT_NS, one);
 			continue;
 		}
@@ -137,8 +142,8 @@ static void divide(const struct inquiry *inquiry, struct share share)
 	double below_ns = 0, per_io_ns = 0, spent_ns = 0, passed;
 	struct share limit = share;
 
-	if (own.part_ns[PART_LIMIT]) {
-		limit.share *= own.part_ns[PART_LIMIT] / (own.part_ns[PART_LIMIT] + own.all_ns);
+	if (own.limited_ns) {
+		limit.share *= own.limited_ns / (own.limited_ns + own.all_ns);
 		share.share -= limit.share;
 		blame_limit(inquiry, WHO_LIMITED_NS, limit);
 	}
@@ -147,7 +152,7 @@ static void divide(const struct inquiry *inquiry, struct share share)
 
 		if (!is_beneath(inquiry->topology, lowers->disks[i], share.disk))
 			continue;
-		lower_ns[i] = growth.all_ns + growth.part_ns[PART_LIMIT];
+		lower_ns[i] = growth.all_ns + growth.limited_ns;
 		below_ns += lower_ns[i];
 		per_io_ns = fmax(per_io_ns, growth.per_io_ns);
 		spent_ns += work_in(inquiry, DURING, lowers->disks[i], BLOCK_OPS).felt_ns;
@@ -160,7 +165,7 @@ static void divide(const struct inquiry *inquiry, struct share share)
 							.share = share.share * passed *
 								 lower_ns[i] / below_ns });
 	share.share *= 1 - passed;
-	share.part = PART_SERVICE;
+	share.part = "service";
 	if (!share.share)
 		return;
 	if (has_paused(inquiry, share.disk)) {
@@ -218,8 +223,7 @@ static bool is_at_fault(const struct inquiry *inquiry, const struct disk *disk)
 {
 	if (inquiry->episode->symptom == SYMPTOM_FAILED)
 		return work_in(inquiry, DURING, disk, BLOCK_OPS).errors > 0;
-	return timeline_any(inquiry->timeline, inquiry->episode->window[DURING], disk).symptoms &
-	       BIT(SYMPTOM_STOPPED);
+	return stretch_any(inquiry->episode->window[DURING], disk).symptoms & BIT(SYMPTOM_STOPPED);
 }
 
 /* The lowest disk from @disk down that stopped or failed. Of several, the layer that has them all. */
@@ -259,9 +263,9 @@ void divide_time(const struct inquiry *inquiry)
 {
 	/* These symptoms are their own explanation. */
 	static const struct share plain[NR_SYMPTOMS] = {
-		[SYMPTOM_FAILED] = { PART_ERRORS, NULL, CAUSE_ERRORS },
-		[SYMPTOM_PAGING] = { PART_MEMORY, NULL, CAUSE_HOST },
-		[SYMPTOM_UNLIKE] = { PART_SERVICE, NULL, CAUSE_MEMBER, MECHANISM_SERVICE_TIME },
+		[SYMPTOM_FAILED] = { "errors", NULL, CAUSE_ERRORS },
+		[SYMPTOM_PAGING] = { "memory", NULL, CAUSE_HOST },
+		[SYMPTOM_UNLIKE] = { "service", NULL, CAUSE_MEMBER, MECHANISM_SERVICE_TIME },
 	};
 	enum symptom symptom = inquiry->episode->symptom;
 	struct share all = plain[symptom];

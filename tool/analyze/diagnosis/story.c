@@ -253,8 +253,7 @@ static void tell_shares(const struct story *story)
 		if (!first && share->share < LEAST_SHARE)
 			break;
 		text_append(text, "%s %s %s", first ? "" : ",",
-			    format_percent(llround(100 * share->share)).text,
-			    part_name(share->part));
+			    format_percent(llround(100 * share->share)).text, share->part);
 		if (share->subject && !first && are_same(share->subject, share[-1].subject))
 			text_append(text, " (the same)");
 		else if (share->subject)
@@ -267,76 +266,57 @@ static void tell_shares(const struct story *story)
 }
 
 /* "reads took 13.0ms, up from 1.40ms", or the like for the victim's figure. */
-static void append_time(char **text, struct finding *finding, const struct victim *victim)
+static const char *time_in_words(struct finding *finding, const struct victim *victim)
 {
 	bool longest = !strcmp(victim->figure, "max");
+	char *text = xformat("%s%s %s %s",
+			     strcmp(victim->figure, "p99") ? "" : "the slowest 1% of ",
+			     op_table[victim->op].plural, longest ? "took up to" : "took",
+			     CITE(finding, figure_of(finding, victim->op, victim->figure), UNIT_NS,
+				  victim->ns, longest ? NAN : victim->baseline_ns, victim->disk,
+				  victim->own ? victim->workload : NULL));
 
-	text_append(text, "%s%s %s %s", strcmp(victim->figure, "p99") ? "" : "the slowest 1% of ",
-		    op_table[victim->op].plural, longest ? "took up to" : "took",
-		    CITE(finding, figure_of(finding, victim->op, victim->figure), UNIT_NS,
-			 victim->ns, longest ? NAN : victim->baseline_ns, victim->disk,
-			 victim->own ? victim->workload : NULL));
 	if (longest && !isnan(victim->baseline_ns))
-		text_append(text, ", where the usual mean is %s",
+		text_append(&text, ", where the usual mean is %s",
 			    format_span(integer_of(victim->baseline_ns)).text);
+	return keep(finding, text);
 }
 
 /* "postgres in db.service was blocked for 930ms in each second, up from 12ms". */
-static void append_blocked(char **text, struct finding *finding, const struct victim *victim)
+static const char *blocked_in_words(struct finding *finding, const struct victim *victim)
 {
 	const struct blocked_time *time = &victim->blocked;
 	const char *process = keep(finding, process_title(time->comm, time->role));
+	const char *home = is_root_cgroup(victim->workload) ? NULL :
+							      name_of(finding, victim->workload);
 
-	text_append(text, "%s", process);
-	if (victim->workload && !is_root_cgroup(victim->workload))
-		text_append(text, " in %s", name_of(finding, victim->workload));
-	text_append(text, " was blocked for %s",
+	return *say(&finding->kept, "%s%s%s was blocked for %s", process, home ? " in " : "",
+		    home ?: "",
 		    CITE(finding, "blocked_per_s", UNIT_NS_PER_S, time->ns, time->baseline_ns, NULL,
 			 victim->workload ?: process));
 }
 
+/* A victim has the time of its I/O, the time for which its tasks were blocked, or both. */
 static void tell_victims(struct finding *finding)
 {
-	char **text = NULL;
-
 	for_each_item(victim, finding->victims, MIN(finding->nr_victims, MAX_VICTIMS)) {
-		if (!victim->workload || !strcmp(victim->figure, "blocked"))
-			continue;
-		if (text)
-			text_append(text, "; ");
-		text = text ?: say(&finding->details, "Hurt: ");
-		text_append(text, "%s (on %s, %s", name_of(finding, victim->workload),
-			    victim->disk->label, victim->own ? "its " : "");
-		append_time(text, finding, victim);
-		text_append(text, ")");
-	}
-	if (text && finding->nr_victims > MAX_VICTIMS)
-		text_append(text, "; and %zu more", finding->nr_victims - MAX_VICTIMS);
-	if (text)
-		text_append(text, ".");
-}
-
-/* Say for how long the victims were blocked, and on which files they and the culprit waited. */
-static void tell_blocked(struct finding *finding)
-{
-	size_t told = 0;
-
-	for_each_item(victim, finding->victims, finding->nr_victims) {
 		const struct blocked_time *time = &victim->blocked;
-		char **text;
+		bool timed = strcmp(victim->figure, "blocked") != 0;
 
-		if (!time->samples || told++ >= MAX_VICTIMS)
-			continue;
-		text = say(&finding->details,
-			   "%s: ", strcmp(victim->figure, "blocked") ? "Blocked" : "Hurt");
-		append_blocked(text, finding, victim);
-		text_append(text, ", by %s samples. It waited most %s%s%s.",
+		if (timed && victim->workload)
+			say(&finding->details, "Hurt: %s (on %s, %s%s).",
+			    name_of(finding, victim->workload), victim->disk->label,
+			    victim->own ? "its " : "", time_in_words(finding, victim));
+		if (time->samples)
+			say(&finding->details, "%s: %s, by %s samples. It waited most %s%s%s.",
+			    timed ? "Blocked" : "Hurt", blocked_in_words(finding, victim),
 			    format_integer(integer_of(time->samples)).text,
 			    wait_table[time->wait].words, time->file ? ", on " : "",
 			    time->file ?: "");
 	}
-	if (told > MAX_VICTIMS && !strcmp(finding->victims->figure, "blocked"))
-		say(&finding->details, "%zu more workloads were hurt.", told - MAX_VICTIMS);
+	if (finding->nr_victims > MAX_VICTIMS)
+		say(&finding->details, "%zu more workloads were hurt.",
+		    finding->nr_victims - MAX_VICTIMS);
 	if (finding->culprit_file && finding->culprit.subject && !finding->notice &&
 	    finding->culprit.cause != CAUSE_OVERLOAD)
 		say(&finding->details, "%s itself waited most on %s.",
@@ -364,7 +344,7 @@ static void append_effect(char **text, const struct inquiry *inquiry)
 	} else if (!work.count) {
 		text_append(text, "the device was not running");
 	} else {
-		append_time(text, finding, &time);
+		text_append(text, "%s", time_in_words(finding, &time));
 		if (!strcmp(time.figure, "mean") && !isnan(p99.value))
 			text_append(text, " (p99 %s)", cite(finding, p99));
 	}
@@ -391,54 +371,44 @@ static void tell_summary(const struct inquiry *inquiry)
 	if (inquiry->felt)
 		append_effect(&text, inquiry);
 	else
-		append_blocked(&text, finding, &finding->felt);
+		text_append(&text, "%s", blocked_in_words(finding, &finding->felt));
 	text_append(&text, ".");
 	finding->summary = keep(finding, text);
 }
 
-/* Add the recordings and the range of the episode to a command. */
-static void append_source(char **command, const struct inquiry *inquiry)
+/* The command that shows the figures. @layer is where the time was spent, unless it is a holdup. */
+static char *command_of(const struct inquiry *inquiry, const struct disk *layer)
 {
 	const struct query *query = &inquiry->timeline->source->query;
 	const struct finding *finding = inquiry->finding;
-
-	for (size_t i = 0; i < query->nr_files; i++) {
-		if (!strcmp(query->files[i], DEFAULT_RECORDING) && query->nr_files == 1)
-			break;
-		command_append(command, "-f");
-		command_append(command, query->files[i]);
-	}
-	if (query->nr_files)
-		text_append(command, " --from %s --to %s",
-			    format_argument(finding->figures_start_ns).text,
-			    format_argument(finding->figures_end_ns).text);
-}
-
-static char *holdup_command(const struct inquiry *inquiry)
-{
-	char *text = xstrdup("iolat top --by wait -v");
-
-	append_source(&text, inquiry);
-	return text;
-}
-
-static char *command_of(const struct inquiry *inquiry, const struct disk *layer)
-{
-	const struct finding *finding = inquiry->finding;
-	char *text = xstrdup(cause_table[finding->culprit.cause].command);
+	char *text = xstrdup(inquiry->felt ? cause_table[finding->culprit.cause].command :
+					     "iolat top --by wait -v");
 	bool of_workloads = strstr(text, "top");
-	struct work work = work_in(inquiry, DURING, finding->disk, BIT(finding->op));
+	struct work work = inquiry->felt ?
+				   work_in(inquiry, DURING, finding->disk, BIT(finding->op)) :
+				   (struct work){};
 
 	if (!of_workloads && work.felt_ns > 1.001 * work.total_ns && !work.limited_ns)
 		text_append(&text, " --phase full");
-	append_source(&text, inquiry);
+	for (size_t i = 0; i < query->nr_files; i++) {
+		if (!strcmp(query->files[i], DEFAULT_RECORDING) && query->nr_files == 1)
+			break;
+		command_append(&text, "-f");
+		command_append(&text, query->files[i]);
+	}
+	if (query->nr_files)
+		text_append(&text, " --from %s --to %s",
+			    format_argument(finding->figures_start_ns).text,
+			    format_argument(finding->figures_end_ns).text);
+	if (!inquiry->felt)
+		return text;
 	if (finding->disk->label[0] == '-' || layer->label[0] == '-')
 		command_append(&text, "--");
 	command_append(&text, finding->disk->label);
 	/* Unlike a tree, a list of workloads leaves out the layers that are not named. */
 	if (of_workloads && layer != finding->disk)
 		command_append(&text, layer->label);
-	if (!inquiry->timeline->source->query.nr_files)
+	if (!query->nr_files)
 		command_append(&text, "1");
 	return text;
 }
@@ -474,12 +444,10 @@ void tell_story(const struct inquiry *inquiry)
 	if (BIT(inquiry->episode->symptom) & (BIT(SYMPTOM_SLOW) | BIT(SYMPTOM_BLOCKED)))
 		tell_shares(&story);
 	tell_victims(finding);
-	tell_blocked(finding);
 	if (!finding->notice)
 		finding->advice = mechanism_table[culprit->mechanism].advice ?:
 					  cause_table[culprit->cause].advice;
-	finding->command = keep(finding, inquiry->felt ? command_of(inquiry, story.disk) :
-							 holdup_command(inquiry));
+	finding->command = keep(finding, command_of(inquiry, story.disk));
 }
 
 void tell_extent(struct finding *finding)

@@ -162,22 +162,19 @@ static int compare_with_point(const void *disk, const void *point)
 		       ((const struct point *)point)->disk->index);
 }
 
-const struct point *point_at(const struct timeline *timeline, size_t column,
-			     const struct disk *disk)
+const struct point *point_at(const struct column *column, const struct disk *disk)
 {
 	static const struct point idle;
-	const struct column *all = &timeline->columns[column];
 
-	return SEARCH(disk, all->points, all->nr_points, compare_with_point) ?: &idle;
+	return SEARCH(disk, column->points, column->nr_points, compare_with_point) ?: &idle;
 }
 
-struct point timeline_any(const struct timeline *timeline, struct stretch stretch,
-			  const struct disk *disk)
+struct point stretch_any(struct stretch stretch, const struct disk *disk)
 {
 	struct point any = { disk };
 
-	for_each_column(i, stretch) {
-		const struct point *point = point_at(timeline, i, disk);
+	for_each_column(column, stretch) {
+		const struct point *point = point_at(column, disk);
 
 		any.symptoms |= point->symptoms;
 		any.failed |= point->failed;
@@ -186,25 +183,24 @@ struct point timeline_any(const struct timeline *timeline, struct stretch stretc
 	return any;
 }
 
-struct spread timeline_sum(const struct timeline *timeline, struct stretch stretch,
-			   const struct disk *disk, unsigned int ops)
+struct spread stretch_sum(struct stretch stretch, const struct disk *disk, unsigned int ops)
 {
 	struct spread sum = {};
 
-	for_each_column(i, stretch)
-		unpack(&sum, point_at(timeline, i, disk), ops);
+	for_each_column(column, stretch)
+		unpack(&sum, point_at(column, disk), ops);
 	return sum;
 }
 
-double timeline_quantile(const struct timeline *timeline, struct stretch stretch,
-			 const struct disk *disk, unsigned int ops, enum gauge gauge, double share)
+double stretch_quantile(struct stretch stretch, const struct disk *disk, unsigned int ops,
+			enum gauge gauge, double share)
 {
 	__autofree double *all = NULL;
 	size_t count = 0;
 
-	for_each_column(i, stretch) {
-		struct spread sum = timeline_sum(timeline, only(i), disk, ops);
-		double ns = stretch_ns(timeline, only(i));
+	for_each_column(column, stretch) {
+		struct spread sum = stretch_sum(only(column), disk, ops);
+		double ns = stretch_ns(only(column));
 		double gauges[] = { sum.count / ns, sum.slot[SLOT_BYTES] / ns,
 				    sum.slot[SLOT_LIMITED_NS] / ns, spread_mean(&sum),
 				    spread_quantile(&sum, 0.5) };
@@ -216,12 +212,11 @@ double timeline_quantile(const struct timeline *timeline, struct stretch stretch
 	return count ? all[count - 1 - (size_t)(share * (double)count)] : NAN;
 }
 
-double stretch_ns(const struct timeline *timeline, struct stretch stretch)
+double stretch_ns(struct stretch stretch)
 {
 	if (stretch.first >= stretch.end)
 		return 0;
-	return (double)timeline->columns[stretch.end - 1].end_ns -
-	       (double)timeline->columns[stretch.first].start_ns;
+	return (double)stretch.end[-1].end_ns - (double)stretch.first->start_ns;
 }
 
 /* How many doublings lie between two points of a disk. A change of symptoms outweighs any. */
@@ -330,51 +325,42 @@ static void refine(struct timeline *timeline, uint64_t step_ns, size_t nr_hosts)
 }
 
 /* The I/O in flight includes what io.max holds. That shows when the wait ends, or others did. */
-static bool is_held(const struct timeline *timeline, size_t column, const struct disk *disk)
+static bool is_held(struct column *column, const struct disk *disk)
 {
-	double wait_ns = point_at(timeline, column, disk)->waiting_ns, held_ns = 0, worst_ns = 0;
+	double wait_ns = point_at(column, disk)->waiting_ns, held_ns = 0;
+	struct spread around = {};
 
 	for (int step = -1; step <= 1; step += 2) {
-		for (size_t i = column + step, left = 60; i < timeline->count && left--;
-		     i += step) {
-			const struct point *point = point_at(timeline, i, disk);
+		for (int i = step; abs(i) <= 60 && column[i].end_ns; i += step) {
+			const struct point *point = point_at(&column[i], disk);
 
 			held_ns = fmax(held_ns, point->held_ns);
-			worst_ns = fmax(worst_ns, timeline_sum(timeline, only(i), disk, BLOCK_OPS)
-							  .slot[SLOT_WORST_NS]);
+			unpack(&around, point, BLOCK_OPS);
 			if (point->ops && point->waiting_ns < HANG_NS / 2)
 				break;
 		}
 	}
-	return held_ns >= wait_ns / 4 && worst_ns < wait_ns / 2;
+	return held_ns >= wait_ns / 4 && around.slot[SLOT_WORST_NS] < wait_ns / 2;
 }
 
 /* Did the disk itself hold an I/O for far longer than those that it completed? */
-static bool is_stuck(const struct timeline *timeline, size_t column, const struct disk *disk)
+static bool is_stuck(const struct topology *topology, struct column *column,
+		     const struct point *point)
 {
-	double wait_ns = point_at(timeline, column, disk)->waiting_ns;
+	const struct disk *disk = point->disk;
 	struct spread before = {};
 
-	if (wait_ns < HANG_NS)
+	if (point->waiting_ns < HANG_NS)
 		return false;
 	/* A layer that waits for the disks beneath it holds nothing by itself. */
-	for_each_disk(lower, &node_of(timeline->topology, disk)->beneath)
-		if (point_at(timeline, column, lower)->waiting_ns >= wait_ns / 4 &&
-		    is_beneath(timeline->topology, lower, disk))
+	for_each_disk(lower, &node_of(topology, disk)->beneath)
+		if (point_at(column, lower)->waiting_ns >= point->waiting_ns / 4 &&
+		    is_beneath(topology, lower, disk))
 			return false;
 	/* A disk whose every I/O takes seconds has gaps between its completions. */
-	for (size_t i = column + 1; i-- && !before.count;)
-		before = timeline_sum(timeline, only(i), disk, BLOCK_OPS);
-	return !(spread_mean(&before) >= wait_ns / 4) && !is_held(timeline, column, disk);
-}
-
-/* A stuck disk is slow, and has also stopped if it completed nothing. */
-static void find_stuck(struct timeline *timeline, size_t column)
-{
-	for_each_item(point, timeline->columns[column].points, timeline->columns[column].nr_points)
-		if (is_stuck(timeline, column, point->disk))
-			point->symptoms |= BIT(SYMPTOM_SLOW) |
-					   (point->ops & BLOCK_OPS ? 0 : BIT(SYMPTOM_STOPPED));
+	for (struct column *last = column; last->end_ns && !before.count; last--)
+		before = stretch_sum(only(last), disk, BLOCK_OPS);
+	return !(spread_mean(&before) >= point->waiting_ns / 4) && !is_held(column, disk);
 }
 
 void timeline_read(struct timeline *timeline, const struct disk *host, size_t nr_hosts)
@@ -392,18 +378,34 @@ void timeline_read(struct timeline *timeline, const struct disk *host, size_t nr
 	add_columns(timeline, from_ns, to_ns, steps_ns[level]);
 	while (++level < ARRAY_SIZE(steps_ns))
 		refine(timeline, steps_ns[level], nr_hosts);
-	for (size_t i = 0; i < timeline->count; i++) {
-		find_stuck(timeline, i);
-		if (is_asked(timeline, &timeline->columns[i]))
-			extend(&timeline->asked, i);
+	/* Sorting takes the first of the two zeroed columns to the front. */
+	*APPEND(timeline->columns, timeline->count) = (struct column){};
+	SORT(timeline->columns, timeline->count, compare_columns);
+	timeline->all.end = APPEND(timeline->columns, timeline->count);
+	timeline->all.first = &timeline->columns[1];
+	for_each_column(column, timeline->all) {
+		/* A stuck disk is slow, and has also stopped if it completed nothing. */
+		for_each_item(point, column->points, column->nr_points)
+			if (is_stuck(timeline->topology, column, point))
+				point->symptoms |=
+					BIT(SYMPTOM_SLOW) |
+					(point->ops & BLOCK_OPS ? 0 : BIT(SYMPTOM_STOPPED));
+		if (is_asked(timeline, column))
+			extend(&timeline->asked, only(column));
 	}
 }
 
 void timeline_free(struct timeline *timeline)
 {
-	for (size_t i = 0; i < timeline->count; i++)
-		column_free(&timeline->columns[i]);
+	for_each_column(column, timeline->all)
+		column_free(column);
 	free(timeline->columns);
+}
+
+void clear_marks(const struct timeline *timeline, struct stretch scope)
+{
+	for_each_column(column, timeline->all)
+		column->mark = (struct mark){ .in_scope = overlaps(only(column), scope) };
 }
 
 bool asks_for(const struct timeline *timeline, const struct disk *disk)

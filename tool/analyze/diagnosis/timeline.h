@@ -87,8 +87,20 @@ enum measure { ALL_SLEEPS, HUNG_SLEEPS, NR_MEASURES };
 struct blocked_cell {
 	uint32_t workload; /* a hash of its names */
 	uint32_t wait;
-	uint32_t column;
+	uint32_t column; /* its place in the timeline, during the search */
 	float ns[NR_MEASURES];
+};
+
+/* What a search for episodes notes about a column. Each search begins with clear_marks(). */
+struct mark {
+	bool in_scope;
+	bool faint; /* it has slow I/O that proves nothing by itself */
+	unsigned int symptoms;
+	unsigned int taken; /* the symptoms of the episodes that have this column */
+	double slowdown; /* how many times the usual mean the slowest op took */
+	double worst_ns; /* the longest that an I/O took or had waited, apart from io.max */
+	double blocked_ns; /* in the search for holdups, one workload's time in one wait */
+	uint64_t since_ns[NR_SYMPTOMS]; /* when the wait that shows the symptom began */
 };
 
 struct column {
@@ -102,22 +114,25 @@ struct column {
 	size_t nr_samples; /* what it costs to read one of its intervals */
 	double interest; /* by how many doublings it differs from its neighbours */
 	bool cumulative; /* it is all that came before a live range, and serves only as a baseline */
+	struct mark mark;
 };
 
 /* The columns from @first up to @end, which is not included. A zeroed stretch is empty. */
 struct stretch {
-	size_t first;
-	size_t end;
+	struct column *first;
+	struct column *end;
 };
 
-#define for_each_column(i, stretch) for (size_t(i) = (stretch).first; (i) < (stretch).end; (i)++)
+#define for_each_column(pos, stretch) \
+	for (struct column * (pos) = (stretch).first; (pos) < (stretch).end; (pos)++)
 
 struct timeline {
 	struct source *source;
 	const struct topology *topology;
 	const struct disk *host; /* any disk of the host */
-	struct column *columns; /* in order of time */
+	struct column *columns; /* in order of time, with a zeroed one at each end to stop a walk */
 	size_t count;
+	struct stretch all; /* the columns between those two */
 	struct stretch asked; /* the columns of the range that the user asked about */
 	uint64_t coarse_ns; /* how much of the range is in columns that could have been finer */
 };
@@ -125,32 +140,37 @@ struct timeline {
 /* Fill in the fields from @host on. The source has @nr_hosts hosts, and must be able to revisit. */
 void timeline_read(struct timeline *timeline, const struct disk *host, size_t nr_hosts);
 void timeline_free(struct timeline *timeline);
+void clear_marks(const struct timeline *timeline, struct stretch scope);
+/* Is the disk selected, or beneath one that is? */
+bool asks_for(const struct timeline *timeline, const struct disk *disk);
+
 /* A disk that was idle has an empty point. */
-const struct point *point_at(const struct timeline *timeline, size_t column,
-			     const struct disk *disk);
+const struct point *point_at(const struct column *column, const struct disk *disk);
 /* The symptoms, the failed ops and the longest wait of any of the disk's points in a stretch. */
-struct point timeline_any(const struct timeline *timeline, struct stretch stretch,
-			  const struct disk *disk);
+struct point stretch_any(struct stretch stretch, const struct disk *disk);
 /* The sum of the disk's @ops over a stretch. Its times leave out the waits for io.max. */
-struct spread timeline_sum(const struct timeline *timeline, struct stretch stretch,
-			   const struct disk *disk, unsigned int ops);
+struct spread stretch_sum(struct stretch stretch, const struct disk *disk, unsigned int ops);
 /* The value of a gauge that a @share of the columns lie below, or NAN if no column has one. */
 enum gauge { GAUGE_IOPS, GAUGE_BANDWIDTH, GAUGE_LIMITED, GAUGE_MEAN, GAUGE_MEDIAN };
-double timeline_quantile(const struct timeline *timeline, struct stretch stretch,
-			 const struct disk *disk, unsigned int ops, enum gauge gauge, double share);
-double stretch_ns(const struct timeline *timeline, struct stretch stretch);
+double stretch_quantile(struct stretch stretch, const struct disk *disk, unsigned int ops,
+			enum gauge gauge, double share);
+double stretch_ns(struct stretch stretch);
 
-static inline struct stretch only(size_t column)
+static inline struct stretch only(struct column *column)
 {
 	return (struct stretch){ column, column + 1 };
 }
 
-static inline void extend(struct stretch *stretch, size_t column)
+/* Extend @stretch, which may be empty, so that it includes @other. */
+static inline void extend(struct stretch *stretch, struct stretch other)
 {
-	*stretch = (struct stretch){ stretch->end ? stretch->first : column, column + 1 };
+	stretch->first = MIN(stretch->first ?: other.first, other.first);
+	stretch->end = MAX(stretch->end ?: other.end, other.end);
 }
 
-/* Is the disk selected, or beneath one that is? */
-bool asks_for(const struct timeline *timeline, const struct disk *disk);
+static inline bool overlaps(struct stretch a, struct stretch b)
+{
+	return a.end && b.end && a.first < b.end && b.first < a.end;
+}
 
 #endif
