@@ -53,7 +53,7 @@ function endDrag(event) {
 	const field = document.querySelector("#drag :checked").value;
 	const isFree = !{ view: true, a: state.a ?? state.finding ?? state.b, b: state.b }[field];
 	const clicked = cursor.dragFrom !== null && isFree ? groupAt(timeAt(event.offsetX)) : null;
-	const range = event.type === "pointerup" && (draggedRange(event) ?? clicked);
+	const range = draggedRange(event) ?? clicked;
 
 	cursor.dragFrom = null;
 	if (range)
@@ -128,7 +128,11 @@ function setUpCursor() {
 
 	followPointer(map, describePointed);
 	map.addEventListener("pointerdown", startDrag);
-	map.onpointerup = map.onpointercancel = endDrag;
+	map.onpointerup = endDrag;
+	map.onpointercancel = () => {
+		cursor.dragFrom = null;
+		hideTooltip();
+	};
 	// A double click that began on a lane ends here, and must not undo the lane's zoom.
 	addEventListener("pointerdown", ({ target }) => { presses = target === map ? presses + 1 : 0; });
 	map.ondblclick = () => presses > 1 && update({ view: null });

@@ -75,7 +75,7 @@ function drawCells() {
 	byId("scale").hidden = !cells.length;
 	[byId("scale-low").textContent, byId("scale-high").textContent] = endsOf((cell) => cell.rate).map(formatRate);
 	return [...shades].map(([shade, own]) =>
-		shape("path", { style: `fill: ${rampColour(shade / NR_SHADES)}`, d: own.map(({ group, row }) => outline(areaOf(group, row))).join("") }));
+		shape("path", { class: "shade", style: `--own: ${rampColour(shade / NR_SHADES)}`, d: own.map(({ group, row }) => outline(areaOf(group, row))).join("") }));
 }
 
 // In a report over several dates, the first time of each date has that date beneath it.
