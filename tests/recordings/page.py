@@ -7,6 +7,7 @@ from common import START, counts, generate, hours, reports
 from formats import FORMAT_1
 from host.checks import check
 from page_reader import PLOT_SECONDS, SHOWN, all_ops, is_shown, number, opened, plot, span
+from pasting import CONTROLS, SHOWN as SPELT_OUT, named_files
 from replays import HERE, edit
 from waits import between, waits
 
@@ -258,6 +259,14 @@ def times_over_two_dates_are_dated():
         page.type_range("view", "23:59:55", "0:00:05")
         assert page.view() == [-3605, -3595]
         assert {"2026-12-24", "2026-12-25"} <= {text.text for text in page.all("#notes text")}
+
+
+@check
+def the_controls_of_a_name_are_spelt_as_on_a_terminal():
+    with opened(*named_files()[1:]) as page:
+        data = page.run("return JSON.stringify({...report, columns: []})")
+        assert not set(data) & set(CONTROLS) and "u001b" not in data
+        assert SPELT_OUT in page.text("h1") and SPELT_OUT in page.text("#device-lanes")
 
 
 @check

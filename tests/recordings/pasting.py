@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tool prints is safe to show, and means the same wherever it is pasted."""
 
+import functools
 import json
 import os
 import re
@@ -47,12 +48,17 @@ def commands_and_headings_tell_the_two_hours_apart():
     assert reports(*both, "--from", first, "--to", last, zone="EST5") == reports(*both)
 
 
-@check
-def no_output_has_the_controls_of_a_name():
+@functools.cache
+def named_files():
     """The name is a host's, a disk's, a model's, a cgroup's, a process's and a file's."""
     generate("waits-named.db", 40, 2, "-w", "-n", NAME, "-h", NAME)
     generate("plot-named.db", 260, 2, "-p", "-n", NAME, "-h", f"{NAME}2")
-    files = ("-f", "waits-named.db", "-f", "plot-named.db")
+    return "-f", "waits-named.db", "-f", "plot-named.db"
+
+
+@check
+def no_output_has_the_controls_of_a_name():
+    files = named_files()
     tables = ("-v", "-w", "list", "slow --phase full", "slow --op fsync", "top --by process", "why",
               "diff 00:00..00:00:10 00:00:10..00:00:20")
     for command in (*tables, *(f"{each} -j" for each in tables), "-H", "heatmap --by device",
@@ -62,8 +68,6 @@ def no_output_has_the_controls_of_a_name():
         assert not set(output) & set(CONTROLS), (command, output)
         assert r"\u202e" in output or r"xae" in output, (command, output)
     assert NAME in [device["name"] for device in reports("-f", "plot-named.db")[0]["devices"]]
-    data = json.dumps(page_data(*files), ensure_ascii=False)
-    assert not set(data) & set(CONTROLS) and "u001b" not in data
     assert SHOWN in iolat("list", "-f", "plot-named.db")
     command, = (each["command"] for each in reports("why", "-f", "plot-named.db")[0]["findings"]
                 if each["device"] == NAME)
