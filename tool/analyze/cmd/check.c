@@ -56,7 +56,6 @@ static void judge_host(struct verdicts *verdicts, const struct args *args)
 	if (source)
 		source->ops->close(source);
 	messages_free(&messages);
-	module_file_free(&file);
 }
 
 static int run(void *args, struct operands operands)

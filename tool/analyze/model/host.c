@@ -26,14 +26,6 @@ void cpus_free(struct host_cpus *cpus)
 		hist_free(&cpus->ticks[time]);
 }
 
-void cpu_set_free(struct cpu_set *set)
-{
-	for (size_t i = 0; i < set->count; i++)
-		cpus_free(&set->hosts[i]);
-	free(set->hosts);
-	*set = (struct cpu_set){};
-}
-
 void series_free(struct series_set *set)
 {
 	for (size_t i = 0; i < set->count; i++)
@@ -46,5 +38,7 @@ void interval_free_host(struct interval *interval)
 {
 	series_free(&interval->series);
 	who_set_free(&interval->who);
-	cpu_set_free(&interval->cpus);
+	for_each_item(cpus, interval->cpus.hosts, interval->cpus.count)
+		cpus_free(cpus);
+	free(interval->cpus.hosts);
 }

@@ -55,6 +55,5 @@ static inline size_t cpus_count(const struct host_cpus *cpus)
 
 struct cpu cpus_get(const struct host_cpus *cpus, size_t index);
 void cpus_free(struct host_cpus *cpus);
-void cpu_set_free(struct cpu_set *set);
 
 #endif

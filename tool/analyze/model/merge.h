@@ -27,8 +27,8 @@ void interval_add(struct interval *interval, const struct interval *next);
  */
 void interval_extend(struct interval *total, const struct interval *next);
 
-/* The rows that saw I/O between two readings, and their I/O in that time. Changes both. */
-struct rows rows_delta(struct rows *before, struct rows *now);
+/* The rows that saw I/O between two readings, and their I/O in that time. */
+struct rows rows_delta(const struct rows *before, const struct rows *now);
 /* For qsort(): by generation, kind, key, serial and ops. */
 int rows_compare_keys(const void *left, const void *right);
 

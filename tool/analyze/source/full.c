@@ -10,7 +10,6 @@
 /* A program has at most one source that reads these, so they last until it ends. */
 static struct host_reader host;
 static struct kernel_log kernel_log;
-static struct who_set waits; /* of cgroups, until an interval has their other counts */
 
 static int compare_wwid(const void *wwid, const void *disk)
 {
@@ -120,7 +119,7 @@ static void add_to_interval(struct live *live, struct reading *before, struct in
 	const struct query *query = &live->source.query;
 	struct messages *messages = live->source.messages;
 
-	leases_subtract(live, before, interval, &waits);
+	leases_subtract(live, before, interval);
 	if (query->host || query->archival)
 		host_read(&host, interval);
 	/* A disk that has just died is only in the earlier reading. */
@@ -129,8 +128,8 @@ static void add_to_interval(struct live *live, struct reading *before, struct in
 				messages);
 	if (query->who || query->archival)
 		reader_take(census_ask(patience_ns, live->stopping, messages), interval);
-	if (live->source.privileged)
-		waiters_add(&waits, interval);
+	if (live->source.privileged && interval->who.nr_covers)
+		waiters_add(interval);
 	else if (query->archival && interval->who.nr_covers)
 		who_add_cover(&interval->who, &(struct who_cover){ .lacks = BIT(LACKS_WAITS) });
 	if (query->blocked || query->archival)
@@ -159,7 +158,6 @@ static void explain_absence(struct messages *messages)
 	else
 		set_error(messages, LOAD_IT "; %s", worst->summary);
 	verdicts_free(&verdicts);
-	module_file_free(&file);
 }
 
 struct source *full_open(const struct query *query, struct messages *messages)

@@ -11,15 +11,10 @@ open_fn full_open;
 
 /* Add the rows of the breakdowns that the query leases, and a recorder's waiters, to the reading. */
 void leases_read(struct live *live);
-/* Give each sample the rows that changed since @before. A recorder's waiters go to @waits. */
-void leases_subtract(struct live *live, struct reading *before, struct interval *interval,
-		     struct who_set *waits);
-
-/*
- * Move @waits to the cgroups of @interval. While the census is held up they stay where they are,
- * so that they will cover the same time as its counts.
- */
-void waiters_add(struct who_set *waits, struct interval *interval);
+/* Give each sample the rows that changed since @before, but put a recorder's waiters aside. */
+void leases_subtract(struct live *live, struct reading *before, struct interval *interval);
+/* Add those to the cgroups that the census has found, so that both cover the same time. */
+void waiters_add(struct interval *interval);
 
 /* Start the thread that reads cgroups and processes. Returns 0 or a negative errno. */
 int census_start(void);

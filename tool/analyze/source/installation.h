@@ -56,19 +56,19 @@ struct module_file {
 	char *dkms_version; /* of the source that DKMS would build */
 	bool is_ready_made; /* the host gets its modules from "make module-deb" */
 	bool has_index; /* the kernel's index of modules can be read */
-	char *path; /* of the file that modprobe would load */
+	const char *path; /* of the file that modprobe would load */
 	int error; /* the errno of reading that file, or 0 */
 
 	/* These are the fields that modinfo shows. */
-	char *version;
-	char *vermagic;
-	char *sig_id; /* set if the file is signed */
-	char *signer;
-	char *sig_key; /* the serial number of the signer's certificate, as in 1A:2B */
+	const char *version;
+	const char *vermagic;
+	const char *sig_id; /* set if the file is signed */
+	const char *signer;
+	const char *sig_key; /* the serial number of the signer's certificate, as in 1A:2B */
 };
 
+/* A program looks once, and the texts last until it ends. */
 struct module_file module_file_read(void);
-void module_file_free(struct module_file *file);
 /* Add the verdict on whether the module is built for the running kernel. */
 void judge_build(struct verdicts *verdicts, const struct module_file *file);
 /* The command that installs packages on this system, or NULL if that is unknown. */

@@ -19,7 +19,7 @@
 struct line {
 	uint64_t id; /* the disk's number */
 	const struct disk *disk; /* its stand-in, once that is needed */
-	bool listed; /* in the last text of io.stat */
+	uint64_t round; /* in which io.stat last had it */
 	uint64_t blank_until; /* the last reading in which it may hide discards */
 	uint64_t sender_until; /* the last in which it is taken for their sender */
 	uint64_t seen[NR_WHO_FIGURES];
@@ -33,7 +33,7 @@ struct cgroup {
 	char *path; /* empty for the root */
 	int fd; /* of io.stat */
 	int control_fd; /* of cgroup.subtree_control */
-	bool listed; /* in the last listing of its parent */
+	uint64_t round; /* in which its parent's folder last had it */
 	bool active; /* it had changed when it was last read, or may be hiding discards */
 	char *text; /* of io.stat, as last read */
 	struct line *lines;
@@ -69,7 +69,7 @@ static void parse_counts(struct line *line, const char *text, uint64_t round)
 		restarted |= now[figure] < line->seen[figure];
 	/* Another disk has taken the number. */
 	if (restarted)
-		*line = (struct line){ line->id, .listed = true };
+		*line = (struct line){ line->id };
 	/* The discards that were hidden until now have been counted through an ancestor. */
 	if (line->blank_until == UINT64_MAX) {
 		line->blank_until = round;
@@ -97,7 +97,7 @@ static void parse_line(struct cgroup *cgroup, char *text, uint64_t round)
 			*line = (struct line){ line->id, .blank_until = UINT64_MAX,
 					       .sender_until = round > 1 ? round + DISCARD_LAG :
 									   0 };
-		line->listed = true;
+		line->round = round;
 	}
 }
 
@@ -121,11 +121,9 @@ static bool read_lines(struct io_stat *io_stat, struct cgroup *cgroup, bool list
 	free(cgroup->text);
 	cgroup->text = xstrdup(text);
 
-	for (size_t i = 0; i < cgroup->nr_lines; i++)
-		cgroup->lines[i].listed = false;
 	while (text)
 		parse_line(cgroup, strsep(&text, "\n"), io_stat->round);
-	KEEP_IF(line, cgroup->lines, cgroup->nr_lines, line->listed, 0);
+	KEEP_IF(line, cgroup->lines, cgroup->nr_lines, line->round == io_stat->round, 0);
 	return cgroup->text;
 }
 
@@ -153,14 +151,12 @@ static bool may_hide_sender(const struct cgroup *cgroup, uint64_t round)
 }
 
 /* A cgroup that is deleted and created again has a new id, and so starts from nothing. */
-static void list_children(const struct procfiles *files, struct cgroup *cgroup)
+static void list_children(const struct procfiles *files, struct cgroup *cgroup, uint64_t round)
 {
 	DIR *folder = procfile_list(files, ".%s", cgroup->path);
 
 	if (!folder)
 		return;
-	for_each_item(child, cgroup->children, cgroup->nr_children)
-		child->listed = false;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		struct cgroup *child;
 
@@ -172,10 +168,11 @@ static void list_children(const struct procfiles *files, struct cgroup *cgroup)
 			*child = (struct cgroup){ child->id,
 						  xformat("%s/%s", cgroup->path, entry->d_name), -1,
 						  -1 };
-		child->listed = true;
+		child->round = round;
 	}
 	closedir(folder);
-	KEEP_IF(child, cgroup->children, cgroup->nr_children, child->listed, cgroup_free(child));
+	KEEP_IF(child, cgroup->children, cgroup->nr_children, child->round == round,
+		cgroup_free(child));
 }
 
 /* A setting for a disk gives a cgroup a blank line too, though it has sent nothing. */
@@ -291,7 +288,7 @@ static void visit(struct io_stat *io_stat, struct cgroup *cgroup, struct cgroup 
 			visit(io_stat, child, cgroup, false, set);
 	}
 	if ((!parent || hiding || !is_explained(cgroup)) && children_count_io(files, cgroup)) {
-		list_children(files, cgroup);
+		list_children(files, cgroup, io_stat->round);
 		for (size_t i = 0; i < cgroup->nr_children; i++)
 			if (!cgroup->children[i].active)
 				visit(io_stat, &cgroup->children[i], cgroup, true, set);
@@ -308,25 +305,17 @@ static void visit(struct io_stat *io_stat, struct cgroup *cgroup, struct cgroup 
 	}
 }
 
-/* Returns whether the root has the io controller. */
-static bool read_all(struct io_stat *io_stat, struct who_set *set)
-{
-	io_stat->read_ns = 0;
-	if (!cgroup_lists_io(procfile_read(&io_stat->files, "cgroup.controllers")))
-		return false;
-	io_stat->read_ns = monotonic_ns();
-	io_stat->round++;
-	visit(io_stat, io_stat->root, NULL, true, set);
-	return true;
-}
-
 void io_stat_read(struct io_stat *io_stat, struct who_set *set)
 {
 	struct who_cover cover = { .lacks = BIT(LACKS_IO_STAT) };
 	uint64_t before_ns = io_stat->read_ns, children = 0;
 	struct procfiles *files = &io_stat->files;
 
-	if (read_all(io_stat, before_ns ? set : NULL)) {
+	io_stat->read_ns = 0;
+	if (cgroup_lists_io(procfile_read(files, "cgroup.controllers"))) {
+		io_stat->read_ns = monotonic_ns();
+		io_stat->round++;
+		visit(io_stat, io_stat->root, NULL, true, before_ns ? set : NULL);
 		cover.span_ns[WHO_CGROUP_DISK] = before_ns ? io_stat->read_ns - before_ns : 0;
 		/* Until the root passes the controller on, it is charged with the I/O of all cgroups. */
 		if (!children_count_io(files, io_stat->root))
@@ -340,9 +329,12 @@ void io_stat_read(struct io_stat *io_stat, struct who_set *set)
 
 void io_stat_open(struct io_stat *io_stat, const char *folder)
 {
+	struct who_set unused = {};
+
 	*io_stat = (struct io_stat){ procfiles_open(folder), must(malloc(sizeof(struct cgroup))) };
 	*io_stat->root = (struct cgroup){ .path = xstrdup(""), .fd = -1, .control_fd = -1 };
 	/* Every cgroup but the host's root has a type. */
 	io_stat->partial = procfile_read(&io_stat->files, "cgroup.type");
-	read_all(io_stat, NULL);
+	io_stat_read(io_stat, &unused);
+	who_set_free(&unused);
 }

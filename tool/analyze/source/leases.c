@@ -6,6 +6,9 @@
 #include "model/merge.h"
 #include "source/full.h"
 
+/* The waits of cgroups, until an interval has their other counts. */
+static struct reader waiters = { PTHREAD_MUTEX_INITIALIZER };
+
 /* Has any I/O of the sample waited? Until one has, the table is not worth its memory. */
 static bool waiters_exist(const struct sample *sample)
 {
@@ -90,38 +93,37 @@ static void add_baselines(const struct rows *now, struct reading *before)
 	}
 }
 
-static void add_waits(struct who_set *set, const struct disk *disk, char *cgroup,
-		      const struct op_stats *stats)
+static void add_waits(const struct disk *disk, char *cgroup, const struct op_stats *stats)
 {
 	const struct waits *waits = &stats->waits;
-	struct who who = { WHO_CGROUP_DISK, .disk = disk, .cgroup = cgroup };
+	struct who who = { WHO_CGROUP_DISK, .disk = disk, .cgroup = cgroup,
+			   .known = WHO_DISK_FIGURES };
 
 	who.value[WHO_ADMIT_NS] = stats->time[IOLAT_PHASE_ADMIT].sum_ns;
 	who.value[WHO_LIMITED_NS] = waits->limited_ns;
 	who.value[WHO_LIMITED_COUNT] = waits->limited_count;
 	if (who.value[WHO_ADMIT_NS] || waits->limited_count)
-		who_add(set, &who);
+		who_add(&waiters.found, &who);
 }
 
 /*
- * Move the sample's rows by waiter to @waits. Unless the table was on for the @whole interval, it
+ * Take the sample's rows by waiter out of it. Unless the table was on for the @whole interval, it
  * is not known who waited, and the disk's remainder gets all of the time.
  */
-static void waiters_take(struct who_set *waits, struct sample *sample, bool whole)
+static void waiters_take(struct sample *sample, bool whole)
 {
 	struct rows *rows = &sample->rows;
 
 	for_each_item(row, rows->rows, whole ? rows->count : 0)
 		if (row->by == IOLAT_BY_WAITER)
-			add_waits(waits, sample->disk, row->kind == ROW_KEYED ? row->title : NULL,
+			add_waits(sample->disk, row->kind == ROW_KEYED ? row->title : NULL,
 				  &row->stats);
 	for_each_op(op, whole ? 0 : BLOCK_OPS)
-		add_waits(waits, sample->disk, NULL, &sample->op[op]);
+		add_waits(sample->disk, NULL, &sample->op[op]);
 	KEEP_IF(row, rows->rows, rows->count, row->by != IOLAT_BY_WAITER, row_free(row));
 }
 
-void leases_subtract(struct live *live, struct reading *before, struct interval *interval,
-		     struct who_set *waits)
+void leases_subtract(struct live *live, struct reading *before, struct interval *interval)
 {
 	struct rows rows;
 
@@ -136,38 +138,23 @@ void leases_subtract(struct live *live, struct reading *before, struct interval 
 		const struct device *now = reading_find(&live->reading, sample->disk->name);
 
 		if (now && now->selected)
-			waiters_take(waits, sample, then && then->has_waiters && now->has_waiters);
+			waiters_take(sample, then && then->has_waiters && now->has_waiters);
 	}
 }
 
-static unsigned int known_figures(const struct sample *sample)
+void waiters_add(struct interval *interval)
 {
-	unsigned int figures = sample ? sample->figures : 0;
-
-	return (figures & HAS_WAITS ? BIT(WHO_ADMIT_NS) : 0) |
-	       (figures & HAS_LIMITS ? WHO_LIMIT_FIGURES : 0);
-}
-
-void waiters_add(struct who_set *waits, struct interval *interval)
-{
-	struct who_set *set = &interval->who;
-
-	if (!set->nr_covers)
-		return;
-	for (size_t i = 0; i < set->count; i++)
-		set->list[i].known |=
-			known_figures(interval_find_name(interval, set->list[i].disk));
-
 	/* io.stat counts an I/O before it waits, so a cgroup can have waits and no I/O. */
-	for (size_t i = 0; i < waits->count && who_span_ns(set, WHO_CGROUP_DISK, NULL); i++) {
-		struct who *who = &waits->list[i];
+	if (who_span_ns(&interval->who, WHO_CGROUP_DISK, NULL))
+		reader_take(&waiters, interval);
+	who_set_free(&waiters.found);
+
+	for_each_item(who, interval->who.list, interval->who.count) {
 		const struct sample *sample = interval_find_name(interval, who->disk);
 
-		if (!sample)
-			continue;
-		who->disk = sample->disk;
-		who->known = WHO_DISK_FIGURES | known_figures(sample);
-		who_add(set, who);
+		if (sample && sample->figures & HAS_WAITS)
+			who->known |= BIT(WHO_ADMIT_NS);
+		if (sample && sample->figures & HAS_LIMITS)
+			who->known |= WHO_LIMIT_FIGURES;
 	}
-	who_set_free(waits);
 }

@@ -15,28 +15,35 @@ static char *find_dkms_version(void)
 	return version ? must(strndup(version, strcspn(version, "/"))) : NULL;
 }
 
-static char *field_of(struct kmod_list *fields, const char *key)
+static const char *field_of(struct kmod_list *fields, const char *key)
 {
 	struct kmod_list *field;
 
 	kmod_list_foreach(field, fields)
 		if (!strcmp(kmod_module_info_get_key(field), key) &&
 		    *(kmod_module_info_get_value(field) ?: ""))
-			return xstrdup(kmod_module_info_get_value(field));
+			return kmod_module_info_get_value(field);
 	return NULL;
 }
 
-static void read_fields(struct module_file *file, struct kmod_module *module)
+static void look_up(struct module_file *file)
 {
-	const char *path = kmod_module_get_path(module);
-	struct kmod_list *fields = NULL;
-	int count = path ? kmod_module_get_info(module, &fields) : -ENOENT;
+	__autofree char *folder = xformat("%s/lib/modules/%s", system_root, file->kernel.release);
+	static struct kmod_module *module;
+	static struct kmod_list *fields;
+	const char *no_configuration = NULL, *path;
+	struct kmod_ctx *kmod = must(kmod_new(folder, &no_configuration));
+	int count;
 
+	kmod_set_log_priority(kmod, 0);
+	kmod_module_new_from_name(kmod, "iolat", &module);
+	path = kmod_module_get_path(must(module));
+	count = path ? kmod_module_get_info(module, &fields) : -ENOENT;
 	/* The index can name a file that has since been removed. */
 	if (count == -ENOENT)
 		return;
 
-	file->path = xstrdup(path + (starts_with(path, system_root) ? strlen(system_root) : 0));
+	file->path = path + (starts_with(path, system_root) ? strlen(system_root) : 0);
 	file->version = field_of(fields, "version");
 	file->vermagic = field_of(fields, "vermagic");
 	file->sig_id = field_of(fields, "sig_id");
@@ -44,28 +51,14 @@ static void read_fields(struct module_file *file, struct kmod_module *module)
 	file->sig_key = field_of(fields, "sig_key");
 	if (!file->vermagic)
 		file->error = count == -EACCES ? EACCES : ENOEXEC;
-	kmod_module_info_free_list(fields);
-}
-
-static void look_up(struct module_file *file)
-{
-	__autofree char *folder = xformat("%s/lib/modules/%s", system_root, file->kernel.release);
-	const char *no_configuration = NULL;
-	struct kmod_ctx *kmod = must(kmod_new(folder, &no_configuration));
-	struct kmod_module *module = NULL;
-
-	kmod_set_log_priority(kmod, 0);
-	kmod_module_new_from_name(kmod, "iolat", &module);
-	read_fields(file, must(module));
-	kmod_module_unref(module);
-	kmod_unref(kmod);
 }
 
 struct module_file module_file_read(void)
 {
-	struct module_file file = { .dkms_version = find_dkms_version() };
 	__autofree char *index = NULL;
+	static struct module_file file;
 
+	file.dkms_version = find_dkms_version();
 	uname(&file.kernel);
 	file.is_ready_made = system_has("/usr/share/doc/iolat-modules-*/copyright");
 	index = xformat("/lib/modules/%s/modules.dep.bin", file.kernel.release);
@@ -73,17 +66,6 @@ struct module_file module_file_read(void)
 	if (file.has_index)
 		look_up(&file);
 	return file;
-}
-
-void module_file_free(struct module_file *file)
-{
-	free(file->dkms_version);
-	free(file->path);
-	free(file->version);
-	free(file->vermagic);
-	free(file->sig_id);
-	free(file->signer);
-	free(file->sig_key);
 }
 
 /* The link named "build" can outlive the headers. */

@@ -496,9 +496,10 @@ static void sweep(struct processes *processes, uint64_t round)
 	}
 }
 
-static void read_all(struct processes *processes)
+void processes_read(struct processes *processes, struct who_set *who)
 {
 	DIR *folder = procfile_list(&processes->files, ".");
+	struct who_cover cover = { .lacks = processes->exits < 0 ? BIT(LACKS_EXITS) : 0 };
 	uint64_t now_ns = monotonic_ns();
 
 	processes->round++;
@@ -512,32 +513,24 @@ static void read_all(struct processes *processes)
 		processes_take_exits(processes);
 		sweep(processes, processes->round);
 	}
+	cover.span_ns[WHO_CGROUP] = cover.span_ns[WHO_PROCESS] = now_ns - processes->read_ns;
+	cover.lacks |= processes->lacks;
 	processes->read_ns = now_ns;
-}
-
-void processes_open(struct processes *processes, const char *proc, int exits, struct titles *titles)
-{
-	char self[16] = {};
-
-	*processes = (struct processes){ procfiles_open(proc), exits, titles };
-	processes->own_pids = readlinkat(processes->files.folder, "self", self, sizeof(self) - 1) >
-				      0 &&
-			      strtol(self, NULL, 10) == getpid();
-	read_all(processes);
-	processes->lacks &= BIT(LACKS_EXITS);
-}
-
-void processes_read(struct processes *processes, struct who_set *who)
-{
-	uint64_t before_ns = processes->read_ns;
-	struct who_cover cover = {};
-
-	read_all(processes);
-	cover.span_ns[WHO_CGROUP] = cover.span_ns[WHO_PROCESS] = processes->read_ns - before_ns;
-	cover.lacks = processes->lacks | (processes->exits < 0 ? BIT(LACKS_EXITS) : 0);
 	processes->lacks = 0;
 
 	who_add_cover(who, &cover);
 	who_set_move(who, &processes->by_cgroup);
 	who_set_move(who, &processes->by_process);
+}
+
+void processes_open(struct processes *processes, const char *proc, int exits, struct titles *titles)
+{
+	struct who_set unused = {};
+	char self[16] = {};
+
+	*processes = (struct processes){ procfiles_open(proc), exits, titles };
+	if (readlinkat(processes->files.folder, "self", self, sizeof(self) - 1) > 0)
+		processes->own_pids = strtol(self, NULL, 10) == getpid();
+	processes_read(processes, &unused);
+	who_set_free(&unused);
 }

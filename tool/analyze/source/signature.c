@@ -44,7 +44,7 @@ static const char *enforcer(void)
 static bool has_certificate(const char *pattern, const struct module_file *file)
 {
 	unsigned char serial[MAX_SERIAL_SIZE];
-	char *next = file->sig_key;
+	char *next = (char *)file->sig_key;
 	size_t size = 0;
 
 	while (next && *next && size < sizeof(serial))

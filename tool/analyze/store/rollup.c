@@ -23,53 +23,46 @@ static void write_sums(const struct db *db, struct period *whole, struct stored_
 	*whole = (struct period){};
 }
 
-/* A damaged part leaves a gap in the level above. A reader then finds the part and names it. */
-static void merge(const struct db *db, const struct period *first, const struct period *end,
-		  struct losses *losses)
+/* A run of parts ends with its minute, hour or day, or at a gap. So every level keeps the gaps. */
+static bool begins_run(const struct periods *parts, const struct period *part)
 {
-	struct stored_samples sums = {};
-	struct period whole = {};
+	uint64_t unit_ns = level_ns[part->level + 1];
 
-	for (const struct period *part = first; part < end; part++) {
-		struct stored_samples samples = {};
-
-		if (db_read_samples(db, part, &samples) == ROWS_WHOLE) {
-			if (!whole.span_ns)
-				whole = (struct period){ part->level + 1, part->start_ns };
-			whole.end_ns = part->end_ns;
-			whole.span_ns += part->span_ns;
-			for_each_item(one, samples.list, samples.count)
-				sections_add(&GET_ID(one->id, sums.list, sums.count)->sections,
-					     &one->sections);
-		} else {
-			losses_add(losses, LOSS_DAMAGED, part->start_ns, part->end_ns);
-			write_sums(db, &whole, &sums);
-		}
-		stored_samples_free(&samples);
-	}
-	write_sums(db, &whole, &sums);
+	return part == parts->list || part->start_ns != part[-1].end_ns ||
+	       interval_middle(part) / unit_ns != interval_middle(part - 1) / unit_ns;
 }
 
-/* A run of parts ends with its minute, hour or day, or at a gap. So every level keeps the gaps. */
+/* A damaged part leaves a gap in the level above. A reader then finds the part and names it. */
 bool fill_level(const struct db *db, unsigned int level, uint64_t from_ns, uint64_t to_ns,
 		struct losses *losses)
 {
 	__autofree struct periods parts = db_intervals(db, level - 1, from_ns, to_ns);
-	const struct period *first = parts.list;
+	bool reaches_back = parts.count && parts.list->start_ns == from_ns;
+	struct stored_samples sums = {};
+	struct period whole = {};
 
-	if (!parts.count)
-		return false;
-	for_each_item(part, parts.list + 1, parts.count - 1) {
-		if (part->start_ns == part[-1].end_ns &&
-		    interval_middle(part) / level_ns[level] ==
-			    interval_middle(first) / level_ns[level])
-			continue;
-		merge(db, first, part, losses);
-		first = part;
+	for (bool may_grow = to_ns == UINT64_MAX; may_grow && parts.count;)
+		may_grow = !begins_run(&parts, &parts.list[--parts.count]);
+	for_each_item(part, parts.list, parts.count) {
+		struct stored_samples samples = {};
+		bool damaged = db_read_samples(db, part, &samples) != ROWS_WHOLE;
+
+		if (damaged || begins_run(&parts, part))
+			write_sums(db, &whole, &sums);
+		if (damaged) {
+			losses_add(losses, LOSS_DAMAGED, part->start_ns, part->end_ns);
+		} else {
+			whole = (struct period){ level,
+						 whole.span_ns ? whole.start_ns : part->start_ns,
+						 part->end_ns, whole.span_ns + part->span_ns };
+			for_each_item(one, samples.list, samples.count)
+				sections_add(&GET_ID(one->id, sums.list, sums.count)->sections,
+					     &one->sections);
+		}
+		stored_samples_free(&samples);
 	}
-	if (to_ns != UINT64_MAX)
-		merge(db, first, parts.list + parts.count, losses);
-	return parts.list->start_ns == from_ns;
+	write_sums(db, &whole, &sums);
+	return reaches_back;
 }
 
 /*
