@@ -65,6 +65,15 @@ def a_clock_that_is_briefly_behind_moves_nothing():
 
 
 @check
+def a_row_whose_end_is_zeroed_makes_no_gap():
+    generate("zeroed.db", 50, 2, *KEEP)
+    with closing(sqlite3.connect(WORK / "zeroed.db")) as db, db:
+        db.execute("UPDATE interval SET end_ns = 0 WHERE start_ns = ?", [(START + 30) * 10**9])
+    generate("zeroed.db", 5, 2, *KEEP, "-s", START + 40)
+    assert starts("zeroed.db")[:51] == list(range(51))
+
+
+@check
 def a_file_that_is_all_in_the_future_is_set_aside():
     total = generate("future.db", 500, 2, *KEEP, "-s", START + YEAR, f"-j100:{-YEAR}")
     assert starts("future.db") == list(range(400, 500))

@@ -11,13 +11,16 @@
 /* The longest run that is given new times. This bounds the harm if the clock is wrong now. */
 #define MAX_MOVED_NS NSEC_PER_HOUR
 
-/* Returns the longest of the gaps that end at @from_ns or later. A gap is in every level. */
+/*
+ * Returns the longest of the gaps that end at @from_ns or later. A gap reaches from the latest end
+ * in any level to the start of the next row. A damaged row, with no times or wrong ones, makes none.
+ */
 static struct period longest_gap(const struct db *db, uint64_t from_ns)
 {
 	static const char sql[] =
 		"WITH levels (n) AS (VALUES (0), (1), (2), (3))\n"
 		"SELECT (SELECT max((SELECT end_ns FROM interval WHERE level = n AND start_ns < next.start_ns ORDER BY start_ns DESC)) FROM levels) AS before_ns, start_ns\n"
-		"FROM interval AS next WHERE level IN levels AND start_ns >= ? AND before_ns < start_ns\n"
+		"FROM interval AS next WHERE level IN levels AND start_ns >= ? AND start_ns < end_ns AND before_ns BETWEEN 1 AND start_ns - 1\n"
 		"ORDER BY start_ns - before_ns DESC, start_ns LIMIT 1";
 
 	for_each_row(row, db, sql, VALUES(from_ns))
