@@ -15,7 +15,7 @@ static void add_device(struct verdict *verdict, const char *label)
 
 static char *names_of(const struct verdict *verdict)
 {
-	return few_names((const char *const *)verdict->devices, verdict->nr_devices);
+	return few_names((const char *const *)verdict->devices, verdict->nr_devices, FEW_NAMES);
 }
 
 static void judge_untracked(struct verdicts *verdicts, uint32_t untracked)

@@ -62,7 +62,7 @@ void tell_blind_spots(struct findings *findings, const struct timeline *timeline
 			else
 				by_name = true;
 		}
-		names = few_names(labels, count);
+		names = few_names(labels, count, FEW_NAMES);
 		if (count)
 			say(&findings->remarks, "Not checked%s%s: %s.", by_name ? " on " : "",
 			    by_name ? names : "", spots[spot]);

@@ -209,13 +209,13 @@ char *format_range(uint64_t from_ns, uint64_t to_ns)
 		       format_when(one_day ? "%T %Z" : "%F %T %Z", to).text);
 }
 
-char *few_names(const char *const *names, size_t count)
+char *few_names(const char *const *names, size_t count, size_t most)
 {
 	char *text = NULL;
 
-	for (size_t i = 0; i < count && i < FEW_NAMES; i++)
+	for (size_t i = 0; i < count && i < most; i++)
 		text_append(&text, "%s%s", i ? ", " : "", names[i]);
-	if (count > FEW_NAMES)
-		text_append(&text, " and %zu more", count - FEW_NAMES);
+	if (count > most)
+		text_append(&text, " and %zu more", count - most);
 	return text;
 }

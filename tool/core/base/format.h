@@ -54,6 +54,6 @@ char *format_range(uint64_t from_ns, uint64_t to_ns);
 #define FEW_NAMES 6
 
 /* The allocated text "a, b and 3 more", or NULL if there are no names. */
-char *few_names(const char *const *names, size_t count);
+char *few_names(const char *const *names, size_t count, size_t most);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/format.h"
 #include "model/disk.h"
 
 #define MOUNTS_IN_WORDS 3
@@ -97,14 +98,13 @@ struct mount_points disk_mounts(const struct disk *disk, uint64_t start_ns, uint
 char *mounts_in_words(const struct disk *disk, uint64_t start_ns, uint64_t end_ns)
 {
 	__autofree struct mount_points points = disk_mounts(disk, start_ns, end_ns);
-	char *text = NULL;
 	size_t count = 0;
+	char *text;
 
 	for_each_item(point, points.list, points.count)
-		if (!is_kubelets(*point) && count++ < MOUNTS_IN_WORDS)
-			text_append(&text, "%s%s", text ? ", " : "", *point);
-	if (count > MOUNTS_IN_WORDS)
-		text_append(&text, " and %zu more", count - MOUNTS_IN_WORDS);
+		if (!is_kubelets(*point))
+			points.list[count++] = *point;
+	text = few_names(points.list, count, MOUNTS_IN_WORDS);
 	if (*points.volume)
 		text_append(&text, "%svolume %s", text ? ", " : "", points.volume);
 	return text;

@@ -52,14 +52,14 @@ char *mapper_name(const char *name);
  * it looks up a subvolume's name to print mountinfo.
  */
 
-/* A line of mountinfo. It owns its texts. */
+/* A line of mountinfo. Its texts lie in that of its table. */
 struct mount {
 	uint64_t id;
-	char *number; /* of its device, as in "8:1" */
-	char *root; /* the folder of its filesystem that it shows */
-	char *point;
-	char *type;
-	char *source;
+	const char *number; /* of its device, as in "8:1" */
+	const char *root; /* the folder of its filesystem that it shows */
+	const char *point;
+	const char *type;
+	const char *source;
 	bool whole; /* it shows all of a filesystem or subvolume, or else a device's node */
 	char *disk; /* of a whole mount, once host_mounts_update() has found it */
 };
@@ -67,10 +67,11 @@ struct mount {
 struct mount_table {
 	struct mount *list;
 	size_t count;
+	char *text;
 };
 
-/* This cuts @text, which may be NULL, into pieces. */
-struct mount_table mount_table_parse(char *text);
+/* @mountinfo may be NULL. */
+struct mount_table mount_table_parse(const char *mountinfo);
 void mount_table_free(struct mount_table *table);
 /* The allocated name of the disk beneath a mount, or NULL. */
 char *mount_disk(const struct mount *mount);

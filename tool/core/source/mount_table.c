@@ -7,12 +7,13 @@
 #include "source/machine.h"
 
 /* The next field, in which the kernel has written spaces and the like as octal escapes. */
-static char *take_field(char **line)
+static const char *take_field(char **line)
 {
-	const char *in = strsep(line, " ") ?: "";
-	char *field = xstrdup(in), *out = field;
+	char *field = strsep(line, " "), *out = field;
 
-	while (*in) {
+	if (!field)
+		return "";
+	for (const char *in = field; *in;) {
 		bool escaped = *in == '\\' && strspn(in + 1, "01234567") >= 3;
 
 		*out++ = (char)(escaped ? (in[1] & 7) << 6 | (in[2] & 7) << 3 | (in[3] & 7) : *in);
@@ -23,14 +24,15 @@ static char *take_field(char **line)
 }
 
 /* A line is like "36 35 98:0 /mnt1 /mnt2 rw,noatime master:1 - ext3 /dev/root rw". */
-struct mount_table mount_table_parse(char *text)
+struct mount_table mount_table_parse(const char *mountinfo)
 {
-	struct mount_table table = {};
+	struct mount_table table = { .text = xstrdup(mountinfo) };
+	char *text = table.text;
 
 	for (char *line, *end; (line = strsep(&text, "\n")) && (end = strstr(line, " - "));) {
-		__autofree char *subvolume = NULL;
 		struct mount *mount = APPEND(table.list, table.count);
 		char *option = strstr(end, ",subvol=");
+		const char *subvolume;
 
 		end += strlen(" - ");
 		mount->id = strtoull(strsep(&line, " "), NULL, 10);
@@ -50,14 +52,9 @@ struct mount_table mount_table_parse(char *text)
 
 void mount_table_free(struct mount_table *table)
 {
-	for_each_item(mount, table->list, table->count) {
-		free(mount->number);
-		free(mount->root);
-		free(mount->point);
-		free(mount->type);
-		free(mount->source);
+	for_each_item(mount, table->list, table->count)
 		free(mount->disk);
-	}
+	free(table->text);
 	free(table->list);
 }
 

@@ -36,13 +36,10 @@ static bool is_news(const struct view *view, const char *label, const char *topi
 
 void view_unknown(const struct view *view, const char *const *labels, size_t count, bool all)
 {
-	size_t named = all ? count : MIN(count, FEW_NAMES);
-	__autofree char *names = NULL;
+	__autofree char *names = few_names(labels, count, all ? count : FEW_NAMES);
 
-	for (size_t i = 0; i < named; i++)
-		text_append(&names, "%s%s", i ? ", " : "", labels[i]);
-	if (named < count)
-		text_append(&names, " and %zu more that 'iolat -q' names", count - named);
+	if (!all && count > FEW_NAMES)
+		text_append(&names, " that 'iolat -q' names");
 	if (names && (all || is_news(view, names, "unknown", 0)))
 		view_remark(view, names, "I/O in flight is unknown, so some may be stuck");
 }
@@ -134,7 +131,7 @@ static char *where_missing(const struct selection *selection, unsigned int figur
 		if (!sample->off && !(sample->figures & figure) && !sample->placeholder)
 			*APPEND(lacking, count) = entry->disk->label;
 	}
-	names = few_names(lacking, count);
+	names = few_names(lacking, count, FEW_NAMES);
 	if (!names)
 		return NULL;
 	return having ? xformat(" on %s", names) : xstrdup("");
