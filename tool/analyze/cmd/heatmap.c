@@ -121,9 +121,8 @@ static char *subject_of(const struct selection *layer)
 	__autofree char *names = NULL;
 	size_t count = 0;
 
-	for_each_entry(entry, layer)
-		if (entry->selected)
-			text_append(&names, "%s%s", count++ ? ", " : "", entry->disk->label);
+	for_each_selected(entry, layer)
+		text_append(&names, "%s%s", count++ ? ", " : "", entry->disk->label);
 	return count > MAX_NAMED ? xformat("%zu devices", count) :
 				   xstrdup(names ?: "no active device");
 }

@@ -7,36 +7,6 @@
 
 #include "base/util.h"
 
-/* Returns whether an item has the key. Either way, @place is where it belongs. Most belong last. */
-static inline bool find_place(const void *key, const void *items, size_t count, size_t size,
-			      int (*compare)(const void *key, const void *item), size_t *place)
-{
-	*place = 0;
-	for (size_t probe = count - 1; *place < count; probe = (*place + count) / 2) {
-		int order = compare(key, items + probe * size);
-
-		if (order < 0)
-			count = probe;
-		else
-			*place = probe + !!order;
-		if (!order)
-			return true;
-	}
-	return false;
-}
-
-/* As SEARCH(), but a missing item is inserted, zeroed. That moves the others. */
-#define SEARCH_OR_ADD(key, array, count, compare)                                             \
-	({                                                                                    \
-		size_t at_, size_ = sizeof(typeof(*(array)));                                 \
-		if (!find_place(key, array, count, size_, compare, &at_)) {                   \
-			(array) = grow_array(array, count, size_);                            \
-			memmove(&(array)[at_ + 1], &(array)[at_], ((count)++ - at_) * size_); \
-			memset(&(array)[at_], 0, size_);                                      \
-		}                                                                             \
-		&(array)[at_];                                                                \
-	})
-
 /* These two are for items whose first member is the key. */
 static inline int compare_text_key(const void *key, const void *item)
 {
@@ -48,7 +18,7 @@ static inline int compare_id(const void *key, const void *item)
 	return COMPARE(*(const uint64_t *)key, *(const uint64_t *)item);
 }
 
-/* The same two for items whose first member is "uint64_t id". A new item gets its id. */
+/* SEARCH() and SEARCH_OR_ADD() for items whose first member is "uint64_t id". A new item gets its id. */
 #define FIND_ID(number, array, count) \
 	((typeof(array))SEARCH(&(uint64_t){ number }, array, count, compare_id))
 #define GET_ID(number, array, count)                                                 \

@@ -9,20 +9,10 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: COMPARE(a->index, b->index);
 }
 
-/* The place of the first disk whose name is not before @name. Several disks can have had a name. */
-static size_t place_of(const struct disk_list *by_name, const char *name)
+/* Several disks can have had a name, so the name belongs before the first of them. */
+static int compare_to_name(const void *name, const void *disk)
 {
-	size_t low = 0, high = by_name->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (strcmp(by_name->disks[middle]->name, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return strcmp(name, (*(const struct disk *const *)disk)->name) ?: -1;
 }
 
 static void link_layers(struct topology *topology, const struct disk_list *by_name,
@@ -30,9 +20,11 @@ static void link_layers(struct topology *topology, const struct disk_list *by_na
 {
 	struct node *node = &topology->nodes[disk->index];
 
-	for (size_t i = 0; i < disk->nr_lower; i++) {
-		for (size_t n = place_of(by_name, disk->lower[i]);
-		     n < by_name->count && !strcmp(by_name->disks[n]->name, disk->lower[i]); n++) {
+	for (size_t i = 0, n; i < disk->nr_lower; i++) {
+		find_place(disk->lower[i], by_name->disks, by_name->count, sizeof(struct disk *),
+			   compare_to_name, &n);
+		for (; n < by_name->count && !strcmp(by_name->disks[n]->name, disk->lower[i]);
+		     n++) {
 			const struct disk *lower = by_name->disks[n];
 			struct disk_list *upper = &topology->nodes[lower->index].upper;
 

@@ -92,6 +92,36 @@ static inline void free_pointer(void *address)
 #define SEARCH(key, array, count, compare) \
 	((count) ? bsearch(key, array, count, sizeof(*(array)), compare) : NULL)
 
+/* Returns whether an item has the key. Either way, @place is where it belongs. Most belong last. */
+static inline bool find_place(const void *key, const void *items, size_t count, size_t size,
+			      int (*compare)(const void *key, const void *item), size_t *place)
+{
+	*place = 0;
+	for (size_t probe = count - 1; *place < count; probe = (*place + count) / 2) {
+		int order = compare(key, items + probe * size);
+
+		if (order < 0)
+			count = probe;
+		else
+			*place = probe + !!order;
+		if (!order)
+			return true;
+	}
+	return false;
+}
+
+/* As SEARCH(), but a missing item is inserted, zeroed. That moves the others. */
+#define SEARCH_OR_ADD(key, array, count, compare)                                             \
+	({                                                                                    \
+		size_t at_, size_ = sizeof(typeof(*(array)));                                 \
+		if (!find_place(key, array, count, size_, compare, &at_)) {                   \
+			(array) = grow_array(array, count, size_);                            \
+			memmove(&(array)[at_ + 1], &(array)[at_], ((count)++ - at_) * size_); \
+			memset(&(array)[at_], 0, size_);                                      \
+		}                                                                             \
+		&(array)[at_];                                                                \
+	})
+
 void text_init(void);
 /* Copies in which \xNN stands for bytes that are not UTF-8, or not printable. */
 char *text_valid(const char *text);

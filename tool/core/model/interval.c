@@ -6,42 +6,26 @@ bool has_gap(uint64_t start_ns, uint64_t end_ns, uint64_t span_ns)
 	return end_ns - start_ns > span_ns + span_ns / 100000 + 100 * NSEC_PER_MSEC;
 }
 
-/* The index at which the disk's sample is, or would be inserted. */
-static size_t place_of(const struct interval *interval, const struct disk *disk)
+/* A disk of another catalog can have the same index. */
+static int compare_disk(const void *key, const void *sample)
 {
-	size_t low = 0, high = interval->nr_samples;
+	const struct disk *a = key, *b = ((const struct sample *)sample)->disk;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (interval->samples[middle].disk->index < disk->index)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COMPARE(a->index, b->index) ?: COMPARE((uintptr_t)a, (uintptr_t)b);
 }
 
 const struct sample *interval_find(const struct interval *interval, const struct disk *disk)
 {
-	size_t i = place_of(interval, disk);
-
-	return i < interval->nr_samples && interval->samples[i].disk == disk ?
-		       &interval->samples[i] :
-		       NULL;
+	return SEARCH(disk, interval->samples, interval->nr_samples, compare_disk);
 }
 
 struct sample *interval_sample(struct interval *interval, const struct disk *disk)
 {
-	size_t i = place_of(interval, disk);
+	struct sample *sample =
+		SEARCH_OR_ADD(disk, interval->samples, interval->nr_samples, compare_disk);
 
-	if (i == interval->nr_samples || interval->samples[i].disk != disk) {
-		APPEND(interval->samples, interval->nr_samples)->disk = disk;
-		memmove(&interval->samples[i + 1], &interval->samples[i],
-			(interval->nr_samples - 1 - i) * sizeof(struct sample));
-		interval->samples[i] = (struct sample){ .disk = disk };
-	}
-	return &interval->samples[i];
+	sample->disk = disk;
+	return sample;
 }
 
 __weak void interval_free_host(struct interval *interval)
