@@ -9,6 +9,7 @@
 #include <linux/cgroup.h>
 #include <linux/device.h>
 #include <linux/major.h>
+#include <linux/srcu.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>
 #include <linux/workqueue.h>
@@ -39,6 +40,16 @@
 #else
 #define iolat_rq_status_t int
 #define iolat_rq_errno(status) (-(status))
+#endif
+
+/*
+ * Up to 6.12, a tracepoint calls its probes with preemption off. The newest kernels use SRCU
+ * instead, and a backport of that would bring its fast flavor along.
+ */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0) || defined(SRCU_READ_FLAVOR_FAST)
+#define IOLAT_PROBES_ARE_PREEMPTIBLE 1
+#else
+#define IOLAT_PROBES_ARE_PREEMPTIBLE 0
 #endif
 
 /*

@@ -24,26 +24,6 @@ int iolat_set_module_enabled(bool on);
 int iolat_set_enabled(struct iolat_dev *dev, bool on);
 int iolat_reset(struct iolat_dev *dev);
 
-/*
- * The fast path takes only I/O that is no outlier, no new maximum, and within the buckets. One
- * limit stands for all three. It may lag behind the maximum, as the slow path can count any I/O.
- * Hold dev->lock.
- */
-static inline void iolat_update_fast_limits(struct iolat_dev *dev)
-{
-	struct iolat_op_counters *op = dev->counters->op;
-	unsigned int i;
-	u64 limit_ns;
-
-	for (i = 0; i < IOLAT_NR_OPS; i++) {
-		limit_ns = min3(dev->threshold_ns[i], (u64)atomic64_read(&op[i].max_ns),
-				IOLAT_LAST_NS);
-		/* Other CPUs keep the cache line unless the limit changes. */
-		if (limit_ns != op[i].fast_limit_ns)
-			WRITE_ONCE(op[i].fast_limit_ns, limit_ns);
-	}
-}
-
 /* Call this whenever the timing of fsync may have started or stopped. Hold both locks. */
 static inline void iolat_update_fsync_span(struct iolat_dev *dev, u64 now)
 {

@@ -96,7 +96,7 @@ static void note_rate(const struct claimant *c, u32 updates, u32 elapsed)
 static void sample_op(const struct claimant *c)
 {
 	struct iolat_op_counters *op = c->op;
-	u64 shared = atomic64_read(&op->shared.sum[IOLAT_SUM_UPDATES]), most = 0;
+	u64 shared = atomic64_read(&op->shared.updates), most = 0;
 	u32 updates, ios, elapsed = jiffies - op->demand.sampled_at;
 	struct iolat_block *block = iolat_op_block(op);
 
@@ -245,16 +245,15 @@ static bool visit_ops(visit_fn *visit)
 	bool result = false;
 
 	for (id = 0; (dev = iolat_dev_get_next(&id)); id++) {
-		if (visit == survey) {
-			raw_spin_lock(&dev->lock);
-			iolat_update_fast_limits(dev);
-			raw_spin_unlock(&dev->lock);
-		}
 		counters = iolat_dev_get_counters(dev);
 		iolat_for_each_op(c.op, counters, which) {
 			c.demand = &c.op->demand;
 			result |= visit(&c);
 		}
+		/* A retired block must leave the fast path too, before its grace period begins. */
+		raw_spin_lock(&dev->lock);
+		iolat_update_fast_path(dev);
+		raw_spin_unlock(&dev->lock);
 		iolat_counters_put(counters);
 		iolat_dev_put(dev);
 		cond_resched();

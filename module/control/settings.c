@@ -10,7 +10,7 @@ static void store_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
 {
 	raw_spin_lock(&dev->lock);
 	WRITE_ONCE(dev->threshold_ns[which], ns);
-	iolat_update_fast_limits(dev);
+	iolat_update_fast_path(dev);
 	raw_spin_unlock(&dev->lock);
 }
 

@@ -65,6 +65,7 @@ static void begin_generation(struct iolat_dev *dev)
 	dev->counters = dev->next_counters;
 	if (rcu_access_pointer(dev->live))
 		rcu_assign_pointer(dev->live, dev->counters);
+	iolat_update_fast_path(dev);
 	dev->since_ns = ktime_get_ns();
 	dev->until_ns = dev->since_ns;
 	iolat_update_fsync_span(dev, dev->since_ns);
@@ -81,6 +82,7 @@ static void start(struct iolat_dev *dev)
 	raw_spin_lock(&dev->lock);
 	dev->since_ns = ktime_get_ns();
 	rcu_assign_pointer(dev->live, dev->counters);
+	iolat_update_fast_path(dev);
 	iolat_update_fsync_span(dev, dev->since_ns);
 	WRITE_ONCE(dev->inflight.time_ns, 0);
 	raw_spin_unlock(&dev->lock);
@@ -98,6 +100,7 @@ static void stop(struct iolat_dev *dev)
 
 	raw_spin_lock(&dev->lock);
 	RCU_INIT_POINTER(dev->live, NULL);
+	iolat_update_fast_path(dev);
 	dev->until_ns = ktime_get_ns();
 	/* The last scan no longer holds, however recent it is. */
 	WRITE_ONCE(dev->inflight.time_ns, 0);

@@ -17,11 +17,9 @@
 static __always_inline bool iolat_account_bio(struct iolat_dev *dev, enum iolat_op op, u64 start_ns,
 					      u64 end_ns, u32 bytes)
 {
-	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
-
 	if (unlikely(READ_ONCE(dev->flags) & (BIT(IOLAT_HAS_BREAKDOWN) | BIT(IOLAT_HAS_HELD))))
 		return false;
-	return likely(counters) && iolat_tally_bio(&counters->op[op], start_ns, end_ns, bytes);
+	return iolat_tally_bio(iolat_fast_block(dev, op), end_ns - start_ns, bytes);
 }
 
 void iolat_account_slow(struct iolat_dev *dev, const struct iolat_sample *io,

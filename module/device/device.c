@@ -19,6 +19,8 @@ struct iolat_params iolat_params = {
 
 bool iolat_times_fsync;
 
+struct iolat_dev iolat_no_dev = { .flags = BIT(IOLAT_IS_OFF) };
+
 static u32 last_serial;
 static struct iolat_dev_table empty_table;
 struct iolat_dev_table __rcu *iolat_devs = RCU_INITIALIZER(&empty_table);
@@ -111,6 +113,29 @@ struct iolat_counters *iolat_dev_get_counters(struct iolat_dev *dev)
 	return counters;
 }
 
+/*
+ * The fast path takes only I/O that is no outlier, no new maximum, and within the buckets. One
+ * limit stands for all three. It may lag behind the maximum, as the slow path can count any I/O.
+ */
+void iolat_update_fast_path(struct iolat_dev *dev)
+{
+	struct iolat_op_counters *op = dev->counters->op;
+	bool is_off = !rcu_access_pointer(dev->live);
+	struct iolat_block *block;
+	unsigned int i;
+	u64 most_ns;
+
+	for (i = 0; i < IOLAT_NR_OPS; i++) {
+		block = is_off ? NULL : rcu_dereference_sched(op[i].block);
+		most_ns = min3(dev->threshold_ns[i], (u64)atomic64_read(&op[i].max_ns),
+			       IOLAT_LAST_NS);
+		if (block)
+			WRITE_ONCE(block->fast_limit_ns, most_ns + 1);
+		rcu_assign_pointer(dev->fast[i], block ?: &iolat_no_block);
+	}
+	assign_bit(IOLAT_IS_OFF, &dev->flags, is_off);
+}
+
 /* The scan lists the oldest stuck I/Os, in falling order of age. */
 void iolat_inflight_add(struct iolat_dev *dev, const struct iolat_io *io)
 {
@@ -166,7 +191,7 @@ static int table_reserve(unsigned int id)
 
 	table->size = size;
 	for (i = 0; i < size; i++)
-		RCU_INIT_POINTER(table->slot[i], iolat_dev_by_id(i));
+		RCU_INIT_POINTER(table->slot[i], iolat_dev_or_no_dev(i));
 	table_replace(table);
 	return 0;
 }
@@ -215,6 +240,7 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk, void (*identify)(struct
 	mutex_init(&dev->mutex);
 	raw_spin_lock_init(&dev->lock);
 	refcount_set(&dev->refs, 1);
+	iolat_update_fast_path(dev);
 
 	rcu_assign_pointer(iolat_dereference(iolat_devs)->slot[id], dev);
 	return dev;
@@ -223,7 +249,7 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk, void (*identify)(struct
 /* Under iolat_lock, once the device has stopped counting. */
 void iolat_dev_destroy(struct iolat_dev *dev)
 {
-	RCU_INIT_POINTER(iolat_dereference(iolat_devs)->slot[dev->id], NULL);
+	RCU_INIT_POINTER(iolat_dereference(iolat_devs)->slot[dev->id], &iolat_no_dev);
 	mutex_lock(&dev->mutex);
 	WRITE_ONCE(dev->disk, NULL);
 	mutex_unlock(&dev->mutex);

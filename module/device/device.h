@@ -47,7 +47,8 @@
  *
  *   iolat_dev			when its last reference goes; the table holds one
  *   iolat_counters		likewise; its device holds one until the next generation
- *   iolat_block		when its last reference goes; its op holds one until the fold
+ *   iolat_block		when its last reference goes; its op holds one until the fold. It leaves
+ *				iolat_dev.fast before the grace period for that, or for its counters
  *   iolat_breakdown		likewise; its device holds one until a reset, or its last user goes
  *   the table of devices	when it is outgrown
  *   the table of bios		when the last bio-based device stops
@@ -121,6 +122,8 @@ enum iolat_bio_driver {
 
 /* Bits of iolat_dev.flags. Only a disk that has none takes the fast path in request.c. */
 enum {
+	/* That path tests the flags together with the op, which has bit 0. */
+	IOLAT_IS_OFF = 1, /* it is not being counted, so there is no need to read the clock */
 	IOLAT_FEEDS_HEAD, /* it is an NVMe path whose namespace is being counted */
 	IOLAT_TAKES_BIOS, /* a driver above has remapped its own bios to it; see pass_down.c */
 	IOLAT_MAY_TAKE_BIOS, /* a device with an unknown driver is being counted */
@@ -155,8 +158,9 @@ struct iolat_attribute {
 
 /**
  * struct iolat_dev - a tracked disk
- * @live: @counters while I/O is being counted, otherwise NULL
+ * @fast: the block of each op in @live, or else iolat_no_block; written under @lock
  * @flags: the bits that take its requests off the fast path
+ * @live: @counters while I/O is being counted, otherwise NULL
  * @id: its place in the table
  * @serial: a number that, unlike @id, is never reused
  * @kind: which probes see its I/O
@@ -164,7 +168,7 @@ struct iolat_attribute {
  * @loses_bios: one of its bios has ended with no completion event
  * @lacks_bios: it may have bios in flight that are not in the table of pending.h
  * @parks_pieces: io.max has been given the remainder of a bio that is in that table
- * @threshold_ns: its thresholds; written under @lock, like the fast limits
+ * @threshold_ns: its thresholds; written under @lock
  * @parked: the bios that io.max is known to have been given since the scan began; see scan.c
  * @held_at: the jiffy at which IOLAT_HAS_HELD was last needed
  * @state: what it was last seen to be doing; written by state.c, like the next four
@@ -202,8 +206,9 @@ struct iolat_attribute {
  * @rcu: for freeing
  */
 struct iolat_dev {
-	struct iolat_counters __rcu *live;
+	struct iolat_block __rcu *fast[IOLAT_NR_OPS];
 	unsigned long flags;
+	struct iolat_counters __rcu *live;
 	u32 id;
 	u32 serial;
 	enum iolat_kind kind;
@@ -277,12 +282,32 @@ extern struct iolat_dev_table __rcu *iolat_devs;
 /* For holders of iolat_lock and for the I/O path. */
 #define iolat_dereference(p) rcu_dereference_sched_check(p, lockdep_is_held(&iolat_lock))
 
-static __always_inline struct iolat_dev *iolat_dev_by_id(unsigned long id)
+/* This device is always off. It fills the empty slots, which spares the fast path a test. */
+extern struct iolat_dev iolat_no_dev;
+
+static __always_inline struct iolat_dev *iolat_dev_or_no_dev(unsigned long id)
 {
 	struct iolat_dev_table *table = iolat_dereference(iolat_devs);
 
-	return likely(id < table->size) ? iolat_dereference(table->slot[id]) : NULL;
+	if (unlikely(id >= table->size))
+		return &iolat_no_dev;
+	return iolat_dereference(iolat_at(table->slot, id));
 }
+
+static __always_inline struct iolat_dev *iolat_dev_by_id(unsigned long id)
+{
+	struct iolat_dev *dev = iolat_dev_or_no_dev(id);
+
+	return likely(dev != &iolat_no_dev) ? dev : NULL;
+}
+
+static __always_inline struct iolat_block *iolat_fast_block(struct iolat_dev *dev, size_t op)
+{
+	return rcu_dereference_sched(iolat_at(dev->fast, op));
+}
+
+/* Call this after a change to dev->live, its blocks or a threshold. Hold dev->lock unless it is new. */
+void iolat_update_fast_path(struct iolat_dev *dev);
 
 /* Returns NULL if that device has gone. */
 static __always_inline struct iolat_dev *iolat_dev_by_serial(u32 id, u32 serial)

@@ -27,14 +27,12 @@
  *
  * The first request of a batch has others behind it in the plug, and for each later one the
  * cached time has moved on since its creation. An I/O scheduler takes a whole batch off the
- * plug at once, so its requests never count as alone. The three signs share one branch.
+ * plug at once, so its requests never count as alone.
  */
 static __always_inline bool is_alone(const struct request *rq, const struct blk_plug *plug)
 {
-	u64 in_batch = (plug->has_elevator + rq->start_time_ns - plug->cur_ktime) |
-		       (unsigned long)iolat_plug_first_request(plug);
-
-	return likely(!in_batch) && likely(blk_rq_bytes(rq) <= SMALL_REQUEST);
+	return !(plug->has_elevator | (unsigned long)iolat_plug_first_request(plug)) &&
+	       rq->start_time_ns == plug->cur_ktime && blk_rq_bytes(rq) <= SMALL_REQUEST;
 }
 
 static notrace void request_issued(void *data, struct request *rq)

@@ -84,14 +84,19 @@ static __always_inline u64 iolat_request_start_ns(const struct request *rq)
 	return likely(ns) ? ns : iolat_rq_issue_ns(rq);
 }
 
+/* Tells whether @start_ns follows the stamp of a bio too closely for a wait. */
+static __always_inline bool iolat_follows_stamp(const struct bio *bio, u64 start_ns)
+{
+	const unsigned int spare_bits = 64 - IOLAT_STAMP_BITS;
+
+	return likely((start_ns - iolat_bio_stamp(bio)) << spare_bits < (u64)IOLAT_MIN_WAIT_NS
+										<< spare_bits);
+}
+
 /* For the fast path. A bio that joined its request later may pass this test too. */
 static __always_inline bool iolat_may_have_waited(const struct bio *bio, u64 start_ns)
 {
-	const unsigned int spare_bits = 64 - IOLAT_STAMP_BITS;
-	u64 stamp = iolat_bio_stamp(bio);
-
-	return unlikely((start_ns - stamp) << spare_bits >= (u64)IOLAT_MIN_WAIT_NS << spare_bits) &&
-	       stamp;
+	return !iolat_follows_stamp(bio, start_ns) && iolat_bio_stamp(bio);
 }
 
 /* The time of a bio's stamp, or @now if it has none. */

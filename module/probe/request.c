@@ -4,8 +4,8 @@
  * one hook is enough and no table of requests in flight is kept.
  *
  * complete_slow() can count any completion. The code after it is a fast path for
- * the common completion, which gives the same counts. The fast path avoids
- * READ_ONCE(), so that each test compiles to one instruction.
+ * the common completion, which gives the same counts. "make bench" leaves that path
+ * hardly an instruction to spare, so it avoids READ_ONCE(), which costs one.
  */
 #include <trace/events/block.h>
 
@@ -34,21 +34,6 @@ static u32 whole_size(const struct request *rq, unsigned int bytes)
 static __always_inline u64 issue_ns_of(const struct request *rq, u64 start_ns, bool plain)
 {
 	return plain && IOLAT_PLUG_CACHES_CLOCK ? start_ns : iolat_rq_issue_ns(rq);
-}
-
-static struct iolat_sample sample_request(const struct request *rq, unsigned int bytes, bool failed,
-					  u64 now)
-{
-	u64 start_ns = iolat_request_start_ns(rq);
-
-	return (struct iolat_sample){
-		.start_ns = start_ns,
-		.issue_ns = issue_ns_of(rq, start_ns, iolat_is_plain()),
-		.end_ns = now,
-		.bytes = bytes,
-		.size = whole_size(rq, bytes),
-		.failed = failed,
-	};
 }
 
 /* @size is that of the whole I/O, of which this completion has the last @bytes. */
@@ -90,12 +75,20 @@ static noinline void account_partial(struct iolat_dev *dev, struct request *rq, 
 static noinline void account_slow(struct iolat_dev *dev, struct request *rq, unsigned int bytes,
 				  iolat_rq_status_t status, u64 now, enum iolat_op op)
 {
-	struct iolat_sample io = sample_request(rq, bytes, !!status, now);
+	u64 start_ns = iolat_request_start_ns(rq);
+	struct iolat_sample io = {
+		.start_ns = start_ns,
+		.issue_ns = issue_ns_of(rq, start_ns, iolat_is_plain()),
+		.end_ns = now,
+		.bytes = bytes,
+		.size = whole_size(rq, bytes),
+		.failed = status,
+	};
 	struct iolat_origin origin = origin_of(rq, op, bytes, io.size);
 
 	origin.error = iolat_rq_errno(status);
-	if (rq->bio && iolat_may_have_waited(rq->bio, io.start_ns) && !iolat_is_plain())
-		io.admit_ns = iolat_request_wait_ns(rq, io.start_ns);
+	if (rq->bio && iolat_may_have_waited(rq->bio, start_ns) && !iolat_is_plain())
+		io.admit_ns = iolat_request_wait_ns(rq, start_ns);
 	if (iolat_has_held(dev))
 		iolat_held_end_request(dev, rq, &io);
 	iolat_account_slow(dev, &io, &origin);
@@ -134,160 +127,177 @@ static noinline void complete_slow(struct iolat_dev *dev, struct iolat_dev *head
 	}
 }
 
-/*
- * The fast path is for a read or a write that succeeds in one piece outside a flush sequence. Such
- * a request has a bio, but a caller that will read the bio does not rely on that.
- */
-static __always_inline bool fits_fast_path(struct request *rq, iolat_rq_status_t status,
-					   unsigned int bytes)
-{
-	return likely(!status) && likely(req_op(rq) == REQ_OP_READ || req_op(rq) == REQ_OP_WRITE) &&
-	       likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) && likely(bytes) &&
-	       likely(bytes == blk_rq_bytes(rq)) &&
-	       likely(bytes == blk_rq_stats_sectors(rq) << SECTOR_SHIFT);
-}
-
-static __always_inline enum iolat_op fast_op(const struct request *rq)
+/* The fast path is for a read or a write. For any other request, this is above IOLAT_OP_WRITE. */
+static __always_inline size_t fast_op(const struct request *rq)
 {
 	BUILD_BUG_ON((__force int)REQ_OP_READ != IOLAT_OP_READ ||
 		     (__force int)REQ_OP_WRITE != IOLAT_OP_WRITE);
-	return (__force u32)rq->cmd_flags & 1;
+	return (__force u32)req_op(rq);
 }
 
-static __always_inline bool tally_request(struct iolat_counters *counters, struct request *rq,
-					  u64 now, bool plain)
+/* Any flag of the device has the same effect. */
+static __always_inline size_t op_or_flags(const struct request *rq, const struct iolat_dev *dev)
 {
-	u64 start_ns = iolat_request_start_ns(rq);
-
-	return (plain || !iolat_may_have_waited(rq->bio, start_ns)) &&
-	       iolat_tally_request(&counters->op[fast_op(rq)], start_ns,
-				   issue_ns_of(rq, start_ns, plain), now, blk_rq_bytes(rq));
+	/* A flag that is changing may be seen either way. */
+	return fast_op(rq) | data_race(dev->flags);
 }
 
-/* Account a request that fits the fast path, but that tally_request() has not counted. */
+/* The completion must also be the last of the request, and a success. */
+static __always_inline bool ends_well(struct request *rq, iolat_rq_status_t status,
+				      unsigned int bytes)
+{
+	return likely(!status) && likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) &&
+	       likely(bytes == blk_rq_bytes(rq)) && likely(rq->bio);
+}
+
+/*
+ * Most requests start right after their bio is stamped. Such a request has not waited, and its
+ * start time is not left from an earlier request. If both stamps are missing, tally() refuses it.
+ */
+static __always_inline bool is_prompt(const struct request *rq)
+{
+	return iolat_follows_stamp(rq->bio, rq->start_time_ns);
+}
+
+static __always_inline bool tally(struct iolat_block *block, struct request *rq, u64 queue_ns,
+				  u64 disk_ns)
+{
+	return likely(iolat_tally_request(block, queue_ns, disk_ns, blk_rq_bytes(rq),
+					  blk_rq_stats_sectors(rq)));
+}
+
+/* Account a request that fits the fast path, but that tally() has not counted. */
 static noinline void account_refused(struct iolat_dev *dev, struct request *rq, u64 now)
 {
-	account_slow(dev, rq, blk_rq_bytes(rq), 0, now, fast_op(rq));
+	if (rcu_access_pointer(dev->live))
+		account_slow(dev, rq, blk_rq_bytes(rq), 0, now, fast_op(rq));
 }
 
-/* Looking the device up again spares the fast path a register across the call to the clock. */
-static noinline void account_refused_on_disk(struct request *rq, u64 now)
+/* Working out the device and the time again spares the fast path two registers. */
+static noinline void account_refused_on_disk(struct request *rq, u64 since_issue_ns)
 {
-	struct iolat_dev *dev = iolat_dev_by_id(rq->q->id);
-
-	if (dev)
-		account_refused(dev, rq, now);
+	account_refused(iolat_dev_or_no_dev(rq->q->id), rq, iolat_rq_issue_ns(rq) + since_issue_ns);
 }
 
-static noinline void add_to_breakdowns(struct iolat_dev *dev, struct request *rq, u64 now)
+static noinline void add_to_breakdowns(struct iolat_dev *dev, struct request *rq, u64 start_ns,
+				       u64 now)
 {
 	/* A row needs no more of the sample than this. */
-	struct iolat_sample io = { .start_ns = iolat_request_start_ns(rq), .end_ns = now };
+	struct iolat_sample io = { .start_ns = start_ns, .end_ns = now };
 	unsigned int bytes = blk_rq_bytes(rq);
-	struct iolat_origin origin = origin_of(rq, fast_op(rq), bytes, bytes);
+	struct iolat_origin origin = origin_of(rq, fast_op(rq), bytes, whole_size(rq, bytes));
 
 	iolat_breakdown_add(dev, &origin, bytes, &io, U64_MAX);
 }
 
 /* While some bios are held, the requests of the other cgroups stay on the fast path. */
-static __always_inline void account_flagged(struct iolat_dev *dev, struct request *rq, u64 now)
+static __always_inline void account_flagged(struct iolat_dev *dev, struct request *rq, u64 start_ns,
+					    u64 issue_ns, u64 now)
 {
-	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
-
-	if (unlikely(!counters))
-		return;
 	if (unlikely(iolat_has_held(dev) && iolat_held_may_have(dev, rq)) ||
-	    unlikely(!tally_request(counters, rq, now, iolat_is_plain())))
+	    !tally(iolat_fast_block(dev, fast_op(rq)), rq, issue_ns - start_ns, now - issue_ns))
 		account_refused(dev, rq, now);
 	else if (unlikely(test_bit(IOLAT_HAS_BREAKDOWN, &dev->flags)) &&
 		 !iolat_breakdown_add_fast(dev, rq->bio, fast_op(rq), blk_rq_bytes(rq),
-					   now - iolat_request_start_ns(rq)))
-		add_to_breakdowns(dev, rq, now);
+					   now - start_ns))
+		add_to_breakdowns(dev, rq, start_ns, now);
 }
 
 /* This takes the requests of a device that has flags, and all that do not fit the fast path. */
 static noinline void complete_other(struct iolat_dev *dev, struct request *rq,
 				    iolat_rq_status_t status, unsigned int bytes)
 {
+	u64 start_ns, issue_ns, now;
 	struct iolat_dev *head;
-	u64 now;
 
 	if (unlikely(iolat_takes_bios(dev)))
 		iolat_pass_down_completed(rq, bytes, !!status);
 
 	head = rcu_dereference_sched(dev->head);
-	if (!head && !rcu_access_pointer(dev->live))
+	if (unlikely(!rcu_access_pointer(dev->live)) && !head)
 		return;
-	if (!fits_fast_path(rq, status, bytes) || unlikely(!rq->bio)) {
+	start_ns = iolat_request_start_ns(rq);
+	/* An empty write may be a flush to the head. */
+	if (unlikely(fast_op(rq) > IOLAT_OP_WRITE) || !ends_well(rq, status, bytes) ||
+	    unlikely(!bytes) || (iolat_may_have_waited(rq->bio, start_ns) && !iolat_is_plain())) {
 		complete_slow(dev, head, rq, status, bytes);
 		return;
 	}
 
+	issue_ns = issue_ns_of(rq, start_ns, iolat_is_plain());
 	now = ktime_get_ns();
-	account_flagged(dev, rq, now);
+	account_flagged(dev, rq, start_ns, issue_ns, now);
 	if (head)
-		account_flagged(head, rq, now);
+		account_flagged(head, rq, start_ns, issue_ns, now);
 }
 
 /* This is the fast path for an NVMe path, which also counts for its head. */
 static noinline void complete_on_path(struct iolat_dev *dev, struct request *rq,
 				      iolat_rq_status_t status, unsigned int bytes)
 {
-	struct iolat_dev *head = rcu_dereference_sched(dev->head);
-	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
-	struct iolat_counters *head_counters;
-	u64 now, start_ns, issue_ns;
-	enum iolat_op op;
+	struct iolat_dev *head = rcu_dereference_sched(dev->head) ?: &iolat_no_dev;
+	size_t op = op_or_flags(rq, head);
+	u64 now, queue_ns, disk_ns;
 
-	if (unlikely(!head || !counters))
-		goto other;
-	head_counters = rcu_dereference_sched(head->live);
-	if (unlikely(!head_counters) || unlikely(READ_ONCE(head->flags)) ||
-	    !fits_fast_path(rq, status, bytes) || unlikely(!rq->bio))
-		goto other;
-	start_ns = iolat_request_start_ns(rq);
-	if (iolat_may_have_waited(rq->bio, start_ns))
-		goto other;
+	if (unlikely(op > IOLAT_OP_WRITE) || !ends_well(rq, status, bytes) || unlikely(!bytes) ||
+	    iolat_is_plain() || !is_prompt(rq)) {
+		complete_other(dev, rq, status, bytes);
+		return;
+	}
 
 	now = ktime_get_ns();
-	issue_ns = issue_ns_of(rq, start_ns, iolat_is_plain());
-	op = fast_op(rq);
-	if (unlikely(!iolat_tally_request(&counters->op[op], start_ns, issue_ns, now, bytes)))
-		account_refused_on_disk(rq, now);
-	if (unlikely(!iolat_tally_request(&head_counters->op[op], start_ns, issue_ns, now, bytes)))
+	queue_ns = iolat_rq_issue_ns(rq) - rq->start_time_ns;
+	disk_ns = now - iolat_rq_issue_ns(rq);
+	if (!tally(iolat_fast_block(dev, op), rq, queue_ns, disk_ns))
+		account_refused(dev, rq, now);
+	if (!tally(iolat_fast_block(head, op), rq, queue_ns, disk_ns))
 		account_refused(head, rq, now);
-	return;
-other:
-	complete_other(dev, rq, status, bytes);
+}
+
+static __always_inline void count_prompt(struct iolat_block *block, struct request *rq)
+{
+	u64 issue_ns, disk_ns, now = ktime_get_ns();
+
+	/* This saves a copy of the time, and testing the disk time here saves a load. */
+	OPTIMIZER_HIDE_VAR(now);
+	issue_ns = iolat_rq_issue_ns(rq);
+	disk_ns = now - issue_ns;
+	if (unlikely(!disk_ns) || !tally(block, rq, issue_ns - rq->start_time_ns, disk_ns))
+		account_refused_on_disk(rq, disk_ns);
+}
+
+static __always_inline void count_any(struct iolat_block *block, struct request *rq, bool plain)
+{
+	u64 now = ktime_get_ns(), start_ns = iolat_request_start_ns(rq);
+	u64 issue_ns = issue_ns_of(rq, start_ns, plain);
+
+	if ((!plain && iolat_may_have_waited(rq->bio, start_ns)) ||
+	    !tally(block, rq, issue_ns - start_ns, now - issue_ns))
+		account_refused_on_disk(rq, now - iolat_rq_issue_ns(rq));
 }
 
 static __always_inline void count_completion(struct request *rq, iolat_rq_status_t status,
 					     unsigned int bytes, bool plain)
 {
-	struct iolat_counters *counters;
 	struct iolat_dev *dev;
-	u64 now;
+	size_t op;
 
-	/* Newer kernels call probes with preemption on. */
-	rcu_read_lock_sched();
-	dev = iolat_dev_by_id(rq->q->id);
-	if (unlikely(!dev))
-		goto unlock;
-
-	counters = rcu_dereference_sched(dev->live);
-	/* A flag that is changing may be seen either way. */
-	if (likely(counters) && likely(!data_race(dev->flags)) &&
-	    fits_fast_path(rq, status, bytes) && (plain || likely(rq->bio))) {
-		now = ktime_get_ns();
-		if (unlikely(!tally_request(counters, rq, now, plain)))
-			account_refused_on_disk(rq, now);
+	if (IOLAT_PROBES_ARE_PREEMPTIBLE)
+		rcu_read_lock_sched();
+	dev = iolat_dev_or_no_dev(rq->q->id);
+	op = op_or_flags(rq, dev);
+	if (likely(op <= IOLAT_OP_WRITE) && ends_well(rq, status, bytes)) {
+		if (!plain && is_prompt(rq))
+			count_prompt(iolat_fast_block(dev, op), rq);
+		else
+			count_any(iolat_fast_block(dev, op), rq, plain);
 	} else if (READ_ONCE(dev->flags) == BIT(IOLAT_FEEDS_HEAD)) {
 		complete_on_path(dev, rq, status, bytes);
 	} else {
 		complete_other(dev, rq, status, bytes);
 	}
-unlock:
-	rcu_read_unlock_sched();
+	if (IOLAT_PROBES_ARE_PREEMPTIBLE)
+		rcu_read_unlock_sched();
 }
 
 static notrace void request_completed(void *data, struct request *rq, iolat_rq_status_t status,

@@ -8,6 +8,8 @@
 #include "stats/block.h"
 #include "stats/budget.h"
 
+struct iolat_block iolat_no_block;
+
 struct iolat_block *iolat_block_alloc(u64 limit_bytes)
 {
 	struct iolat_tally __percpu *tally = iolat_percpu_alloc(sizeof(*tally), limit_bytes);
@@ -19,7 +21,7 @@ struct iolat_block *iolat_block_alloc(u64 limit_bytes)
 		return NULL;
 	}
 	block->tally = tally;
-	memset16((u16 *)block->slot, (u16)IOLAT_NO_SLOT, sizeof(block->slot) / sizeof(s16));
+	memset64((u64 *)block->slot, IOLAT_NO_SLOT, sizeof(block->slot) / sizeof(s64));
 	refcount_set(&block->refs, 1);
 	return block;
 }
@@ -40,7 +42,7 @@ u64 iolat_block_updates(const struct iolat_block *block, u64 *most)
 	if (!block)
 		return 0;
 	for_each_possible_cpu(cpu) {
-		updates = READ_ONCE(per_cpu_ptr(block->tally, cpu)->sum[IOLAT_SUM_UPDATES]);
+		updates = iolat_updates(per_cpu_ptr(block->tally, cpu)->sum);
 		*most = max(*most, updates);
 		all += updates;
 	}
@@ -80,7 +82,7 @@ void iolat_block_read(const struct iolat_block *block, const struct cpumask *cpu
 	memset(totals->bucket, 0, totals->nr_buckets * sizeof(totals->bucket[0]));
 	for_each_cpu(cpu, cpus) {
 		tally = per_cpu_ptr(block->tally, cpu);
-		if (!READ_ONCE(tally->sum[IOLAT_SUM_UPDATES]))
+		if (!iolat_updates(tally->sum))
 			continue;
 		add_tally(totals, tally);
 		cond_resched();

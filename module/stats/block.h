@@ -15,18 +15,19 @@
 
 #include "stats/layout.h"
 
-#define IOLAT_SLOTS 60
+#define IOLAT_SLOTS 59
 /* This stays negative when a bucket's step is added to it. */
 #define IOLAT_NO_SLOT (-2 * (int)IOLAT_STEPS)
 
 struct iolat_tally {
-	u64 sum[IOLAT_NR_SUMS];
 	u32 bucket[IOLAT_SLOTS * IOLAT_STEPS];
-};
+	u64 sum[IOLAT_NR_SUMS];
+} ____cacheline_aligned;
 
 /**
  * struct iolat_block - the per-CPU counters of an op
  * @tally: those of each CPU
+ * @fast_limit_ns: the fast path takes only times below this; see iolat_update_fast_path()
  * @slot: for each row, its first bucket in iolat_tally.bucket, or IOLAT_NO_SLOT; set once
  * @wanted: for each histogram, a bit for each row that has asked for a slot
  * @nr_wanted: how many rows have
@@ -34,12 +35,26 @@ struct iolat_tally {
  */
 struct iolat_block {
 	struct iolat_tally __percpu *tally;
-	s16 slot[IOLAT_NR_STORED][IOLAT_TIME_ROWS];
+	u64 fast_limit_ns;
+	s64 slot[IOLAT_NR_STORED][64];
 	unsigned long wanted[IOLAT_NR_STORED];
 	atomic_t nr_wanted;
 
 	refcount_t refs ____cacheline_aligned;
 };
+
+/* The fast path uses this for an op that has no block. Its limit of 0 refuses every I/O. */
+extern struct iolat_block iolat_no_block;
+
+/*
+ * The slots are indexed by the highest bit of a time. The times of the first row have no such bit
+ * in common, so its slot comes after the last. The fast path then needs no test for a time that is
+ * that short, or negative: it finds no slot.
+ */
+static inline unsigned int iolat_slot_index(unsigned int row)
+{
+	return row ? row + IOLAT_STEP_BITS - 1 : IOLAT_LOG2_BUCKETS;
+}
 
 /* The tallies of a block, added up. */
 struct iolat_block_totals {
@@ -57,7 +72,7 @@ void iolat_block_put(struct iolat_block *block);
 static inline int iolat_block_claim(struct iolat_block *block, enum iolat_stored hist,
 				    unsigned int row)
 {
-	int nth, slot = READ_ONCE(block->slot[hist][row]);
+	int nth, slot = READ_ONCE(block->slot[hist][iolat_slot_index(row)]);
 
 	if (likely(slot != IOLAT_NO_SLOT) || test_bit(row, &block->wanted[hist]) ||
 	    test_and_set_bit(row, &block->wanted[hist]))
@@ -65,7 +80,7 @@ static inline int iolat_block_claim(struct iolat_block *block, enum iolat_stored
 	nth = atomic_inc_return(&block->nr_wanted) - 1;
 	if (nth >= IOLAT_SLOTS)
 		return IOLAT_NO_SLOT;
-	WRITE_ONCE(block->slot[hist][row], nth * IOLAT_STEPS);
+	WRITE_ONCE(block->slot[hist][iolat_slot_index(row)], nth * IOLAT_STEPS);
 	return nth * IOLAT_STEPS;
 }
 
@@ -86,7 +101,7 @@ static inline const u64 *iolat_block_row(const struct iolat_block *block,
 					 const struct iolat_block_totals *totals,
 					 enum iolat_stored hist, unsigned int row)
 {
-	int slot = READ_ONCE(block->slot[hist][row]);
+	int slot = READ_ONCE(block->slot[hist][iolat_slot_index(row)]);
 
 	return slot >= 0 && slot < totals->nr_buckets ? &totals->bucket[slot] : NULL;
 }

@@ -162,6 +162,7 @@ static void add_to_shared(struct iolat_shared *shared, const struct iolat_block 
 	const u64 *from;
 	atomic64_t *to;
 
+	atomic64_add(iolat_updates(totals->sum), &shared->updates);
 	for (i = 0; i < IOLAT_NR_SUMS; i++)
 		atomic64_add(totals->sum[i], &shared->sum[i]);
 	for (hist = 0; hist < IOLAT_NR_STORED; hist++) {
@@ -193,7 +194,7 @@ void iolat_op_fold(struct iolat_op_counters *op)
 		return;
 
 	/* These updates did find a slot in a block. */
-	op->shared_updates += totals.sum[IOLAT_SUM_UPDATES];
+	op->shared_updates += iolat_updates(totals.sum);
 	iolat_block_put(block);
 }
 

@@ -31,7 +31,6 @@ struct iolat_demand {
 
 struct iolat_op_counters {
 	struct iolat_block __rcu *block;
-	u64 fast_limit_ns; /* see iolat_update_fast_limits() */
 	atomic64_t max_ns; /* seldom written, so one copy serves all CPUs */
 	atomic64_t waited_max_ns; /* the largest full time of an I/O that waited */
 
@@ -39,11 +38,8 @@ struct iolat_op_counters {
 	raw_spinlock_t lock ____cacheline_aligned;
 	struct iolat_block *retired;
 
-	/*
-	 * Only control/promote.c writes these five. With a cache line for them, gcc indexes an array
-	 * of this struct in one multiplication, which spares the fast path two instructions.
-	 */
-	struct iolat_demand demand ____cacheline_aligned;
+	/* Only control/promote.c writes these five. */
+	struct iolat_demand demand;
 	u64 shared_updates; /* as of the last sample */
 	unsigned long block_at; /* the jiffy at which it got its block */
 	bool needs_new_block;

@@ -81,6 +81,22 @@ static void add_block(struct iolat_totals *totals, const struct iolat_block *blo
 	}
 }
 
+static void derive_sums(struct iolat_hist *time, u64 *sum)
+{
+	u64 total = sum[IOLAT_SUM_QUEUE] + sum[IOLAT_SUM_DISK] + sum[IOLAT_SUM_UNSPLIT];
+	unsigned int i, last_size = IOLAT_SUM_SIZE + IOLAT_SIZE_BUCKETS - 1;
+
+	time[IOLAT_PHASE_TOTAL].sum_ns = total;
+	time[IOLAT_PHASE_DISK].sum_ns = sum[IOLAT_SUM_DISK];
+	time[IOLAT_PHASE_QUEUE].sum_ns = sum[IOLAT_SUM_QUEUE];
+	time[IOLAT_PHASE_ADMIT].sum_ns = sum[IOLAT_SUM_ADMIT];
+	time[IOLAT_PHASE_FULL].sum_ns = sum[IOLAT_SUM_ADMIT] + total;
+	for (i = IOLAT_NR_SUMS - 1; i > last_size; i--) {
+		sum[last_size] += sum[i];
+		sum[i] = 0;
+	}
+}
+
 static struct iolat_block *get_block(struct iolat_block *block)
 {
 	if (block)
@@ -98,7 +114,7 @@ void iolat_op_read_part(struct iolat_op_counters *op, bool with_shared, const st
 	for (phase = 0; phase < IOLAT_NR_ALL_PHASES; phase++)
 		iolat_hist_init(&totals->time[phase]);
 	/* Every op starts on the shared counters, and most ops of most devices never do. */
-	if (!atomic64_read(&op->shared.sum[IOLAT_SUM_UPDATES]))
+	if (!atomic64_read(&op->shared.updates))
 		return;
 
 	raw_spin_lock(&op->lock);
@@ -115,7 +131,5 @@ void iolat_op_read_part(struct iolat_op_counters *op, bool with_shared, const st
 		add_block(totals, blocks[i], scratch);
 		iolat_block_put(blocks[i]);
 	}
-	for (i = 0; i < IOLAT_NR_STORED; i++)
-		for_each_set_bit(phase, &phases_of[i].same, IOLAT_NR_ALL_PHASES)
-			totals->time[phase].sum_ns += totals->sum[IOLAT_SUM_TIME + i];
+	derive_sums(totals->time, totals->sum);
 }

@@ -36,12 +36,14 @@ struct iolat_pool {
 
 /**
  * struct iolat_shared - the shared counters of an op
+ * @updates: what iolat_updates() would make of @sum
  * @sum: see enum iolat_sum
  * @pool: where its rows are
  * @wanted: for each histogram, a bit for each row that has a place or is about to get one
  * @place: for each row, its number in @pool plus one, or 0; set once
  */
 struct iolat_shared {
+	atomic64_t updates;
 	atomic64_t sum[IOLAT_NR_SUMS];
 	struct iolat_pool *pool;
 	unsigned long wanted[IOLAT_NR_STORED];

@@ -9,7 +9,6 @@
 struct stored_time {
 	enum iolat_stored hist;
 	unsigned int bucket;
-	u64 ns;
 	int slot;
 };
 
@@ -26,13 +25,11 @@ struct update {
 
 static __always_inline void note_time(struct update *update, enum iolat_stored hist, u64 ns)
 {
-	update->times[update->nr_times++] = (struct stored_time){ hist, iolat_time_bucket(ns), ns };
+	update->times[update->nr_times++] = (struct stored_time){ hist, iolat_time_bucket(ns) };
 }
 
-static void note_times(struct update *update, const struct iolat_sample *io, u64 total)
+static void note_times(struct update *update, const struct iolat_sample *io, u64 total, u64 disk)
 {
-	u64 disk = min(iolat_elapsed(io->issue_ns, io->end_ns), total);
-
 	if (!io->admit_ns && io->issue_ns && disk == total) {
 		note_time(update, IOLAT_STORED_DIRECT, total);
 		return;
@@ -82,13 +79,11 @@ static __always_inline void begin(struct update *update, struct iolat_op_counter
 
 	update->shared = &op->shared;
 	update->tally = block && find_slots(update, block) ? block->tally : NULL;
-	if (update->tally) {
-		this_cpu_inc(update->tally->sum[IOLAT_SUM_UPDATES]);
+	if (update->tally)
 		return;
-	}
 	if (!find_shared_rows(update))
 		update->nr_times = 0;
-	if (!(atomic64_inc_return_relaxed(&op->shared.sum[IOLAT_SUM_UPDATES]) % PROMOTION_PERIOD))
+	if (!(atomic64_inc_return_relaxed(&op->shared.updates) % PROMOTION_PERIOD))
 		iolat_kick(&iolat_promotion_kick);
 }
 
@@ -104,7 +99,6 @@ static __always_inline void add_time(const struct update *update, const struct s
 {
 	unsigned int row = time->bucket / IOLAT_STEPS, step = time->bucket % IOLAT_STEPS;
 
-	add(update, IOLAT_SUM_TIME + time->hist, time->ns);
 	if (update->tally)
 		this_cpu_inc(update->tally->bucket[time->slot + step]);
 	else
@@ -136,21 +130,30 @@ static void add_wait(struct iolat_op_counters *op, const struct update *update,
 void iolat_tally_io(struct iolat_op_counters *op, const struct iolat_sample *io, u64 threshold_ns)
 {
 	u64 total = iolat_elapsed(io->start_ns, io->end_ns);
+	/* Without an issue time, this is the whole of the total. */
+	u64 disk = min(iolat_elapsed(io->issue_ns, io->end_ns), total);
 	struct stored_time *time;
 	struct update update;
 
 	update.nr_times = 0;
 	if (likely(io->start_ns))
-		note_times(&update, io, total);
+		note_times(&update, io, total, disk);
 	begin(&update, op);
 
 	add(&update, IOLAT_SUM_BYTES, io->bytes);
-	if (io->size)
-		add(&update, IOLAT_SUM_SIZE + iolat_size_bucket(io->size), 1);
+	add(&update, io->size ? IOLAT_SUM_SIZE + iolat_size_bucket(io->size) : IOLAT_SUM_SIZELESS,
+	    1);
 	if (unlikely(io->failed))
 		add(&update, IOLAT_SUM_ERRORS, 1);
-	if (unlikely(!update.nr_times))
+	if (likely(update.nr_times)) {
+		add(&update, io->issue_ns ? IOLAT_SUM_DISK : IOLAT_SUM_UNSPLIT, disk);
+		if (total != disk)
+			add(&update, IOLAT_SUM_QUEUE, total - disk);
+		if (io->admit_ns)
+			add(&update, IOLAT_SUM_ADMIT, io->admit_ns);
+	} else {
 		add(&update, IOLAT_SUM_UNTIMED, 1);
+	}
 	for_each_time(time, &update)
 		add_time(&update, time);
 	if (unlikely(!io->start_ns))
@@ -171,6 +174,7 @@ void iolat_tally_partial(struct iolat_op_counters *op, u32 bytes, bool failed)
 
 	begin(&update, op);
 	add(&update, IOLAT_SUM_BYTES, bytes);
+	add(&update, IOLAT_SUM_SIZELESS, 1);
 	if (failed)
 		add(&update, IOLAT_SUM_ERRORS, 1);
 }

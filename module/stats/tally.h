@@ -56,108 +56,102 @@ void iolat_tally_partial(struct iolat_op_counters *op, u32 bytes, bool failed);
  * A completion can interrupt another on the same CPU, which a plain increment would not survive.
  */
 
-static __always_inline bool iolat_is_ordinary(struct iolat_op_counters *op, u64 total)
-{
-	/* The limit may be changing. Without READ_ONCE(), the test compiles to one instruction. */
-	return likely(total <= data_race(op->fast_limit_ns));
-}
-
-/*
- * Find the bucket of a time from IOLAT_STEPS to IOLAT_LAST_NS in a block. Distributions build with
- * UBSAN, which cannot see those bounds and would add a third to the fast path. So these three
- * functions mask the shift, which is free, and use pointers instead of subscripts.
- */
+/* @ns must not be 0. The index is one row too high, as the shifted time keeps its leading one. */
 static __always_inline bool iolat_find_bucket(const struct iolat_block *block,
-					      enum iolat_stored hist, u64 ns, long *index)
+					      enum iolat_stored hist, u64 ns, s64 *index)
 {
-	size_t shift = __fls(ns) - IOLAT_STEP_BITS;
+	size_t top = __fls(ns);
+	/* The mask costs nothing, and spares a test by UBSAN. */
+	u64 step = (ns << IOLAT_STEP_BITS) >> (top & 63);
 
-	/* The row may be getting its slot. The shifted time is the step with a leading one. */
-	*index = data_race(*(block->slot[hist] + shift + 1)) + (ns >> (shift & 63));
+	/* The row may be getting its slot. */
+	*index = data_race(iolat_at(block->slot[hist], top)) + step;
 	return likely(*index >= 0);
 }
 
-static __always_inline void iolat_add_time(struct iolat_tally __percpu *tally,
-					   enum iolat_stored hist, long index, u64 ns)
+static __always_inline void iolat_add_to_bucket(struct iolat_tally __percpu *tally, s64 index)
 {
-	this_cpu_add(tally->sum[IOLAT_SUM_TIME + hist], ns);
-	this_cpu_inc(*(tally->bucket + index - IOLAT_STEPS));
+	this_cpu_inc(iolat_at(tally->bucket, index - IOLAT_STEPS));
 }
 
+/*
+ * The size of the I/O is the larger of @bytes and @sectors, and only its highest bit matters. Half
+ * a sector is added, so that an empty I/O lands on IOLAT_SUM_SIZELESS.
+ */
 static __always_inline void iolat_add_size(struct iolat_tally __percpu *tally, size_t bytes,
-					   size_t bucket)
+					   size_t sectors)
 {
-	this_cpu_inc(tally->sum[IOLAT_SUM_UPDATES]);
+	size_t top;
+
 	this_cpu_add(tally->sum[IOLAT_SUM_BYTES], bytes);
-	this_cpu_inc(*(tally->sum + IOLAT_SUM_SIZE + bucket));
+	top = __fls(bytes | (2 * sectors + 1) << (IOLAT_SIZE_SHIFT - 1));
+	this_cpu_inc(iolat_at(tally->sum, IOLAT_SUM_SIZE + top - IOLAT_SIZE_SHIFT));
 }
 
 /* Count an I/O that has one time: @hist is IOLAT_STORED_DIRECT, or for a bio IOLAT_STORED_TOTAL. */
-static __always_inline bool iolat_tally_one_time(struct iolat_op_counters *op,
-						 struct iolat_block *block, enum iolat_stored hist,
-						 u64 ns, size_t bytes, size_t size_bucket)
+static __always_inline bool iolat_tally_one_time(const struct iolat_block *block,
+						 enum iolat_stored hist, u64 ns, size_t bytes,
+						 size_t sectors)
 {
-	struct iolat_tally __percpu *tally;
-	long index;
+	enum iolat_sum sum = hist == IOLAT_STORED_DIRECT ? IOLAT_SUM_DISK : IOLAT_SUM_UNSPLIT;
+	struct iolat_tally __percpu *tally = block->tally;
+	s64 index;
 
-	if (unlikely(ns < IOLAT_STEPS) || !iolat_is_ordinary(op, ns) ||
+	if (unlikely(ns >= READ_ONCE(block->fast_limit_ns)) ||
 	    !iolat_find_bucket(block, hist, ns, &index))
 		return false;
 
-	tally = block->tally;
-	iolat_add_size(tally, bytes, size_bucket);
-	iolat_add_time(tally, hist, index, ns);
+	iolat_add_size(tally, bytes, sectors);
+	this_cpu_add(tally->sum[sum], ns);
+	iolat_add_to_bucket(tally, index);
 	return true;
 }
 
-static __always_inline bool iolat_tally_three_times(struct iolat_op_counters *op,
-						    struct iolat_block *block, s64 queue, s64 disk,
-						    size_t bytes)
+static __always_inline bool iolat_tally_three_times(const struct iolat_block *block, u64 queue,
+						    u64 disk, size_t bytes, size_t sectors)
 {
-	long total_index, disk_index, queue_index;
-	struct iolat_tally __percpu *tally;
-	u64 total = (u64)queue + disk;
+	struct iolat_tally __percpu *tally = block->tally;
+	s64 total_index, disk_index, queue_index;
+	u64 total;
 
-	if (unlikely(queue < IOLAT_STEPS) || unlikely(disk < IOLAT_STEPS) ||
-	    !iolat_is_ordinary(op, total) ||
-	    !iolat_find_bucket(block, IOLAT_STORED_TOTAL, total, &total_index) ||
+	/* Otherwise the compiler keeps copies of the stamps, to work out the total from those. */
+	OPTIMIZER_HIDE_VAR(queue);
+	total = queue + disk;
+	/* The limit may be changing. The total comes last: if its parts have slots, it is not 0. */
+	if (unlikely(total >= data_race(block->fast_limit_ns)) ||
+	    !iolat_find_bucket(block, IOLAT_STORED_QUEUE, queue, &queue_index) ||
 	    !iolat_find_bucket(block, IOLAT_STORED_DISK, disk, &disk_index) ||
-	    !iolat_find_bucket(block, IOLAT_STORED_QUEUE, queue, &queue_index))
+	    !iolat_find_bucket(block, IOLAT_STORED_TOTAL, total, &total_index))
 		return false;
 
-	tally = block->tally;
-	iolat_add_time(tally, IOLAT_STORED_TOTAL, total_index, total);
-	iolat_add_time(tally, IOLAT_STORED_DISK, disk_index, disk);
-	iolat_add_time(tally, IOLAT_STORED_QUEUE, queue_index, queue);
-	iolat_add_size(tally, bytes, __fls(bytes) - IOLAT_SIZE_SHIFT);
+	iolat_add_size(tally, bytes, sectors);
+	this_cpu_add(tally->sum[IOLAT_SUM_QUEUE], queue);
+	this_cpu_add(tally->sum[IOLAT_SUM_DISK], disk);
+	iolat_add_to_bucket(tally, queue_index);
+	iolat_add_to_bucket(tally, disk_index);
+	iolat_add_to_bucket(tally, total_index);
 	return true;
 }
 
 /*
- * @bytes must be whole sectors and below 32 MiB. A missing stamp is 0. It gives a time that is
- * negative or as long as the uptime, and is refused like a stamp that is out of order.
+ * @queue and @disk are differences of stamps. A missing stamp is 0. It gives a time that is
+ * negative or as long as the uptime, and is refused like a stamp that is out of order. @bytes are
+ * those of the last completion, in whole sectors, and @sectors is the size at issue.
  */
-static __always_inline bool iolat_tally_request(struct iolat_op_counters *op, u64 start_ns,
-						u64 issue_ns, u64 end_ns, size_t bytes)
+static __always_inline bool iolat_tally_request(const struct iolat_block *block, u64 queue,
+						u64 disk, u32 bytes, u16 sectors)
 {
-	struct iolat_block *block = rcu_dereference_sched(op->block);
-
-	if (unlikely(!block))
+	if (unlikely(!disk))
 		return false;
-	if (issue_ns == start_ns)
-		return iolat_tally_one_time(op, block, IOLAT_STORED_DIRECT, end_ns - start_ns,
-					    bytes, __fls(bytes) - IOLAT_SIZE_SHIFT);
-	return iolat_tally_three_times(op, block, issue_ns - start_ns, end_ns - issue_ns, bytes);
+	if (!queue)
+		return iolat_tally_one_time(block, IOLAT_STORED_DIRECT, disk, bytes, sectors);
+	return iolat_tally_three_times(block, queue, disk, bytes, sectors);
 }
 
-static __always_inline bool iolat_tally_bio(struct iolat_op_counters *op, u64 start_ns, u64 end_ns,
-					    u32 bytes)
+/* As on the slow path, a bio of less than a sector has the size of one. */
+static __always_inline bool iolat_tally_bio(const struct iolat_block *block, u64 ns, u32 bytes)
 {
-	struct iolat_block *block = rcu_dereference_sched(op->block);
-
-	return likely(block && bytes) &&
-	       iolat_tally_one_time(op, block, IOLAT_STORED_TOTAL, end_ns - start_ns, bytes,
-				    iolat_size_bucket(bytes));
+	return likely(ns && bytes) && iolat_tally_one_time(block, IOLAT_STORED_TOTAL, ns, bytes, 1);
 }
 
 #endif /* _IOLAT_TALLY_H */

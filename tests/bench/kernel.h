@@ -14,7 +14,6 @@ typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
 typedef __u64 u64;
-typedef __s16 s16;
 typedef __s64 s64;
 
 typedef struct {
@@ -51,6 +50,7 @@ struct cpumask;
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define min MIN
+#define OPTIMIZER_HIDE_VAR(var) __asm__("" : "+r"(var))
 /* Only the slow path reads the clock, and no benchmark here takes it. */
 #define ktime_get_mono_fast_ns() (abort(), 0)
 #define __fls(word) (63UL ^ __builtin_clzl(word))

@@ -32,6 +32,7 @@ struct worker {
 
 __thread ptrdiff_t cpu_offset;
 unsigned int nr_cpus;
+struct iolat_block iolat_no_block;
 static struct iolat_op_counters op;
 static struct iolat_block block;
 static struct iolat_pool pool;
@@ -51,8 +52,8 @@ static noinline void count(struct iolat_op_counters *into, u64 total, u64 disk)
 {
 	struct iolat_sample io = { NOW - total, NOW - disk, NOW, 4096, 4096 };
 
-	if (!iolat_tally_request(into, io.start_ns, io.issue_ns, NOW, io.bytes))
-		iolat_tally_io(into, &io, into->fast_limit_ns);
+	if (!iolat_tally_request(into->block ?: &iolat_no_block, total - disk, disk, io.bytes, 8))
+		iolat_tally_io(into, &io, IOLAT_LAST_NS);
 	if (has_cgroup)
 		iolat_cell_add_ordinary(&cell, cell_percpu, io.bytes, total);
 }
@@ -84,11 +85,11 @@ static void *work(void *data)
 
 static bool all_were_counted(u64 samples)
 {
-	u64 in_op = op.shared.sum[IOLAT_SUM_UPDATES].counter, in_cell = 0;
+	u64 in_op = op.shared.updates.counter, in_cell = 0;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		in_op += per_cpu_ptr(block.tally, cpu)->sum[IOLAT_SUM_UPDATES];
+		in_op += iolat_updates(per_cpu_ptr(block.tally, cpu)->sum);
 	iolat_cell_read(&cell, &in_cell, IOLAT_CELL_UPDATES + 1);
 	return in_op == samples && in_cell == (has_cgroup ? samples : 0);
 }
@@ -99,18 +100,17 @@ static void set_up(int threads, enum mode mode)
 	has_cgroup = mode >= CGROUP;
 	cell_percpu = mode == CGROUP ? calloc(threads, STRIDE) : NULL;
 	cell = (struct iolat_cell){ .percpu = cell_percpu };
-	block = (struct iolat_block){ calloc(threads, STRIDE) };
+	block = (struct iolat_block){ calloc(threads, STRIDE), IOLAT_LAST_NS };
 	for (int hist = 0; hist < IOLAT_NR_STORED; hist++)
 		for (int row = 0; row < IOLAT_TIME_ROWS; row++)
-			block.slot[hist][row] = IOLAT_NO_SLOT;
+			block.slot[hist][iolat_slot_index(row)] = IOLAT_NO_SLOT;
 	/* The control must count nothing in shared counters, so every row has its slot at once. */
 	for (int hist = IOLAT_STORED_TOTAL; hist <= IOLAT_STORED_QUEUE; hist++)
 		for (int row = 0; row < 16; row++)
 			iolat_block_claim(&block, hist, row);
 	for (int i = 0; i < IOLAT_FIRST_PAGES; i++)
 		pool.page[i] = &pool.first[i];
-	op = (struct iolat_op_counters){ mode != SHARED ? &block : NULL, IOLAT_LAST_NS,
-					 .shared.pool = &pool };
+	op = (struct iolat_op_counters){ mode != SHARED ? &block : NULL, .shared.pool = &pool };
 }
 
 /* The mean over the threads, in ns for a sample. */

@@ -66,12 +66,16 @@ static void tally_io(struct iolat_op_counters *op, const struct iolat_sample *io
 	rcu_read_unlock_sched();
 }
 
-static bool tally_fast(struct iolat_op_counters *op, u64 start_ns, u64 issue_ns, u32 bytes)
+/* This sets the limit as iolat_update_fast_path() does, and reads @io as request.c does. */
+static bool tally_fast(struct iolat_op_counters *op, const struct iolat_sample *io, u64 threshold)
 {
+	struct iolat_block *block = iolat_op_block(op);
 	bool taken;
 
+	block->fast_limit_ns = min3(threshold, (u64)atomic64_read(&op->max_ns), IOLAT_LAST_NS) + 1;
 	rcu_read_lock_sched();
-	taken = iolat_tally_request(op, start_ns, issue_ns, NOW, bytes);
+	taken = iolat_tally_request(block, io->issue_ns - io->start_ns, io->end_ns - io->issue_ns,
+				    io->bytes, io->size >> IOLAT_SIZE_SHIFT);
 	rcu_read_unlock_sched();
 	return taken;
 }
@@ -179,33 +183,62 @@ static void both_ways_agree(struct kunit *test)
 			.start_ns = i % 13 ? NOW - random_time(&random) : 0,
 			.issue_ns = i % 11 ? NOW + 8 - random_time(&random) : 0,
 			.end_ns = NOW,
-			.bytes = (1 + random_time(&random) % U16_MAX) << IOLAT_SIZE_SHIFT,
+			.size = random_time(&random) << IOLAT_SIZE_SHIFT,
 		};
 
 		if (!(i % 2000))
 			move(op, true);
 		if (!(i % 5))
 			io.issue_ns = io.start_ns;
-		io.size = io.bytes;
-		op->fast_limit_ns = min3(threshold, (u64)atomic64_read(&op->max_ns), IOLAT_LAST_NS);
+		/* Earlier completions took some of the bytes. The size at issue wraps at 32 MiB. */
+		io.bytes = i % 7 || io.size >= SZ_32M ? io.size : round_down(io.size / 3, 512);
 		tally_io(f->op, &io, threshold);
-		if (tally_fast(op, io.start_ns, io.issue_ns, io.bytes))
+		if (tally_fast(op, &io, threshold))
 			taken[io.issue_ns == io.start_ns]++;
 		else
 			tally_io(op, &io, threshold);
 	}
-	/* Its two parts would add up to a small time. */
-	KUNIT_EXPECT_FALSE(test, tally_fast(op, NOW - 100, NOW - 1200, 4096));
 	KUNIT_EXPECT_GT(test, taken[false], 200);
 	KUNIT_EXPECT_GT(test, taken[true], 200);
 
 	iolat_op_read(op, other, &f->scratch);
 	KUNIT_EXPECT_MEMEQ(test, read_sums(f), other->sum, sizeof(other->sum));
+	KUNIT_EXPECT_GT(test, other->sum[IOLAT_SUM_SIZELESS], 0);
+	KUNIT_EXPECT_EQ(test, iolat_updates(other->sum), 20000);
 	for (phase = 0; phase < IOLAT_NR_ALL_PHASES; phase++)
 		for (i = 0; i < IOLAT_TIME_BUCKETS; i++)
 			KUNIT_EXPECT_EQ(test, bucket(f, phase, i),
 					iolat_hist_bucket(&other->time[phase], i));
 	KUNIT_EXPECT_EQ(test, atomic64_read(&op->max_ns), atomic64_read(&f->op->max_ns));
+}
+
+/* Only the slots tell the fast path that a part is negative, or too short for its arithmetic. */
+static void the_fast_path_refuses_odd_times(struct kunit *test)
+{
+	static const struct {
+		s64 queue, disk;
+	} odd[] = { { -1100, 1200 }, { 1200, -1100 }, { -100, 100 }, { 100, -100 }, { 100, 0 },
+		    { 0, 0 },	     { 0, 15 },	      { 15, 100 },   { 100, 1 },    { 0, -100 } };
+	struct iolat_sample io = { .end_ns = NOW, .bytes = 4096, .size = 4096 };
+	struct fixture *f = test->priv;
+	unsigned int i;
+
+	record(f, 1, 1);
+	move(f->op, true);
+	for (i = 0; i < 12; i++) {
+		record(f, BIT(i), BIT(i));
+		record(f, 2 * BIT(i), BIT(i));
+	}
+	for (i = 0; i < ARRAY_SIZE(odd); i++) {
+		io.issue_ns = NOW - odd[i].disk;
+		io.start_ns = io.issue_ns - odd[i].queue;
+		KUNIT_EXPECT_FALSE_MSG(test, tally_fast(f->op, &io, U64_MAX), "case %u", i);
+	}
+	io.issue_ns = NOW - 16;
+	io.start_ns = NOW - 32;
+	KUNIT_EXPECT_TRUE(test, tally_fast(f->op, &io, 32));
+	KUNIT_EXPECT_FALSE(test, tally_fast(f->op, &io, 31));
+	KUNIT_EXPECT_FALSE(test, iolat_tally_request(&iolat_no_block, 16, 16, 4096, 8));
 }
 
 static void stamps_out_of_order(struct kunit *test)
@@ -310,7 +343,7 @@ static void counts_outgrow_32_bits(struct kunit *test)
 		for_each_online_cpu(cpu) {
 			tally = per_cpu_ptr(iolat_op_block(f->op)->tally, cpu);
 			tally->bucket[9] += 3U << 30;
-			tally->sum[IOLAT_SUM_UPDATES] += 3U << 30;
+			tally->sum[IOLAT_SUM_SIZELESS] += 3U << 30;
 		}
 	}
 	KUNIT_EXPECT_EQ(test, count_of(f, IOLAT_PHASE_TOTAL),
@@ -446,6 +479,7 @@ static void nothing_is_lost_under_contention(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(edges_land_in_their_buckets),
 	KUNIT_CASE(both_ways_agree),
+	KUNIT_CASE(the_fast_path_refuses_odd_times),
 	KUNIT_CASE(stamps_out_of_order),
 	KUNIT_CASE(very_slow_keeps_its_exact_time),
 	KUNIT_CASE(outlier_exceeds_threshold),

@@ -41,7 +41,7 @@ static void stamp_queues(bool on)
 
 	for (id = 0; id < table->size; id++) {
 		dev = rcu_dereference_raw(table->slot[id]);
-		if (dev && dev->kind == IOLAT_KIND_REQUEST) {
+		if (dev->disk && dev->kind == IOLAT_KIND_REQUEST) {
 			iolat_queue_stamp_issue(dev->disk->queue, on);
 			iolat_queue_stamp_bios(dev->disk->queue, on);
 		}

@@ -28,7 +28,7 @@ static void change(struct iolat_block *block)
 	while (!*bucket)
 		bucket++;
 	*bucket += more;
-	first->sum[IOLAT_SUM_UPDATES] += more;
+	first->sum[IOLAT_SUM_SIZELESS] += more;
 }
 
 static int __init rig_init(void)
@@ -39,7 +39,7 @@ static int __init rig_init(void)
 
 	for (id = 0; id < table->size; id++) {
 		dev = rcu_dereference_raw(table->slot[id]);
-		for (op = 0; dev && op < IOLAT_NR_OPS; op++)
+		for (op = 0; dev->disk && op < IOLAT_NR_OPS; op++)
 			if (iolat_op_block(&dev->counters->op[op]))
 				change(iolat_op_block(&dev->counters->op[op]));
 	}
