@@ -57,19 +57,7 @@ void iolat_account_slow(struct iolat_dev *dev, const struct iolat_sample *io,
 	if (io->start_ns && io->admit_ns + iolat_elapsed(io->start_ns, io->end_ns) > threshold_ns)
 		record_outlier(dev, counters, io, origin, threshold_ns);
 	if (io->admit_ns || test_bit(IOLAT_HAS_BREAKDOWN, &dev->flags))
-		iolat_breakdown_add(dev, origin, io->bytes, io, threshold_ns);
-}
-
-void iolat_account_partial(struct iolat_dev *dev, u32 bytes, const struct iolat_origin *origin)
-{
-	struct iolat_counters *counters = rcu_dereference_sched(dev->live);
-
-	if (!counters)
-		return;
-
-	iolat_tally_partial(&counters->op[origin->op], bytes, origin->error);
-	if (test_bit(IOLAT_HAS_BREAKDOWN, &dev->flags))
-		iolat_breakdown_add(dev, origin, bytes, NULL, 0);
+		iolat_breakdown_add(dev, origin, io, threshold_ns);
 }
 
 void iolat_account_untimed(struct iolat_dev *dev, struct bio *bio)

@@ -24,16 +24,14 @@ static __always_inline bool iolat_account_bio(struct iolat_dev *dev, enum iolat_
 
 void iolat_account_slow(struct iolat_dev *dev, const struct iolat_sample *io,
 			const struct iolat_origin *origin);
-/* Account a completion that does not end its I/O. */
-void iolat_account_partial(struct iolat_dev *dev, u32 bytes, const struct iolat_origin *origin);
 void iolat_account_untimed(struct iolat_dev *dev, struct bio *bio);
 /* A bio has had to wait, but for an unknown time. */
 void iolat_account_untimed_wait(struct iolat_dev *dev, enum iolat_op op);
 
 /* breakdown.c */
 
-/* For the I/O path. @io is NULL for a completion that does not end its I/O. */
-void iolat_breakdown_add(struct iolat_dev *dev, const struct iolat_origin *origin, u32 bytes,
+/* For the I/O path. */
+void iolat_breakdown_add(struct iolat_dev *dev, const struct iolat_origin *origin,
 			 const struct iolat_sample *io, u64 threshold_ns);
 /* Returns false if it has counted nothing. */
 bool iolat_breakdown_add_cgroup(struct iolat_dev *dev, struct bio *bio, enum iolat_op op, u32 bytes,

@@ -54,7 +54,7 @@ static __always_inline struct iolat_key key_of(struct iolat_dev *dev,
 	return key;
 }
 
-void iolat_breakdown_add(struct iolat_dev *dev, const struct iolat_origin *origin, u32 bytes,
+void iolat_breakdown_add(struct iolat_dev *dev, const struct iolat_origin *origin,
 			 const struct iolat_sample *io, u64 threshold_ns)
 {
 	unsigned long tables = READ_ONCE(dev->tables);
@@ -64,7 +64,7 @@ void iolat_breakdown_add(struct iolat_dev *dev, const struct iolat_origin *origi
 	struct iolat_row *row;
 	struct iolat_key key;
 
-	if (!io || !io->admit_ns)
+	if (!io->admit_ns)
 		tables &= ~BIT(IOLAT_BY_WAITER);
 	if (tables & IOLAT_BY_SUBMITTER && iolat_submitter_find(origin->bio, &found))
 		process = &found;
@@ -77,8 +77,8 @@ void iolat_breakdown_add(struct iolat_dev *dev, const struct iolat_origin *origi
 		row = iolat_row_of(table, key.value);
 		if (!iolat_row_is_ready(row, origin->op, key.process))
 			row = iolat_rows_prepare(table, row, &key, origin->op);
-		iolat_cell_add_any(row->cell[origin->op], READ_ONCE(row->percpu[origin->op]), bytes,
-				   io, threshold_ns);
+		iolat_cell_add_any(row->cell[origin->op], READ_ONCE(row->percpu[origin->op]), io,
+				   threshold_ns);
 	}
 }
 

@@ -56,6 +56,7 @@ static struct iolat_origin origin_of(struct request *rq, enum iolat_op op, unsig
 static noinline void account_partial(struct iolat_dev *dev, struct request *rq, unsigned int bytes,
 				     iolat_rq_status_t status)
 {
+	struct iolat_sample io = { .bytes = bytes, .is_partial = true };
 	struct iolat_origin origin;
 	enum iolat_op op;
 
@@ -69,7 +70,8 @@ static noinline void account_partial(struct iolat_dev *dev, struct request *rq, 
 	else if (bytes < blk_rq_bytes(rq))
 		/* Otherwise this is a flush sequence, which reports the error again at its end. */
 		origin.error = iolat_rq_errno(status);
-	iolat_account_partial(dev, bytes, &origin);
+	io.failed = origin.error;
+	iolat_account_slow(dev, &io, &origin);
 }
 
 static noinline void account_slow(struct iolat_dev *dev, struct request *rq, unsigned int bytes,
@@ -182,12 +184,12 @@ static noinline void account_refused_on_disk(struct request *rq, u64 since_issue
 static noinline void add_to_breakdowns(struct iolat_dev *dev, struct request *rq, u64 start_ns,
 				       u64 now)
 {
-	/* A row needs no more of the sample than this. */
-	struct iolat_sample io = { .start_ns = start_ns, .end_ns = now };
 	unsigned int bytes = blk_rq_bytes(rq);
+	/* A row needs no more of the sample than this. */
+	struct iolat_sample io = { .start_ns = start_ns, .end_ns = now, .bytes = bytes };
 	struct iolat_origin origin = origin_of(rq, fast_op(rq), bytes, whole_size(rq, bytes));
 
-	iolat_breakdown_add(dev, &origin, bytes, &io, U64_MAX);
+	iolat_breakdown_add(dev, &origin, &io, U64_MAX);
 }
 
 /* While some bios are held, the requests of the other cgroups stay on the fast path. */

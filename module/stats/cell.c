@@ -18,17 +18,15 @@ static noinline void add_cell_wait(struct iolat_cell *cell,
 }
 
 static __always_inline void add_any(struct iolat_cell *cell,
-				    struct iolat_cell_counts __percpu *percpu, u32 bytes,
+				    struct iolat_cell_counts __percpu *percpu,
 				    const struct iolat_sample *io, u64 threshold_ns)
 {
 	u64 total;
 
 	iolat_cell_add(cell, percpu, IOLAT_CELL_UPDATES, 1);
-	iolat_cell_add(cell, percpu, IOLAT_CELL_BYTES, bytes);
-	if (!io)
-		return;
+	iolat_cell_add(cell, percpu, IOLAT_CELL_BYTES, io->bytes);
 	if (!io->start_ns) {
-		iolat_cell_add(cell, percpu, IOLAT_CELL_UNTIMED, 1);
+		iolat_cell_add(cell, percpu, IOLAT_CELL_UNTIMED, !io->is_partial);
 		return;
 	}
 
@@ -44,12 +42,12 @@ static __always_inline void add_any(struct iolat_cell *cell,
 
 /* Inlining removes the test of @percpu from each addition. */
 void iolat_cell_add_any(struct iolat_cell *cell, struct iolat_cell_counts __percpu *percpu,
-			u32 bytes, const struct iolat_sample *io, u64 threshold_ns)
+			const struct iolat_sample *io, u64 threshold_ns)
 {
 	if (percpu)
-		add_any(cell, percpu, bytes, io, threshold_ns);
+		add_any(cell, percpu, io, threshold_ns);
 	else
-		add_any(cell, NULL, bytes, io, threshold_ns);
+		add_any(cell, NULL, io, threshold_ns);
 }
 
 /* Returns how many of the counters of one CPU may have counts. */

@@ -87,8 +87,8 @@ static __always_inline void iolat_cell_add_ordinary(struct iolat_cell *cell,
 	iolat_cell_add(cell, percpu, iolat_cell_bucket(IOLAT_CELL_UNWAITED, ns), 1);
 }
 
-/* Count any completion. @io is NULL for one that does not end its I/O. */
+/* Count any completion. */
 void iolat_cell_add_any(struct iolat_cell *cell, struct iolat_cell_counts __percpu *percpu,
-			u32 bytes, const struct iolat_sample *io, u64 threshold_ns);
+			const struct iolat_sample *io, u64 threshold_ns);
 
 #endif /* _IOLAT_CELL_H */

@@ -151,7 +151,7 @@ void iolat_tally_io(struct iolat_op_counters *op, const struct iolat_sample *io,
 			add(&update, IOLAT_SUM_QUEUE, total - disk);
 		if (io->admit_ns)
 			add(&update, IOLAT_SUM_ADMIT, io->admit_ns);
-	} else {
+	} else if (!io->is_partial) {
 		add(&update, IOLAT_SUM_UNTIMED, 1);
 	}
 	for_each_time(time, &update)
@@ -166,15 +166,4 @@ void iolat_tally_io(struct iolat_op_counters *op, const struct iolat_sample *io,
 		add(&update, IOLAT_SUM_OUTLIERS, 1);
 	if (io->admit_ns)
 		add_wait(op, &update, io, total, threshold_ns);
-}
-
-void iolat_tally_partial(struct iolat_op_counters *op, u32 bytes, bool failed)
-{
-	struct update update = {};
-
-	begin(&update, op);
-	add(&update, IOLAT_SUM_BYTES, bytes);
-	add(&update, IOLAT_SUM_SIZELESS, 1);
-	if (failed)
-		add(&update, IOLAT_SUM_ERRORS, 1);
 }

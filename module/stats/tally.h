@@ -18,9 +18,10 @@
  * @start_ns: when it was created, or 0 if that is unknown
  * @issue_ns: when it was last given to the driver, or 0
  * @end_ns: when it completed
- * @bytes: the bytes that have not been counted by iolat_tally_partial()
+ * @bytes: the bytes that no partial completion has counted
  * @size: its whole size
  * @failed: it ended with an error
+ * @is_partial: the completion does not end its I/O, and has only @bytes and @failed
  * @admit_ns: how long it waited before @start_ns; 0, or at least IOLAT_MIN_WAIT_NS
  * @limited_ns: the part of that wait which io.max caused
  */
@@ -31,6 +32,7 @@ struct iolat_sample {
 	u32 bytes;
 	u32 size;
 	bool failed;
+	bool is_partial;
 	u64 admit_ns;
 	u64 limited_ns;
 };
@@ -45,8 +47,6 @@ static __always_inline u64 iolat_elapsed(u64 from_ns, u64 to_ns)
 
 /* This is the slow path, which can count any I/O. */
 void iolat_tally_io(struct iolat_op_counters *op, const struct iolat_sample *io, u64 threshold_ns);
-/* Count the bytes and the error of a completion that does not end its I/O. */
-void iolat_tally_partial(struct iolat_op_counters *op, u32 bytes, bool failed);
 
 /*
  * The rest is the fast path, which nearly every I/O takes. Such an I/O succeeded, has not waited,
