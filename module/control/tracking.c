@@ -8,11 +8,6 @@ atomic_t iolat_untracked_disks;
 static bool module_enabled = true;
 static bool module_running;
 
-static bool is_live(struct iolat_dev *dev)
-{
-	return rcu_access_pointer(dev->live);
-}
-
 static void cancel_generation(struct iolat_dev *dev)
 {
 	unsigned int by;
@@ -75,19 +70,26 @@ static void begin_generation(struct iolat_dev *dev)
 	iolat_counters_put(old);
 }
 
-/* The device's probes must be attached. */
+/* Start or stop the counting. The probes must be attached, and a start needs the device's mutex. */
+static void set_live(struct iolat_dev *dev, bool on)
+{
+	u64 *edge_ns = on ? &dev->since_ns : &dev->until_ns;
+
+	raw_spin_lock(&dev->lock);
+	*edge_ns = ktime_get_ns();
+	rcu_assign_pointer(dev->live, on ? dev->counters : NULL);
+	iolat_update_fast_path(dev);
+	iolat_update_fsync_span(dev, *edge_ns);
+	/* The last scan no longer holds, however recent it is. */
+	WRITE_ONCE(dev->inflight.time_ns, 0);
+	raw_spin_unlock(&dev->lock);
+	iolat_probes_update(dev);
+}
+
 static void start(struct iolat_dev *dev)
 {
 	mutex_lock(&dev->mutex);
-	raw_spin_lock(&dev->lock);
-	dev->since_ns = ktime_get_ns();
-	rcu_assign_pointer(dev->live, dev->counters);
-	iolat_update_fast_path(dev);
-	iolat_update_fsync_span(dev, dev->since_ns);
-	WRITE_ONCE(dev->inflight.time_ns, 0);
-	raw_spin_unlock(&dev->lock);
-
-	iolat_probes_update(dev);
+	set_live(dev, true);
 	mutex_unlock(&dev->mutex);
 	/* If this fails, its I/O has no known process until reuse.c has tried again. */
 	iolat_submitters_update(dev);
@@ -95,20 +97,10 @@ static void start(struct iolat_dev *dev)
 
 static void stop(struct iolat_dev *dev)
 {
-	if (!is_live(dev))
+	if (!rcu_access_pointer(dev->live))
 		return;
-
-	raw_spin_lock(&dev->lock);
-	RCU_INIT_POINTER(dev->live, NULL);
-	iolat_update_fast_path(dev);
-	dev->until_ns = ktime_get_ns();
-	/* The last scan no longer holds, however recent it is. */
-	WRITE_ONCE(dev->inflight.time_ns, 0);
-	iolat_update_fsync_span(dev, dev->until_ns);
-	raw_spin_unlock(&dev->lock);
-
+	set_live(dev, false);
 	iolat_submitters_update(dev);
-	iolat_probes_update(dev);
 	iolat_probes_detach(dev);
 }
 
@@ -244,7 +236,7 @@ int iolat_set_enabled(struct iolat_dev *dev, bool on)
 		err = -ENODEV;
 	else if (!on)
 		stop(dev);
-	else if (module_running && module_enabled && !is_live(dev))
+	else if (module_running && module_enabled && !rcu_access_pointer(dev->live))
 		err = prepare_restart(dev) ?: finish_restart(dev, 0);
 	if (!err)
 		WRITE_ONCE(dev->enabled, on);

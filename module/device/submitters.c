@@ -49,7 +49,7 @@ static __always_inline u64 key_of_process(const struct task_struct *leader)
 }
 
 /* A thread, even one of io_uring, stands for its process. The name needs no lock. */
-static __always_inline void get_current_process(struct iolat_process *process)
+void iolat_current_process(struct iolat_process *process)
 {
 	const struct task_struct *leader = READ_ONCE(current->group_leader);
 
@@ -70,11 +70,6 @@ static __always_inline bool is_current_process(const struct iolat_process *proce
 	return data_race(process->key == key_of_process(leader) &&
 			 process->uid == __kuid_val(current_real_cred()->uid) &&
 			 process->comm_words[0] == comm[0] && process->comm_words[1] == comm[1]);
-}
-
-void iolat_current_process(struct iolat_process *process)
-{
-	get_current_process(process);
 }
 
 bool iolat_process_exists(const struct iolat_process *process)
@@ -167,7 +162,7 @@ static noinline void write_entry(struct set *set, unsigned int way, const struct
 	const void *key = key_of_bio(bio), *old = key;
 	unsigned int tries;
 
-	get_current_process(&new.process);
+	iolat_current_process(&new.process);
 	match_extent(bio, &new.file);
 	for (tries = 0; tries < WAYS; tries++) {
 		if (way < WAYS && old != KEY_CLAIMED &&
