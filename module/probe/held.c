@@ -219,8 +219,9 @@ void iolat_held_remove(struct iolat_dev *dev, const void *bio)
 }
 
 /*
- * A bio comes here once, so such an entry is of an earlier one, which the plug failed. No other
- * event would evict it, since a piece that was split off a bio has no block_bio_queue.
+ * A zone's write plug can fail a bio with no event, which leaves its entry behind. Each bio reaches
+ * the plug once, so an entry that is already at the zone belongs to an earlier bio at this address.
+ * block_bio_queue evicts most such entries, but does not fire for a piece that was split off a bio.
  */
 void iolat_held_reached_zone(struct iolat_dev *dev, const void *bio)
 {

@@ -22,7 +22,7 @@ enum iolat_held_state {
 	IOLAT_HELD_RELEASED, /* it has passed io.max, whose one worker has yet to submit it */
 	IOLAT_HELD_AT_QUEUE, /* it waits for a frozen queue */
 	IOLAT_HELD_MOVING, /* it may be in a request, so it is not counted as in flight here */
-	IOLAT_HELD_AT_ZONE, /* likewise, and a zone's write plug may have it */
+	IOLAT_HELD_AT_ZONE, /* it is in a zone's write plug or a request; not counted here either */
 	IOLAT_HELD_DONE, /* it has completed, but pieces that were split off it may not have */
 };
 
@@ -59,9 +59,9 @@ void iolat_held_use(struct iolat_dev *dev);
 void iolat_held_paths_are_changing(void);
 /* These two do not look at the bio, which may have ended. */
 void iolat_held_move_on(struct iolat_dev *dev, const void *bio);
+void iolat_held_remove(struct iolat_dev *dev, const void *bio);
 /* Call this for every bio that reaches a zone's write plug, before it may get an entry. */
 void iolat_held_reached_zone(struct iolat_dev *dev, const void *bio);
-void iolat_held_remove(struct iolat_dev *dev, const void *bio);
 /* The bio has passed the limits of one cgroup, and goes to its parent or to the worker. */
 void iolat_held_passed_limit(struct iolat_dev *dev, struct bio *bio, u64 now);
 void iolat_held_queued(struct bio *bio, struct request_queue *q);

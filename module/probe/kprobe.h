@@ -6,7 +6,10 @@
 
 #include "probe/probe.h"
 
-/* Where the block layer has no tracepoint, iolat probes a function. Only rare paths are probed. */
+/*
+ * Where the block layer has no tracepoint, iolat probes a function. A kprobe is slow, so ordinary
+ * I/O passes none. The exception is a zoned disk, whose every I/O passes the zone probe of waits.c.
+ */
 
 /* What a probe keeps from the entry of a function until its return. */
 struct iolat_call {

@@ -106,7 +106,7 @@ int iolat_counters_add_callers(struct iolat_counters *counters, bool on_io_path)
 	callers = READ_ONCE(*place);
 	if (!callers)
 		return -ENOMEM;
-	/* A caller that lost a race goes on to use both rings, so it does not leave this to the winner. */
+	/* Even if another CPU put the array in place, this one needs it in both rings on return. */
 	smp_store_release(&counters->full_ring.callers, callers + IOLAT_OUTLIER_SLOTS);
 	return 0;
 }
