@@ -6,17 +6,24 @@
 #include "compat/compat.h"
 
 /*
- * When the request was created, or 0. Since 6.13, whose passthrough statistics
- * came with the change, a request that is not accounted keeps the stamp of the
- * last user of its tag. A flush sequence stamps its own flush.
+ * Since 6.13, whose passthrough statistics came with the change, a request that is not accounted
+ * keeps the start time of the last user of its tag, which may have been another disk.
  */
-static inline u64 iolat_rq_start_ns(const struct request *rq)
+static __always_inline bool iolat_rq_start_may_be_stale(const struct request *rq)
 {
 #if defined(IOLAT_HAVE_PASSTHROUGH_STATS) || LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
-	if (unlikely(!(rq->rq_flags & RQF_IO_STAT)) &&
+	return unlikely(!(rq->rq_flags & RQF_IO_STAT));
+#else
+	return false;
+#endif
+}
+
+/* When the request was created, or 0. A flush sequence stamps its own flush. */
+static inline u64 iolat_rq_start_ns(const struct request *rq)
+{
+	if (iolat_rq_start_may_be_stale(rq) &&
 	    !(req_op(rq) == REQ_OP_FLUSH && rq->rq_flags & RQF_FLUSH_SEQ))
 		return 0;
-#endif
 	return rq->start_time_ns;
 }
 

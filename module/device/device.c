@@ -129,11 +129,15 @@ void iolat_update_fast_path(struct iolat_dev *dev)
 		block = is_off ? NULL : rcu_dereference_sched(op[i].block);
 		most_ns = min3(dev->threshold_ns[i], (u64)atomic64_read(&op[i].max_ns),
 			       IOLAT_LAST_NS);
-		if (block)
+		/* Other CPUs keep their cache lines unless something changes. */
+		if (block && block->fast_limit_ns != most_ns + 1)
 			WRITE_ONCE(block->fast_limit_ns, most_ns + 1);
-		rcu_assign_pointer(dev->fast[i], block ?: &iolat_no_block);
+		block = block ?: &iolat_no_block;
+		if (rcu_access_pointer(dev->fast[i]) != block)
+			rcu_assign_pointer(dev->fast[i], block);
 	}
-	assign_bit(IOLAT_IS_OFF, &dev->flags, is_off);
+	if (test_bit(IOLAT_IS_OFF, &dev->flags) != is_off)
+		assign_bit(IOLAT_IS_OFF, &dev->flags, is_off);
 }
 
 /* The scan lists the oldest stuck I/Os, in falling order of age. */

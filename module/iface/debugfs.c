@@ -136,7 +136,7 @@ static int show_percpu(struct seq_file *m, struct iolat_dev *dev)
 static int show_memory(struct seq_file *m, struct iolat_dev *dev)
 {
 	struct iolat_counters *counters = iolat_dev_get_counters(dev);
-	u64 shared = sizeof(*dev) + sizeof(*counters), percpu = 0;
+	u64 shared = sizeof(*dev) + sizeof(*counters), blocks = 0;
 	struct iolat_op_counters *op;
 	unsigned int which;
 
@@ -146,11 +146,12 @@ static int show_memory(struct seq_file *m, struct iolat_dev *dev)
 	if (READ_ONCE(counters->total_ring.callers))
 		shared += IOLAT_CALLERS_BYTES;
 	iolat_for_each_op(op, counters, which)
-		percpu += (!!rcu_access_pointer(op->block) + !!READ_ONCE(op->retired)) *
-			  iolat_percpu_cost(sizeof(struct iolat_tally));
+		blocks += !!rcu_access_pointer(op->block) + !!READ_ONCE(op->retired);
 	iolat_counters_put(counters);
 
-	seq_printf(m, "shared_bytes %llu\npercpu_bytes %llu\n", shared, percpu);
+	seq_printf(m, "shared_bytes %llu\npercpu_bytes %llu\n",
+		   shared + blocks * sizeof(struct iolat_block),
+		   blocks * iolat_percpu_cost(sizeof(struct iolat_tally)));
 	return 0;
 }
 

@@ -153,12 +153,12 @@ static __always_inline bool ends_well(struct request *rq, iolat_rq_status_t stat
 }
 
 /*
- * Most requests start right after their bio is stamped. Such a request has not waited, and its
- * start time is not left from an earlier request. If both stamps are missing, tally() refuses it.
+ * Most requests start right after their bio is stamped, and so have not waited. If both stamps are
+ * missing, tally() refuses the request.
  */
 static __always_inline bool is_prompt(const struct request *rq)
 {
-	return iolat_follows_stamp(rq->bio, rq->start_time_ns);
+	return !iolat_rq_start_may_be_stale(rq) && iolat_follows_stamp(rq->bio, rq->start_time_ns);
 }
 
 static __always_inline bool tally(struct iolat_block *block, struct request *rq, u64 queue_ns,

@@ -32,8 +32,8 @@ static bool any_succeeded(struct iolat_counters *counters)
 	for (op = 0; op < IOLAT_NR_OPS; op++) {
 		atomic64_t *sum = counters->op[op].shared.sum;
 
-		for (i = 0; i < IOLAT_SIZE_BUCKETS; i++)
-			count += atomic64_read(&sum[IOLAT_SUM_SIZE + i]);
+		for (i = IOLAT_SUM_SIZE; i < IOLAT_NR_SUMS; i++)
+			count += atomic64_read(&sum[i]);
 		count -= atomic64_read(&sum[IOLAT_SUM_ERRORS]);
 	}
 	return count > 0;
