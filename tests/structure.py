@@ -73,7 +73,7 @@ def the_reporter_is_made_of_core_alone():
 def the_reporter_does_not_grow():
     """The aim is 10,000 lines, headers included. Lower this bound as the reporter nears that."""
     lines = sum(path.read_text().count("\n") for path in (TOP / "tool/core").rglob("*.[ch]"))
-    assert 0 < lines <= 11000, lines
+    assert 0 < lines <= 10800, lines
 
 
 @check
