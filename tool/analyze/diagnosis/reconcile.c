@@ -84,6 +84,16 @@ static bool is_part_of(const struct finding *part, const struct finding *whole)
 		return !whole->notice;
 	if (together && other->cause == CAUSE_ERRORS && own->cause <= CAUSE_OUTAGE)
 		return own->cause != CAUSE_OUTAGE || part->notice;
+	/*
+	 * A commit waits for the pages that a neighbour has dirtied. If the disk was busy before,
+	 * its writes cannot double, so the journal's finding does not name that neighbour.
+	 */
+	if (together && other->cause == CAUSE_NEIGHBOUR &&
+	    other->mechanism == MECHANISM_DIRTY_THROTTLE && own->cause == CAUSE_FILESYSTEM &&
+	    own->mechanism == MECHANISM_JOURNAL)
+		return !whole->notice && !has_other_victims(part, whole) &&
+		       whole->start_ns <= part->start_ns + (uint64_t)BURST_NS &&
+		       part->end_ns <= whole->end_ns + (uint64_t)BURST_NS;
 	/* One cause can trouble several stacks at once, and can come back. */
 	return (own->subject || own->cause == CAUSE_HOST || whole->disk == part->disk) &&
 	       own->cause == other->cause && are_same(own->subject, other->subject) &&
