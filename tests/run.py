@@ -16,14 +16,14 @@ QUICK = ("commands.settings", "counting.each_op_alone", "counting.null_blk", "co
          "outages.multipath_map", "outliers.threshold_zero", "recording.a_replay_equals",
          "released.", "stacked.errors", "stacked.total_time_only", "stuck.bio_held")
 # These each take half a minute or more on 6.12, so the usual set leaves them out.
-LONG = ("export.series_are_bounded", "faults.other_filesystems", "outages.outage_of_more",
+LONG = ("export.series_are_bounded", "faults.btrfs", "faults.xfs", "outages.outage_of_more",
         "stacked.raid6", "starvation.every_allocation", "stuck.healthy_stack")
 # What the usual set runs under KASAN, lockdep and kmemleak.
 DEBUG = ("kunit.", "counting.each_op_alone", "interfaces.three_interfaces", "lifecycle.off_means",
          "outliers.threshold_zero", "harmless.kmemleak")
 # These take minutes under KASAN. The torture and the stock kernels reach most of their code.
-SLOW_ON_DEBUG = ("faults.a_filesystem", "faults.polled", "files.layers", "fsync.raw_devices",
-                 "harmless.the_walk", "lifecycle.unloads", "limits.on_nvme",
+SLOW_ON_DEBUG = ("faults.a_filesystem", "faults.polled", "faults.zoned", "files.layers",
+                 "fsync.raw_devices", "harmless.the_walk", "lifecycle.unloads", "limits.on_nvme",
                  "multipath.dm_multipath", "owners.", "passed_down.bcache", "stacked.stacks_change",
                  "starvation.every_allocation", "waits.io_latency")
 # Only these incidents are planted in each run. tests/recordings/why.py replays the others.

@@ -13,6 +13,11 @@
 
 #define SECTORS (24 << 11)
 
+/* The flag was renamed in 5.17. */
+#ifdef GENHD_FL_NO_PART_SCAN
+#define GENHD_FL_NO_PART GENHD_FL_NO_PART_SCAN
+#endif
+
 static struct gendisk *disk;
 static struct block_device *lower[2];
 static struct bio_set pieces;
@@ -196,10 +201,19 @@ static int lower_set(const char *text, const struct kernel_param *param)
 }
 module_param_call(lower, lower_set, NULL, NULL, 0200);
 
+/* Before 5.16, when the tags became public, a driver returned a cookie for polling. */
+#ifdef IOLAT_HAVE_PUBLIC_TAGS
 static void rig_submit(struct bio *bio)
 {
 	READ_ONCE(mode)->submit(bio);
 }
+#else
+static blk_qc_t rig_submit(struct bio *bio)
+{
+	READ_ONCE(mode)->submit(bio);
+	return BLK_QC_T_NONE;
+}
+#endif
 
 static const struct block_device_operations operations = {
 	.owner = THIS_MODULE,

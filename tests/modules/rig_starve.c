@@ -16,6 +16,8 @@
 #include <linux/vmalloc.h>
 #include <net/genetlink.h>
 
+#include "detected.h"
+
 /* Counts down to the refusal. */
 static atomic_t nth;
 module_param_named(nth, nth.counter, int, 0644);
@@ -51,13 +53,14 @@ typedef long call_fn(long a, long b, long c, long d, long e);
 	}                                                                                    \
 	EXPORT_SYMBOL_GPL(starved_##name)
 
-STARVE(__kmalloc_cache_noprof, 0);
-STARVE(__kmalloc_large_noprof, 0);
-STARVE(__kvmalloc_node_noprof, 0);
-STARVE(__vmalloc_noprof, 0);
-STARVE(pcpu_alloc_noprof, 0);
-STARVE(__alloc_skb, 0);
+/* Kbuild lists these. */
+ALLOCATORS
+
+#if defined(IOLAT_HAVE_BLK_ALLOC_DISK_LIMITS)
 STARVE(__blk_alloc_disk, -ENOMEM);
+#elif defined(IOLAT_HAVE_BLK_ALLOC_DISK)
+STARVE(__blk_alloc_disk, 0);
+#endif
 STARVE(genl_register_family, -ENOMEM);
 STARVE(tracepoint_probe_register, -ENOMEM);
 STARVE(register_kprobe, -ENOMEM);

@@ -9,7 +9,6 @@ from guest import registry
 from guest.system import KERNEL, change, load_iolat, no_leaks, unload_iolat
 
 TIME_LIMIT = 700 + registry.SOAK_SECONDS
-SECOND_CPU = "/sys/devices/system/cpu/cpu1/online"
 
 
 def time_out(*_):
@@ -36,8 +35,8 @@ def run(scenario):
     # CPUs than a small host, and needs longer.
     signal.alarm(0 if scenario.exact_clock else TIME_LIMIT + 700 * (scenario.cpus > 2))
     with registry.cleanups:
-        if scenario.cpus > 1:
-            change(SECOND_CPU, 1)
+        for cpu in range(1, scenario.cpus):
+            change(f"/sys/devices/system/cpu/cpu{cpu}/online", 1)
         registry.defer(unload_iolat)
         if scenario.load:
             load_iolat()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from glob import glob
 
 from guest.registry import Lacking, defer
-from guest.system import equal, exists, modprobe, read, rmmod, run, spawn, wait_for, write
+from guest.system import equal, exists, is_linux, modprobe, read, rmmod, run, spawn, wait_for, write
 
 OPS = ("read", "write", "flush", "discard")
 NULLB = "/sys/kernel/config/nullb"
@@ -103,6 +103,11 @@ class NullDisk(Disk):
         if zeroed and exists(f"{self.sys}/iolat"):
             self["reset"] = 1
 
+    def spoil(self, sectors):
+        """I/O to the first sectors fails. Before 6.7, a range of over 512 was stored unsorted."""
+        for start in range(0, sectors, 512):
+            write(f"{self.config}/badblocks", f"+{start}-{min(start + 512, sectors) - 1}")
+
     def remove(self):
         if exists(self.config):
             os.rmdir(self.config)
@@ -179,6 +184,11 @@ def settled(disk):
     wait_for(lambda: exists(disk.node) and disk.diskstats()["read"][0], f"{disk.name} to be read")
     os.close(os.open(disk.node, os.O_RDONLY))
     return disk
+
+
+def uses_iomap(kind):
+    """Whether that filesystem's direct I/O passes the tracepoint of iomap with its own extents."""
+    return kind == "xfs" or kind == "ext4" and not is_linux("4.18")
 
 
 def mount_new(disk, folder="/mnt", kind="ext4"):

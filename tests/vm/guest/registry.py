@@ -39,6 +39,9 @@ def is_vendors(kernel):
 
 def scenario(kernels=KERNELS, exact_clock=False, load=True, cpus=1, possible_cpus=None):
     """
+    The kernels are those that CI runs it on. A vendor's kernel runs it whatever they are, so it
+    says with needs() what it cannot do without.
+
     Unless load is false, it starts with iolat freshly loaded. A second emulated CPU makes a guest
     half as slow again, so it is online only for the scenarios that ask, and on the debug kernel.
     With exact_clock, the guest counts instructions as nanoseconds, so the host's load is no matter.

@@ -5,7 +5,9 @@ import errno
 import os
 import subprocess
 import time
+from collections import namedtuple
 from contextlib import contextmanager
+from functools import cache
 from os.path import exists
 
 from guest.registry import Lacking, defer, is_vendors
@@ -19,6 +21,14 @@ MS = 1000000
 CGROUPS = "/sys/fs/cgroup"
 PARAMS = "/sys/module/iolat/parameters"
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
+
+# What later kernels added, each with its sign in module/compat/features.c.
+Feature = namedtuple("Feature", "sign words")
+PARTITIONS = Feature("BIO_BDEV", "bios that keep their partition (5.12)")
+REQUEST_SCAN = Feature("PUBLIC_TAGS", "a safe way to scan the requests in flight (5.16)")
+WAIT_PROBES = Feature("PUBLIC_TAGS", "the functions that time io.max and frozen queues (5.16)")
+ZONE_PLUGS = Feature("ZONE_PLUGS", "zone write plugs (6.10)")
+STAMP_FLAG = Feature("ISSUE_TIME_FLAG", "the queue flag that stamps bios (6.18)")
 
 
 def read(path):
@@ -157,9 +167,24 @@ def is_linux(version):
     return os.uname().release.startswith(f"{version}.")
 
 
-def needs(option):
-    if is_vendors(KERNEL) and f"CONFIG_{option}=" not in read(f"/cache/kernels/{KERNEL}/config"):
-        raise Lacking(f"CONFIG_{option}")
+@cache
+def has(feature):
+    return f"IOLAT_HAVE_{feature.sign}" in read(f"{BUILD}/module/compat/detected.h").split()
+
+
+def needs(what):
+    """It is a Feature, or an option of the kernel's configuration."""
+    if isinstance(what, Feature):
+        if not has(what):
+            raise Lacking(what.words)
+    elif is_vendors(KERNEL) and f"CONFIG_{what}=" not in read(f"/cache/kernels/{KERNEL}/config"):
+        raise Lacking(f"CONFIG_{what}")
+
+
+def needs_no(feature):
+    """For a scenario about what iolat does without the feature."""
+    if has(feature):
+        raise Lacking(f"the gap that this is about, as it has {feature.words}")
 
 
 def modprobe(name, *params):

@@ -5,11 +5,19 @@ import json
 import subprocess
 
 from guest import genl
-from guest.system import attempt, equal, run, spawn
+from guest.system import REQUEST_SCAN, attempt, equal, has, run, spawn
 
 
 def iolat(*args, **options):
     return run("iolat", *args, **options)
+
+
+def report_lines(*args):
+    """The lines of a report, less the remark on I/O in flight that older kernels always get."""
+    lines = iolat(*args).splitlines()
+    usual = [line for line in lines if "I/O in flight is unknown" in line]
+    equal(len(usual), 0 if has(REQUEST_SCAN) else 1, lines)
+    return [line for line in lines if line not in usual]
 
 
 def devices(report):

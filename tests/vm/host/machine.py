@@ -164,16 +164,21 @@ class Guest:
         filesystem, modules = boot_modules(kernel_dir / "root")
         folders = {"usr": userland / "usr", "alternatives": "/etc/alternatives", "iolat": TOP,
                    "cache": kernel_dir.parents[1], "out": work / "out"}
+        # virtiofsd writes into the guest's memory unseen by QEMU, which would go on running its
+        # translation of the code that a page held before. It forgets that when the page is zeroed.
+        zeroed = int(filesystem == "virtiofs")
         # With norandmaps, QEMU translates a program once and not at every start.
         append = (f"{ports} loglevel=5 panic=-1 oops=panic panic_on_warn=1 norandmaps "
-                  "init_on_alloc=0 tsc=reliable no_timer_check 8250.nr_uarts=2 "
+                  f"init_on_alloc={zeroed} tsc=reliable no_timer_check 8250.nr_uarts=2 "
                   f"KERNEL={self.kernel} SHARES={filesystem}")
         if is_vendors(self.kernel):
             # Scenarios count on these, which some vendors build in but switch off.
             append += " psi=1 sysctl.kernel.io_uring_disabled=0 nvme_core.multipath=Y"
             append += f" LIKE={like(self.kernel)}"
         if self.exact_clock:
-            absent = f",maxcpus={self.possible_cpus}" if self.possible_cpus > 2 else ""
+            # Since 6.9, Linux ignores the absent CPUs of a socket that has a present one.
+            most = self.possible_cpus
+            absent = f",maxcpus={most},sockets={most}" if most > 2 else ""
             cpus = ["-smp", f"1{absent}", "-icount", "shift=0,sleep=off"]
             # Waiting for an emulated drive can make the clock leap to the next timer.
             append += " EXACT_CLOCK=1 nowatchdog rcupdate.rcu_cpu_stall_suppress=1"

@@ -10,9 +10,9 @@ from guest import disks
 from guest.disks import NullDisk
 from guest.load import fsyncs, read_in_background, reads
 from guest.registry import ONE, defer, scenario, scope
-from guest.system import (BUILD, LIKE, MS, PARAMS, attempt, change, equal, inside, insmod,
-                          limited_cgroup, load_iolat, load_rig, modprobe, near, refused, rmmod, run,
-                          spawn, write)
+from guest.system import (BUILD, LIKE, MS, PARAMS, WAIT_PROBES, attempt, change, equal, inside,
+                          insmod, limited_cgroup, load_iolat, load_rig, modprobe, near, needs,
+                          refused, rmmod, run, spawn, write)
 from guest.tool import Watch, check, device, devices, iolat, slow
 from scenarios.fsync import sync_file
 from scenarios.limits import assert_parked_reads_are_unknown
@@ -60,6 +60,8 @@ def ftrace_or_kprobes_are_switched_off():
 @scenario(ONE, exact_clock=True)
 def an_interval_that_spans_the_blind_time_is_unknown():
     """No reader looks while ftrace is off, so the module has to notice that by itself."""
+    needs(WAIT_PROBES)
+
     def work():
         start_ns = time.monotonic_ns()
         reads(disk, 5), fsyncs(disk)
@@ -91,6 +93,7 @@ def an_interval_that_spans_the_blind_time_is_unknown():
 @scenario(ONE, exact_clock=True)
 def an_interval_with_a_missed_return_is_unknown():
     """A real miss takes hundreds of CPUs, so a rig reports one."""
+    needs(WAIT_PROBES)
     disk = NullDisk()
     write(f"{PARAMS}/fsync", 1)
     watch = Watch(disk.name, "5")
@@ -166,6 +169,7 @@ def a_function_has_been_renamed():
 @scenario(ONE, exact_clock=True, load=False)
 def the_function_of_the_limits_has_been_inlined():
     """Any wait may have been one for io.max. An operator who has no limits can say so."""
+    needs(WAIT_PROBES)
     load_with_misspelt(b"throtl_qnode_add_bio")
     disk = NullDisk()
     equal((disk.get("read_limited_sum_ns"), disk.get("read_full_sum_ns")), (None, None))
@@ -177,6 +181,7 @@ def the_function_of_the_limits_has_been_inlined():
 
 @scenario(ONE, exact_clock=True)
 def reads_that_are_parked_while_ftrace_is_off_are_unknown():
+    needs(WAIT_PROBES)
     disk = NullDisk()
     change(FTRACE, 0)
     assert_parked_reads_are_unknown(disk)
@@ -184,6 +189,7 @@ def reads_that_are_parked_while_ftrace_is_off_are_unknown():
 
 @scenario(ONE, exact_clock=True)
 def a_frozen_disk_leaves_slots_for_others():
+    needs(WAIT_PROBES)
     frozen, other = NullDisk(), NullDisk(1000 * MS, zeroed=False)
     load_rig("freeze", f"path={frozen.node}")
     for _ in range(300):

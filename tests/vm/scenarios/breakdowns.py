@@ -16,8 +16,8 @@ from guest.disks import OPS, Disk, NullDisk
 from guest.load import Fio, fsyncs, reads, writes
 from guest.registry import NEWER, ONE, STOCK, defer, scenario, scope
 from guest.stacks import SECTORS, dmsetup, linear
-from guest.system import (CGROUPS, NOBODY, attempt, cgroup, equal, inside, read, refused, run,
-                          spawn, wait_for)
+from guest.system import (CGROUPS, NOBODY, PARTITIONS, attempt, cgroup, equal, has, inside, needs,
+                          read, refused, run, spawn, wait_for)
 from guest.tool import fails, iolat
 from scenarios.outliers import kernel_kib
 
@@ -107,6 +107,7 @@ def cgroups_that_find_no_room_go_to_other():
 
 @scenario(NEWER)
 def partitions():
+    needs(PARTITIONS)
     head, _ = disks.nvme_multipath()
     run("addpart", head.node, 3, 4096, 4096)
     defer(run, "delpart", head.node, 3)
@@ -157,6 +158,9 @@ def a_breakdown_takes_the_memory_that_the_manual_says():
     # The table of submitters is shared by all devices.
     NullDisk()["by_user"] = 1
     for by, kib in rows:
+        if by == "partition" and not has(PARTITIONS):
+            refused(errno.EOPNOTSUPP, many[0].__setitem__, "by_partition", 1)
+            continue
         before = kernel_kib()
         for disk in many:
             disk[f"by_{by}"] = 1
@@ -218,8 +222,8 @@ def only_so_many_sockets_hold_breakdowns():
     refused(errno.EUSERS, hold, late, genl.BY_CLASS)
     fails(1, "too many programs hold breakdowns", "top", "--by", "class", disk.name, ".01", 1)
     assert not is_on(disk, "class")
-    hold(links[0], genl.BY_PARTITION)
-    assert is_on(disk, "partition")
+    hold(links[0], genl.BY_CGROUP)
+    assert is_on(disk, "cgroup")
 
     links.pop().socket.close()
     hold(late, genl.BY_CLASS)

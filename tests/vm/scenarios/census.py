@@ -21,8 +21,8 @@ from guest.load import Fio, fio, reads
 from guest.registry import NEWER, ONE, defer, scenario
 from guest.service import as_the_service
 from guest.stacks import dmsetup, linear, member, raid
-from guest.system import (MS, NOBODY, cgroup, equal, inside, limited_cgroup, near, read, run,
-                          spawn, wait_for, write)
+from guest.system import (MS, NOBODY, WAIT_PROBES, cgroup, equal, inside, limited_cgroup, near,
+                          needs, read, run, spawn, wait_for, write)
 from guest.tool import iolat
 from scenarios.recording import FILE, Recorder, cells, intervals
 
@@ -88,6 +88,7 @@ def counts_equal_those_of_fio_and_io_stat():
 
 @scenario(NEWER, exact_clock=True)
 def each_cgroup_has_the_time_that_it_lost_to_a_limit():
+    needs(WAIT_PROBES)
     disk = NullDisk(MS)
     disk.tune(nomerges=2)
     limited, free = limited_cgroup(disk, "riops=50"), cgroup("free")
@@ -114,6 +115,7 @@ def each_cgroup_has_the_time_that_it_lost_to_a_limit():
 
 @scenario(ONE)
 def a_short_buffered_dd_is_named_and_its_parent_is_not():
+    needs("CHECKPOINT_RESTORE")
     disks.mount_new(member())
     folder = cgroup("shared")
     recorder = record("3", executable=as_the_service())
@@ -233,6 +235,9 @@ def discards_have_their_sender_and_are_no_bandwidth():
 
     assert "dbytes" not in read(f"{folders['trim-again']}/io.stat")
     assert min(expected.values()) >= 8 * MIB, expected
+    # Older kernels do not even list the disk, so only the root shows those discards.
+    if not read(f"{folders['trim-again']}/io.stat"):
+        expected["/"] += expected.pop("/trim-again")
     rows = [row for row in top("--sort", "bw") if row["device"]]
     equal({row["cgroup"]: row["discarded_bytes"] for row in rows if row["discarded_bytes"]},
           expected)

@@ -9,8 +9,8 @@ from guest.disks import NullDisk
 from guest.load import reads
 from guest.registry import ONE, defer, scenario
 from guest.stacks import linear
-from guest.system import (BUILD, KERNEL, LIKE, NOBODY, PARAMS, attempt, equal, read, run, spawn,
-                          wait_for, write)
+from guest.system import (BUILD, KERNEL, LIKE, NOBODY, PARAMS, attempt, equal, needs, read, run,
+                          spawn, wait_for, write)
 from guest.tool import check, fails, having, iolat
 
 RELEASE = os.uname().release
@@ -62,6 +62,7 @@ def new_key():
 @scenario(ONE, load=False)
 def a_module_that_is_not_loaded_is_explained():
     """Lockdown would last until the guest ends, so the files that report it are made up."""
+    needs("SECURITYFS")
     fails(1, "whether iolat.ko is built is unknown")
     own_system()
     fails(1, f"not built for this kernel, {RELEASE}; the kernel's headers are missing; run 'sudo "
@@ -103,6 +104,7 @@ def what_this_kernel_cannot_show():
 
 @scenario(ONE)
 def a_working_host_passes_and_its_commands_mend():
+    needs("SECURITYFS")
     own_system()
     install()
     mount("securityfs", "/sys/kernel/security")

@@ -8,10 +8,10 @@ import subprocess
 from guest import disks
 from guest.disks import OPS, NullDisk
 from guest.load import reads
-from guest.registry import ONE, defer, scenario
+from guest.registry import ONE, Lacking, defer, scenario
 from guest.system import (MS, NOBODY, attempt, equal, load_iolat, load_rig, modprobe, read, run,
                           spawn, write)
-from guest.tool import fails, iolat, report
+from guest.tool import fails, iolat, report, report_lines
 
 
 @scenario(ONE)
@@ -108,7 +108,7 @@ def idle_devices_show_only_when_named():
     reads(busy, 3)
     equal(list(report(**NOBODY)), [busy.name])
     equal(list(report(idle.name)), [idle.name])
-    lines = iolat().splitlines()
+    lines = report_lines()
     assert lines[0].startswith("Cumulative over ") and max(map(len, lines)) <= 80, lines
 
 
@@ -136,6 +136,8 @@ def colour_only_on_a_terminal():
 def names_stay_text():
     name = 'a "é"\\\t\033[2J'
     disk = NullDisk(name=name)
+    if disk.name != name:
+        raise Lacking("a null_blk that names a disk after its folder")
     reads(disk)
     equal(report(name)[name]["read"]["count"], 1)
     equal(iolat("-H", name).split("\t")[0], 'a "é"\\\\x09\\x1b[2J')

@@ -10,8 +10,8 @@ from guest.load import discards, fsyncs, read_in_background, reads, writes
 from guest.metrics import Metrics, export
 from guest.registry import ONE, defer, scenario
 from guest.stacks import dmsetup, linear, member, raid
-from guest.system import (MS, NOBODY, PARAMS, attempt, cgroup, equal, inside, load_iolat, read,
-                          run, spawn, unload_iolat, wait_for, write)
+from guest.system import (MS, NOBODY, PARAMS, REQUEST_SCAN, WAIT_PROBES, attempt, cgroup, equal,
+                          has, inside, load_iolat, read, run, spawn, unload_iolat, wait_for, write)
 from guest.tool import fails, iolat
 
 FILE = "/mnt/iolat.prom"
@@ -71,22 +71,27 @@ def a_sample_just_above_a_bound_is_not_under_it():
 
 @scenario(ONE)
 def series_are_bounded():
+    # Where I/O in flight is unknown, one gauge says so in place of the four that describe it.
+    base = 7 if has(REQUEST_SCAN) else 7 - 4 + 1
+    # A disk in use has the time under io.max for each op.
+    one_op = base + 56 + len(OPS) * has(WAIT_PROBES)
     busy, reader = member(), NullDisk()
     idle = [NullDisk(hw_queue_depth=2) for _ in range(198)]
     do_every_op(busy)
     reads(reader)
     metrics = export()
     equal([len(metrics.find(device=disk.name)) for disk in (busy, reader, *idle)],
-          [139, 67] + [7] * 198)
+          [one_op + 72, one_op] + [base] * 198)
     equal([op for op in OPS
            if metrics.find("iolat_latency_seconds_sum", device=reader.name, op=op)],
           ["read"])
     equal(len(metrics.samples) - sum("device" in labels for _, labels, _ in metrics.samples), 3)
-    equal([len(export("--with", extra, reader.name).find(device=reader.name)) - 67
+    equal([len(export("--with", extra, reader.name).find(device=reader.name)) - one_op
            for extra in ("disk", "queue", "full", "size")], [24, 24, 28, 19])
     write(f"{PARAMS}/fsync", 1)
     fsyncs(busy)
-    equal([len(export(disk.name).find(device=disk.name)) for disk in (busy, reader)], [150, 69])
+    equal([len(export(disk.name).find(device=disk.name)) for disk in (busy, reader)],
+          [one_op + 83, one_op + 2])
     equal(export("--include", "nullb", "--exclude", "[0-9]{2}|[2-9]").devices(),
           {"nullb0", "nullb1"})
     fails(2, "bad --exclude '('", "export", "prometheus", "--exclude", "(")

@@ -13,7 +13,7 @@ from guest.disks import NullDisk, same_as_diskstats
 from guest.load import fio, reads
 from guest.registry import ONE, SEED, defer, scenario
 from guest.stacks import linear, member, raid
-from guest.system import MS, equal, inject, read, write
+from guest.system import MS, equal, inject, needs, read, write
 
 DEBUG = ("debug",)
 
@@ -26,6 +26,7 @@ def read_on(disk, count):
 
 @scenario(DEBUG)
 def requeues_and_timeouts():
+    needs("BLK_DEV_NULL_BLK_FAULT_INJECTION")
     for fault, times in (("requeue", 100), ("timeout", 3)):
         disk = NullDisk(irqmode=1)
         disk.tune(io_timeout=200, nomerges=2)
@@ -40,16 +41,20 @@ def requeues_and_timeouts():
 
 
 @scenario(DEBUG)
-def polled_and_zoned():
-    polled = NullDisk(poll_queues=1)
-    equal(read(f"{polled.sys}/queue/io_poll"), "1")
-    with same_as_diskstats(polled) as counted:
-        fio(polled, ioengine="io_uring", hipri=1, number_ios=300)
+def polled():
+    disk = NullDisk(poll_queues=1)
+    equal(read(f"{disk.sys}/queue/io_poll"), "1")
+    with same_as_diskstats(disk) as counted:
+        fio(disk, ioengine="io_uring", hipri=1, number_ios=300)
     equal(counted["read"][0], 300)
 
-    zoned = NullDisk(zoned=1, zone_size=1, size=8, memory_backed=1)
-    with same_as_diskstats(zoned) as counted:
-        fio(zoned, zonemode="zbd", rw="write", bs="64k", iodepth=4, loops=2)
+
+@scenario(DEBUG)
+def zoned():
+    needs("BLK_DEV_ZONED")
+    disk = NullDisk(zoned=1, zone_size=1, size=8, memory_backed=1)
+    with same_as_diskstats(disk) as counted:
+        fio(disk, zonemode="zbd", rw="write", bs="64k", iodepth=4, loops=2)
     equal(counted["write"][1], 16 << 20)
 
 
@@ -69,12 +74,20 @@ def a_filesystem_on_a_stack_keeps_its_data():
     write_and_verify(linear(raid(1, member(), member())), "ext4")
 
 
+def keeps_its_data(kind):
+    disk = NullDisk(size=320, memory_backed=1, discard=1, cache_size=512)
+    with same_as_diskstats(disk):
+        write_and_verify(disk, kind)
+
+
 @scenario(ONE)
-def other_filesystems_keep_their_data():
-    for kind in ("xfs", "btrfs"):
-        disk = NullDisk(size=320, memory_backed=1, discard=1, cache_size=512)
-        with same_as_diskstats(disk):
-            write_and_verify(disk, kind)
+def xfs_keeps_its_data():
+    keeps_its_data("xfs")
+
+
+@scenario(ONE)
+def btrfs_keeps_its_data():
+    keeps_its_data("btrfs")
 
 
 def each_allocation_fails(action, then=lambda: None):
@@ -101,6 +114,7 @@ def each_allocation_fails(action, then=lambda: None):
 @scenario(DEBUG)
 def each_allocation_of_a_request_fails():
     """Also those that sysfs and netlink make around the module's own: see starvation.py."""
+    needs("FAILSLAB")
     inject("failslab", probability=0)
     volume = linear(NullDisk())
     volume["read_threshold_ns"] = 0

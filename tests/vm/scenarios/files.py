@@ -17,8 +17,8 @@ from guest.disks import Disk, NullDisk
 from guest.load import direct, fio, reads
 from guest.registry import ONE, SOAK_SECONDS, STOCK, defer, scenario, scope
 from guest.stacks import Bcache, crypt, dmsetup, linear, member, raid
-from guest.system import (MS, equal, inside, limited_cgroup, load_iolat, read, run, spawn,
-                          unload_iolat, wait_for, write)
+from guest.system import (MS, WAIT_PROBES, equal, inside, limited_cgroup, load_iolat, needs, read,
+                          run, spawn, unload_iolat, wait_for, write)
 from guest.tool import iolat, slow
 from scenarios.recording import FILE, Recorder
 
@@ -103,7 +103,7 @@ def each_kind_of_io(kind, *below):
     os.fsync(other)
     for disk in layers:
         disk["by_process"] = 1
-    known = (fd, "/db/table") if kind != "btrfs" else ()
+    known = (fd, "/db/table") if disks.uses_iomap(kind) else ()
     with names(layers, "write", *known):
         os.pwritev(straight, [buffer], 0)
     buffer[:] = bytes(SIZE)
@@ -200,6 +200,7 @@ def a_buffer_under_writeback_is_not_the_file():
 
 @scenario(ONE)
 def direct_io_keeps_its_file_in_a_partition_under_a_limit():
+    needs(WAIT_PROBES)
     disk = NullDisk(size=64, memory_backed=1)
     run("sfdisk", "-q", disk.node, input="start=4096")
     mounted(Disk(os.path.basename(*glob(f"{disk.sys}/{disk.name}*"))))
@@ -232,7 +233,8 @@ def layers_that_split_or_copy_give_no_wrong_file():
             fio(top, {"filename": "/mnt/0", "direct": 0, "fsync": 1}, {"filename": "/mnt/1"},
                 rw="rw", bs="96k", iodepth=2, loops=4)
             ios = [io for io in slow() if io["inode"]]
-            equal({io["file"] for io in ios if io["device"] == top.name}, set(fds))
+            equal({io["file"] for io in ios if io["device"] == top.name},
+                  set(fds) if disks.uses_iomap("ext4") else {"/0"})
             for io in ios:
                 fd = fds[io["file"]]
                 equal(io["inode"], os.fstat(fd).st_ino)
@@ -269,7 +271,7 @@ def a_request_of_several_files_has_none():
             files = {owners.get(io["sector"] + i) for i in range(io["bytes"] // 512)}
             most = max(most, len(files - {None}))
             equal(io["file"], files.pop() if len(files) == 1 else None, io)
-    assert most > 1, "no request was merged"
+    assert most > 1, f"no request was merged: {sorted(owners)[::8]}"
 
 
 @scenario(("6.12", "debug"))

@@ -239,7 +239,7 @@ def a_caller_is_the_real_one_or_unknown():
 
 @scenario(ONE)
 def direct_dsync_overwrites_are_writes():
-    """The disk has no volatile cache, so a write is durable once it has completed."""
+    """iomap gives such a write FUA, so it is durable once it has completed."""
     def overwrite(flags):
         fd = os.open("/mnt/file", os.O_WRONLY | os.O_DSYNC | flags)
         disk["reset"] = 1
@@ -248,10 +248,13 @@ def direct_dsync_overwrites_are_writes():
         os.close(fd)
         return disk["write_count"], disk["fsync_count"]
 
-    disks.mount_new(disk := NullDisk(memory_backed=1))
+    disk = NullDisk(size=320, memory_backed=1, cache_size=512)
+    disks.mount_new(disk, kind="ext4" if disks.uses_iomap("ext4") else "xfs")
     block = mmap.mmap(-1, 4096)
     run("dd", "if=/dev/zero", "of=/mnt/file", "bs=4k", "count=20", "conv=fsync")
     write(f"{PARAMS}/fsync", 1)
+    # On XFS, the first write may still find metadata to commit.
+    overwrite(os.O_DIRECT)
     equal(overwrite(os.O_DIRECT), (20, 0))
     equal(overwrite(0)[1], 20, "through the page cache")
 

@@ -11,9 +11,9 @@ from guest.disks import NullDisk
 from guest.load import read_in_background, reads
 from guest.registry import ONE, defer, scenario
 from guest.stacks import dmsetup, linear
-from guest.system import (CGROUPS, NOBODY, PARAMS, attached, change, equal, in_child, inside,
-                          limited_cgroup, load_iolat, no_leaks, read, refused, run, unload_iolat,
-                          wait_for, write)
+from guest.system import (CGROUPS, NOBODY, PARAMS, STAMP_FLAG, WAIT_PROBES, attached, change, equal,
+                          in_child, inside, limited_cgroup, load_iolat, needs, no_leaks, read,
+                          refused, run, unload_iolat, wait_for, write)
 
 TRACING = "/sys/kernel/tracing"
 # Code is patched with do_sync_core() on each CPU.
@@ -25,6 +25,7 @@ def probe_calls(*functions):
         with open(os.open(f"{TRACING}/kprobe_events", os.O_WRONLY), "w") as file:
             file.write(definition)
 
+    needs("KPROBE_EVENTS")
     run("/boot/busybox", "mount", "-t", "tracefs", "tracefs", TRACING)
     defer(run, "/boot/busybox", "umount", TRACING)
     for function in functions:
@@ -51,6 +52,8 @@ def calls_during(function):
 
 @scenario(ONE, exact_clock=True)
 def a_user_patches_no_code_and_takes_no_global_lock():
+    needs(WAIT_PROBES)
+
     def as_nobody():
         os.setuid(NOBODY["user"])
         name = genl.attr(genl.A_NAME, disk.name)
@@ -98,6 +101,8 @@ def stamps_bios(disk):
 @scenario(("newest",), exact_clock=True, load=False)
 def bios_stay_stamped_only_where_io_latency_may_need_it():
     """This kernel lacks io.latency. To iolat, io.cost looks the same: an rq_qos and a policy."""
+    needs(STAMP_FLAG)
+
     def control(disk):
         write(f"{CGROUPS}/io.cost.qos", f"{read(f'{disk.sys}/dev')} enable=1")
 
@@ -148,6 +153,7 @@ def the_walk_of_threads_goes_on_after_a_pause():
 
 @scenario(("debug",))
 def kmemleak_finds_nothing_while_it_is_loaded():
+    needs("DEBUG_KMEMLEAK")
     disk = NullDisk()
     volume = linear(disk)
     write(f"{PARAMS}/fsync", 1)

@@ -11,8 +11,11 @@ from guest.registry import ONE, defer, scenario
 from guest.stacks import Mapped, dmsetup, linear, raid
 from guest.stage import (Stage, Workload, adjustable, one_at_a_time, path_of, service,
                          set_latency, start_database)
-from guest.system import (CGROUPS, MS, NOBODY, attempt, change, inside, load_rig, needs, read,
-                          rmmod, run, set_limits, spawn, write)
+from guest.system import (CGROUPS, MS, NOBODY, REQUEST_SCAN, WAIT_PROBES, attempt, change, inside,
+                          load_rig, needs, read, rmmod, run, set_limits, spawn, write)
+
+# The scsi_debug of RHEL 9.6 ignores a shorter delay, and would be faster than its peers.
+LEAST_EXACT_MS = 1
 
 planted = scenario(ONE, exact_clock=True)
 
@@ -43,7 +46,7 @@ def stripe(members, label):
 @planted
 def a_leg_of_a_mirror_slows():
     stage = Stage()
-    latency = stage.latency(0.2, 3)
+    latency = stage.latency(LEAST_EXACT_MS, 3)
     slow = adjustable(latency)
     stage.steady(raid(1, NullDisk(latency), slow, metadata=False), latency, rw="randwrite")
     stage.record()
@@ -54,7 +57,7 @@ def a_leg_of_a_mirror_slows():
 @planted
 def a_disk_under_three_layers_slows():
     stage = Stage()
-    latency = stage.latency(0.3, 3)
+    latency = stage.latency(LEAST_EXACT_MS, 3)
     slow = adjustable(latency)
     array = raid(0, NullDisk(latency), slow, metadata=False)
     stage.steady(linear(stacks.crypt(array), "vg0-data"), latency)
@@ -131,6 +134,7 @@ def a_middle_layer_is_suspended():
 
 @planted
 def a_fast_disk_stalls_for_less_than_its_threshold():
+    needs(WAIT_PROBES)
     stage = Stage()
     disk = NullDisk(300000)
     stage.steady(disk, 300000)
@@ -147,6 +151,7 @@ def a_fast_disk_stalls_for_less_than_its_threshold():
 
 @planted
 def every_path_is_lost():
+    needs(REQUEST_SCAN)
     stage = Stage()
     latency = stage.latency(0.2, 5)
     paths = disks.scsi_paths(2, f"ndelay={latency}")
@@ -170,7 +175,7 @@ def reads_fail_on_bad_sectors():
     stage.record()
     stage.quiet()
     with stage.incident():
-        write(f"{disk.config}/badblocks", "+0-20000")
+        disk.spoil(20001)
     write(f"{disk.config}/badblocks", "-0-20000")
     stage.expect(("errors", disk.name))
 
@@ -184,12 +189,13 @@ def a_path_fails_over():
     stage.record()
     stage.quiet()
     with stage.incident(0):
-        write(f"{paths[1].config}/badblocks", "+0-524287")
+        paths[1].spoil(stacks.SECTORS)
     stage.expect(("errors", paths[1].name))
 
 
 @planted
 def a_limit_is_set():
+    needs(WAIT_PROBES)
     stage = Stage()
     latency = stage.latency(0.2, 3)
     volume = linear(NullDisk(latency))
@@ -205,6 +211,7 @@ def a_limit_is_set():
 
 @planted
 def a_limit_always_bites():
+    needs(WAIT_PROBES)
     stage = Stage()
     latency = stage.latency(0.2, 3)
     disk = NullDisk(latency)
@@ -379,6 +386,7 @@ def two_causes_at_different_times():
 
 @planted
 def an_outage_beside_a_limit_that_always_bites():
+    needs(WAIT_PROBES)
     stage = Stage()
     latency = stage.latency(0.2, 3)
     volume = linear(NullDisk(latency))

@@ -11,7 +11,8 @@ from guest.disks import OPS, NullDisk
 from guest.genl import attr, u32, u64
 from guest.load import discards, fsyncs, reads, writes
 from guest.registry import ONE, scenario
-from guest.system import MS, PARAMS, equal, in_child, load_rig, read, refused, write
+from guest.system import (MS, PARAMS, REQUEST_SCAN, equal, has, in_child, load_rig, read, refused,
+                          write)
 from guest.tool import report
 
 PHASES = ("total", "disk", "queue", "admit", "full")
@@ -111,7 +112,7 @@ def ynl_works_from_the_spec():
     outliers = ynl.do("outlier-get", {"name": disk.name})
     equal((outliers["seq"], outliers["io"][-1]["op"]), (600, "write"))
     equal([device["seq"] for device in ynl.dump("outlier-get", {})], [600])
-    equal(ynl.do("stuck-get", {"name": disk.name})["stuck"], 0)
+    equal(ynl.do("stuck-get", {"name": disk.name}).get("stuck"), 0 if has(REQUEST_SCAN) else None)
     ynl.do("breakdown-hold", {"name": disk.name, "by": "offset"})
     reads(disk, offset=2 << 20)
     row = ynl.dump("breakdown-get", {"name": disk.name, "by": "offset"})[-1]["row"]

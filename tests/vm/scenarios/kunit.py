@@ -5,11 +5,12 @@ import re
 from glob import glob
 
 from guest.registry import defer, scenario
-from guest.system import BUILD, equal, insmod, read, rmmod
+from guest.system import BUILD, equal, insmod, needs, read, rmmod
 
 
 @scenario(("debug",), load=False, cpus=2)
 def suites():
+    needs("KUNIT_DEBUGFS")
     insmod(f"{BUILD}/tests/kunit/iolat_kunit.ko")
     defer(rmmod, "iolat_kunit")
     results = "\n".join(map(read, glob("/sys/kernel/debug/kunit/iolat_*/results")))

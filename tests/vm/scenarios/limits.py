@@ -13,12 +13,14 @@ from guest.disks import NullDisk
 from guest.felt import assert_felt, threads_feel
 from guest.load import Fio, direct, read_in_background, reads
 from guest.registry import NEWER, ONE, STOCK, defer, scenario, scope
-from guest.system import (MS, PARAMS, attached, attempt, equal, exists, inside, limited_cgroup,
-                          load_iolat, near, read, refused, run, set_limits, spawn, wait_for, write)
+from guest.system import (MS, PARAMS, WAIT_PROBES, attached, attempt, equal, exists, inside,
+                          limited_cgroup, load_iolat, near, needs, needs_no, read, refused, run,
+                          set_limits, spawn, wait_for, write)
 from guest.tool import assert_inflight, device, iolat, slow
 
 
 def assert_limit_is_felt(disk, iops=50, threads=16, reads_each=20):
+    needs(WAIT_PROBES)
     threads_feel(disk, 1, 2)
     disk["reset"] = 1
     with inside(limited_cgroup(disk, f"riops={iops}")):
@@ -60,6 +62,7 @@ def on_nvme_multipath():
 
 @scenario(NEWER, exact_clock=True)
 def each_piece_of_a_split_bio_has_waited():
+    needs(WAIT_PROBES)
     disk = disk_that_does_not_merge()
     disk.tune(max_sectors_kb=16)
     with inside(limited_cgroup(disk, "rbps=262144")):
@@ -70,6 +73,7 @@ def each_piece_of_a_split_bio_has_waited():
 
 @scenario(ONE, exact_clock=True)
 def the_row_of_a_cgroup_has_its_own_wait():
+    needs(WAIT_PROBES)
     disk = disk_that_does_not_merge()
     top = spawn("iolat", "top", "-j", disk.name, 10, 1)
     wait_for(lambda: genl.Socket().rows(disk.name, genl.BY_CGROUP), "the breakdown")
@@ -86,6 +90,7 @@ def the_row_of_a_cgroup_has_its_own_wait():
 @scenario(NEWER, exact_clock=True)
 def a_wait_behind_the_worker_is_not_credited_to_the_limit():
     """The limit lets all 40 reads through in 0.4 s. Its worker then waits for the one tag."""
+    needs(WAIT_PROBES)
     limited = []
     for latency_ns in (0, 100 * MS):
         with scope():
@@ -105,6 +110,7 @@ def a_wait_behind_the_worker_is_not_credited_to_the_limit():
 @scenario(NEWER, exact_clock=True)
 def the_limit_of_a_parent_is_credited_too():
     """A read waits for the limit of its own cgroup, and then for the lower one of the parent."""
+    needs(WAIT_PROBES)
     disk = disk_that_does_not_merge()
     write(f"{limited_cgroup(disk, 'riops=20')}/cgroup.subtree_control", "+io")
     with inside(limited_cgroup(disk, "riops=50", "limited/child")):
@@ -141,6 +147,7 @@ def assert_parked_reads_are_unknown(disk):
 
 @scenario((*NEWER, "debug"))
 def parked_bios_are_in_flight():
+    needs(WAIT_PROBES)
     for disk in (NullDisk(), stacks.linear(NullDisk())):
         reads(disk)
         disk["stuck_threshold_ns"] = 200 * MS
@@ -156,6 +163,8 @@ def parked_bios_are_in_flight():
 
 @scenario(NEWER, exact_clock=True, load=False)
 def bios_that_were_parked_unseen_are_unknown():
+    needs(WAIT_PROBES)
+
     def switch(name, on):
         write(f"{PARAMS}/{name}", on)
 
@@ -182,6 +191,7 @@ def bios_that_were_parked_unseen_are_unknown():
 
 @scenario(NEWER, exact_clock=True)
 def bios_that_were_seen_to_park_outlast_the_probe():
+    needs(WAIT_PROBES)
     disk = NullDisk()
     folder, readers = park_reads(disk, 3)
     time.sleep(2)
@@ -202,6 +212,7 @@ def parked_bios_are_unknown_where_limits_are_not_timed():
 @scenario(NEWER, exact_clock=True)
 def parked_pieces_leave_nothing_unknown():
     """md submits the remainder of a read again after each chunk, and the limit parks it."""
+    needs(WAIT_PROBES)
     array = stacks.raid(0, NullDisk(), NullDisk(), metadata=False)
     for disk in (array, disk_that_does_not_merge()):
         disk.tune(max_sectors_kb=64)
@@ -214,6 +225,7 @@ def parked_pieces_leave_nothing_unknown():
 
 @scenario(ONE, exact_clock=True, load=False)
 def a_full_table_has_room_for_other_disks_and_cgroups():
+    needs(WAIT_PROBES)
     load_iolat("max_bios=64")
     crowded, other = disk_that_does_not_merge(), disk_that_does_not_merge()
     with inside(folder := limited_cgroup(crowded, "rbps=2", "hog")):
@@ -236,6 +248,7 @@ def a_full_table_has_room_for_other_disks_and_cgroups():
 
 @scenario(ONE, exact_clock=True, load=False)
 def many_cgroups_cannot_keep_another_out_of_the_table():
+    needs(WAIT_PROBES)
     load_iolat("max_bios=16")
     disk = disk_that_does_not_merge()
     for i in range(10):
@@ -248,6 +261,7 @@ def many_cgroups_cannot_keep_another_out_of_the_table():
 
 @scenario(ONE, exact_clock=True)
 def the_bio_hook_is_attached_only_after_a_limit_has_bitten():
+    needs(WAIT_PROBES)
     for switch in glob("/sys/block/*/iolat/enabled"):
         write(switch, 0)
     disk = NullDisk()
@@ -267,6 +281,7 @@ def the_bio_hook_is_attached_only_after_a_limit_has_bitten():
 @scenario(ONE, exact_clock=True)
 def a_bio_that_is_refused_after_its_wait_does_not_stay_in_flight():
     """A bio with REQ_NOWAIT ends with no request if it finds no tag."""
+    needs(WAIT_PROBES)
     disk = NullDisk(3000 * MS, hw_queue_depth=1, zeroed=False)
     disk.tune(scheduler="none")
     buffer = [mmap.mmap(-1, 4096)]
@@ -286,6 +301,7 @@ def a_bio_that_is_refused_after_its_wait_does_not_stay_in_flight():
 @scenario(NEWER, exact_clock=True)
 def the_remainder_of_a_split_bio_is_in_flight_once():
     """The limit parks the second half of the read, and releases it with no block_bio_queue."""
+    needs(WAIT_PROBES)
     disk = disk_that_does_not_merge(3000 * MS, zeroed=False)
     disk.tune(max_sectors_kb=16)
     disk["stuck_threshold_ns"] = 200 * MS
@@ -299,6 +315,7 @@ def the_remainder_of_a_split_bio_is_in_flight_once():
 
 @scenario(ONE, exact_clock=True, load=False)
 def waits_that_find_no_room_are_counted():
+    needs(WAIT_PROBES)
     load_iolat("max_bios=16")
     disk = disk_that_does_not_merge()
     with inside(limited_cgroup(disk, "riops=100")):
@@ -309,6 +326,7 @@ def waits_that_find_no_room_are_counted():
 
 @scenario(ONE, exact_clock=True)
 def time_limits_switches_the_hook():
+    needs(WAIT_PROBES)
     disk = NullDisk()
     volume = stacks.linear(NullDisk())
     for on in (1, 0):
@@ -326,6 +344,7 @@ def time_limits_switches_the_hook():
 
 @scenario(("5.10",))
 def the_module_loads_where_the_kprobe_is_refused():
+    needs_no(WAIT_PROBES)
     disk = NullDisk()
     assert "limits (io.max) are not timed" in run("/boot/busybox", "dmesg")
     equal(read(f"{PARAMS}/time_limits"), "0")

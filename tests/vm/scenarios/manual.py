@@ -6,11 +6,12 @@ import re
 from guest.disks import NullDisk
 from guest.load import reads
 from guest.registry import ONE, scenario
-from guest.system import MS, equal, read, run
+from guest.system import MS, REQUEST_SCAN, equal, needs, read, run
 
 
 @scenario(ONE, exact_clock=True)
 def one_liners():
+    needs(REQUEST_SCAN)
     disk = NullDisk(3 * MS)
     reads(disk, 10)
     section = read("/iolat/docs/interfaces.md").split("## One-liners")[1]

@@ -133,12 +133,13 @@ def a_full_block_starts_afresh():
     load_iolat()
     load_rig("warp")
     disk, expected = NullDisk(), [0] * 37
+    # These times are long enough that a timer tick moves none of them to another bucket.
     for _ in range(8):
-        take(10, 150)
+        take(20, 150)
         time.sleep(0.25)
-    for power in range(11, 34):
+    for power in (*range(10, 20), *range(21, 34)):
         take(power, 1)
-    first_row_is(10)
+    first_row_is(20)
     for _ in range(25):
         take(33, 200)
         time.sleep(1)

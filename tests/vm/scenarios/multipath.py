@@ -7,8 +7,8 @@ import time
 from guest import disks, stacks
 from guest.disks import minus
 from guest.load import background, fio, reads
-from guest.registry import NEWER, ONE, STOCK, scenario
-from guest.system import change, equal, is_linux, read, wait_for, write
+from guest.registry import NEWER, ONE, STOCK, Lacking, scenario
+from guest.system import change, equal, is_linux, needs, read, wait_for, write
 from guest.tool import iolat, report
 from scenarios.stacked import JOBS, same_as_fio
 
@@ -62,9 +62,10 @@ def paths_follow_the_thresholds_of_their_namespace():
     equal([thresholds(path) for path in disks.nvme_multipath()[1]], [[4, 2, 3]] * 2)
 
 
-# 5.10 keeps old shadow doorbells across a reset, and QEMU's controller then hangs.
 @scenario((*NEWER, "debug"), cpus=2)
 def nvme_controller_reset_under_load():
+    if is_linux("5.10") or is_linux("5.15"):
+        raise Lacking("a reset that clears NVMe's shadow doorbells, so QEMU's controller hangs")
     head, paths = disks.nvme_multipath()
     for path in paths:
         change(f"{path.sys}/queue/nomerges", 2)
@@ -80,6 +81,7 @@ def nvme_controller_reset_under_load():
 
 @scenario(("debug",))
 def nvme_failover_is_the_paths_error():
+    needs("FAULT_INJECTION_DEBUG_FS")
     head, paths = disks.nvme_multipath()
     iolat("reset", "--all")
     for path in paths:

@@ -17,8 +17,8 @@ from guest.registry import ONE, defer, scenario, thread
 from guest.service import record_as_the_service
 from guest.stacks import Mapped, dmsetup, linear
 from guest.stage import SCSI_DEBUG, Stage, Workload
-from guest.system import (MS, NOBODY, attempt, cgroup, equal, modprobe, needs, read, run, spawn,
-                          write)
+from guest.system import (MS, NOBODY, REQUEST_SCAN, attempt, cgroup, equal, modprobe, needs, read,
+                          run, spawn, write)
 from guest.tool import device, iolat
 
 ONLY_COUNTED = "(other messages, which were only counted)"
@@ -130,6 +130,7 @@ def a_device_has_the_mounts_of_its_partitions_and_subvolumes():
 
 @exact
 def a_finding_has_the_mount_point_and_quotes_the_kernel():
+    needs(REQUEST_SCAN)
     stage = Stage()
     paths = disks.scsi_paths(2, f"ndelay={MS}")
     top = stacks.multipath(*paths, features="1 queue_if_no_path")
@@ -140,7 +141,7 @@ def a_finding_has_the_mount_point_and_quotes_the_kernel():
     stage.record()
     stage.quiet()
     with stage.incident():
-        write(f"{bystander.config}/badblocks", "+0-20000")
+        bystander.spoil(8)
         attempt("dd", f"if={bystander.node}", "of=/dev/null", "iflag=direct", "count=1")
         for path in paths:
             dmsetup("message", top.label, 0, f"fail_path {path.node}")

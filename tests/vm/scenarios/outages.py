@@ -10,8 +10,8 @@ from guest.fabrics import nvme_tcp
 from guest.load import Fio, background, read_in_background, reads
 from guest.registry import NEWER, ONE, defer, scenario
 from guest.stacks import RigDisk, dmsetup, linear
-from guest.system import (MS, equal, load_iolat, load_rig, near, read, refused, rmmod, wait_for,
-                          write)
+from guest.system import (MS, REQUEST_SCAN, equal, load_iolat, load_rig, near, needs, read, refused,
+                          rmmod, wait_for, write)
 from guest.tool import iolat, report, slow
 
 
@@ -34,6 +34,7 @@ def map_with_no_path():
 
 @scenario((*NEWER, "debug"))
 def multipath_map_with_no_path():
+    needs(REQUEST_SCAN)
     top, restore = map_with_no_path()
     top["stuck_threshold_ns"] = 300 * MS
     readers = start_reads(top, 4)
@@ -55,6 +56,7 @@ def multipath_map_with_no_path():
 @scenario(NEWER)
 def requeued_with_iostats_off():
     """Such a request has no time of creation, unless the kernel needs one for itself."""
+    needs(REQUEST_SCAN)
     top, restore = map_with_no_path()
     top.tune(iostats=0, scheduler="none")
     top["stuck_threshold_ns"] = 300 * MS
@@ -67,6 +69,7 @@ def requeued_with_iostats_off():
 @scenario(NEWER, exact_clock=True)
 def stalled_scheduler():
     """The disk takes one request at a time, and the others wait in the scheduler."""
+    needs(REQUEST_SCAN)
     disk = NullDisk(5000 * MS, hw_queue_depth=1, zeroed=False)
     for scheduler in ("mq-deadline", "kyber", "bfq"):
         disk.tune(scheduler=scheduler, nr_requests=64, nomerges=2)
@@ -81,6 +84,7 @@ def stalled_scheduler():
 @scenario(NEWER, exact_clock=True)
 def waiting_requests_have_their_own_age():
     """Batches reserve requests that still hold the stamps of a use long ago."""
+    needs(REQUEST_SCAN)
     disk = NullDisk(2 * MS, hw_queue_depth=4)
     disk.tune(scheduler="mq-deadline", nr_requests=128, nomerges=2)
     Fio(disk, iodepth=128, number_ios=256).wait()
@@ -94,6 +98,7 @@ def waiting_requests_have_their_own_age():
 @scenario(NEWER)
 def blocked_scsi_device():
     """A transport blocks its disks while a link is down, and the driver refuses all requests."""
+    needs(REQUEST_SCAN)
     disk = disks.scsi()
     disk["stuck_threshold_ns"] = 200 * MS
     driver = "/sys/bus/pseudo/drivers/scsi_debug"
@@ -106,6 +111,7 @@ def blocked_scsi_device():
 
 @scenario(NEWER)
 def nvme_reset():
+    needs(REQUEST_SCAN)
     disk, (path,) = nvme_tcp(1, multipath=False)
     disk["stuck_threshold_ns"] = 200 * MS
     path.take_away()
@@ -120,6 +126,7 @@ def nvme_reset():
 @scenario(NEWER)
 def nvme_namespace_with_no_usable_path():
     """The namespace keeps such bios to itself, so their number is unknown."""
+    needs(REQUEST_SCAN)
     head, (first, second) = nvme_tcp(2, multipath=True)
     first.take_away()
     reads(head)
@@ -139,6 +146,7 @@ def nvme_namespace_with_no_usable_path():
 @scenario(ONE)
 def frozen_queue():
     """Bios wait outside such a queue, as during the reset of a PCIe NVMe controller."""
+    needs(REQUEST_SCAN)
     disk = NullDisk()
     load_rig("freeze", f"path={disk.node}")
     reader, = start_reads(disk, 1)

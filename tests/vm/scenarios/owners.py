@@ -11,8 +11,8 @@ from guest import disks, stacks
 from guest.disks import NullDisk
 from guest.load import Fio, come_and_go, discards, reads, writes
 from guest.registry import ONE, STOCK, scenario
-from guest.system import (NOBODY, cgroup, equal, in_child, inside, limited_cgroup, read, run,
-                          spawn, wait_for, write)
+from guest.system import (NOBODY, WAIT_PROBES, cgroup, equal, in_child, inside, limited_cgroup,
+                          needs, read, run, spawn, wait_for, write)
 from guest.tool import fails, iolat, slow
 from scenarios.breakdowns import Top
 
@@ -46,6 +46,7 @@ def each_job_has_its_own_on_a_disk_and_on_dm():
 
 @scenario(("6.12", "newest", "debug"), cpus=2)
 def each_job_has_its_own_under_a_limit():
+    needs(WAIT_PROBES)
     disk = slow_disk()
     volume = stacks.linear(disk)
     for limited in (disk, volume):
@@ -87,6 +88,7 @@ def users_ops_and_outliers():
 
 @scenario(ONE)
 def a_reused_pid_is_a_new_row():
+    needs("CHECKPOINT_RESTORE")
     disk = NullDisk()
     top = Top(disk, "process")
     for count in (2, 3):

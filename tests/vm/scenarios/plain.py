@@ -10,9 +10,9 @@ from guest.disks import NullDisk, same_as_diskstats
 from guest.load import fio, fsyncs, read_in_background, reads
 from guest.registry import KERNELS, ONE, STOCK, defer, scenario
 from guest.stacks import dmsetup, linear
-from guest.system import (BUILD, LIKE, MS, PARAMS, attached, attempt, change, equal, exists,
-                          inside, insmod, limited_cgroup, load_iolat, read, refused, run,
-                          unload_iolat, wait_for, write)
+from guest.system import (BUILD, LIKE, MS, PARAMS, REQUEST_SCAN, attached, attempt, change, equal,
+                          exists, inside, insmod, limited_cgroup, load_iolat, needs, read, refused,
+                          run, unload_iolat, wait_for, write)
 from guest.tool import check, device, having, iolat, slow
 from scenarios.harmless import TRACING, probe_calls, stamps_bios
 from scenarios.limits import assert_parked_reads_are_unknown
@@ -116,6 +116,7 @@ def what_it_cannot_measure_is_unknown():
 @scenario(ONE, exact_clock=True, load=False)
 def io_that_it_cannot_see_is_not_taken_for_none():
     """A volume is suspended before the load, reads are parked, and a namespace may lack a path."""
+    needs(REQUEST_SCAN)
     head, _ = disks.nvme_multipath()
     disk = NullDisk()
     volume = linear(disk)

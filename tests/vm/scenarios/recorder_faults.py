@@ -11,8 +11,8 @@ from guest.disks import NullDisk
 from guest.load import reads
 from guest.registry import ONE, defer, scenario
 from guest.stacks import linear
-from guest.system import (attempt, equal, load_rig, read, run, spawn, unload_iolat, wait_for,
-                          write)
+from guest.system import (REQUEST_SCAN, attempt, equal, load_rig, needs, read, run, spawn,
+                          unload_iolat, wait_for, write)
 from guest.tool import fails, iolat, report, slow
 from scenarios import starvation
 from scenarios.recording import FILE, Recorder, age_of_the_last_interval, cells, intervals
@@ -97,6 +97,7 @@ def an_idle_disk_of_unknown_state_is_not_none_stuck():
 
 @scenario(ONE, exact_clock=True)
 def an_idle_disk_is_known_to_have_nothing_stuck():
+    needs(REQUEST_SCAN)
     disk = NullDisk()
     reads(disk, 1)
     defer(os.unlink, FILE)

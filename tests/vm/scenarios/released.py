@@ -9,15 +9,23 @@ from glob import glob
 from guest.disks import same_as_diskstats
 from guest.load import discards, fsyncs, reads, writes
 from guest.promises import assert_same_promise
-from guest.registry import ONE, defer, scenario
+from guest.registry import ONE, Lacking, defer, is_vendors, scenario
 from guest.stacks import linear, member
-from guest.system import MS, attempt, equal, insmod, load_iolat, read, run, unload_iolat
+from guest.system import (BUILD, KERNEL, MS, attempt, equal, exists, insmod, load_iolat, read, run,
+                          unload_iolat)
 from guest.tool import check, devices, having
 
-# scripts/released builds these.
-OLD_TOOL, OLD_MODULE = "/cache/released/build/iolat", "/cache/released/iolat.ko"
+# scripts/released builds this, and the module.
+OLD_TOOL = "/cache/released/build/iolat"
 # Each tool looks at its own moment, so these differ.
 MOVING = ("time", "interval_ns", "span_ns")
+
+
+def load_old_module():
+    module = f"{BUILD if is_vendors(KERNEL) else '/cache'}/released/iolat.ko"
+    if not exists(module):
+        raise Lacking("what the last release needs to compile")
+    insmod(module)
 
 
 def both_tools_work():
@@ -62,7 +70,7 @@ def the_released_tool_with_todays_module():
 
 @scenario(ONE, load=False)
 def todays_tool_with_the_released_module():
-    insmod(OLD_MODULE)
+    load_old_module()
     both_tools_work()
     result = attempt("iolat", "top", "--by=wait", "-j", 1, 1)
     assert json.loads(result.stdout)["rows"] is None and "not sampled" in result.stderr, result
@@ -93,7 +101,7 @@ def released_files_keep_their_modes_and_values():
         return found
 
     volume = linear(disk := member())
-    old = files(lambda: insmod(OLD_MODULE))
+    old = files(load_old_module)
     new = files(load_iolat, old)
     assert len(old) > 100, old
     equal([(path, old[path], new.get(path)) for path in old if old[path] != new.get(path)], [])

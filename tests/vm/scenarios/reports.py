@@ -11,7 +11,8 @@ from guest.load import fsyncs, read_in_background, reads, writes
 from guest.metrics import export
 from guest.registry import ONE, defer, scenario
 from guest.stacks import dmsetup, linear, member
-from guest.system import MS, attempt, equal, modprobe, read, run, wait_for
+from guest.system import (MS, REQUEST_SCAN, attempt, equal, modprobe, needs, needs_no, read, run,
+                          wait_for)
 from guest.tool import iolat, report
 
 UNKNOWN = "I/O in flight is unknown"
@@ -30,6 +31,7 @@ def is_said_to_be_unknown(disk):
 
 @scenario(("5.10",))
 def a_disk_that_hangs_unseen_is_named():
+    needs_no(REQUEST_SCAN)
     disk = NullDisk(2000 * MS)
     reads(linear(NullDisk()))
     read_in_background(disk)
@@ -40,6 +42,7 @@ def a_disk_that_hangs_unseen_is_named():
 
 @scenario(ONE)
 def a_disk_that_is_switched_off_is_not_said_to_be_well():
+    needs(REQUEST_SCAN)
     disk, other = NullDisk(), NullDisk()
     reads(other)
     equal(iolat("slow", "--stuck", disk.name), "No I/O is stuck.\n")

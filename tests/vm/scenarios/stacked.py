@@ -14,7 +14,7 @@ from guest.registry import ONE, STOCK, defer, scenario
 from guest.stacks import delay, dmsetup, linear, member, pending_bios, raid
 from guest.system import (MS, attached, equal, exists, load_iolat, modprobe, near, read, refused,
                           rmmod, wait_for, write)
-from guest.tool import iolat, report
+from guest.tool import iolat, report, report_lines
 
 BLKZEROOUT = 0x127f
 JOBS = ({"rw": "randrw", "iodepth": 32, "number_ios": 100},
@@ -154,7 +154,7 @@ def tree_points_at_the_slow_member():
     iolat("reset", "--all")
     fio(volume, rw="randwrite", iodepth=8, number_ios=200)
 
-    lines = iolat("-v", "--op", "write", "vg0/data").splitlines()
+    lines = report_lines("-v", "--op", "write", "vg0/data")
     equal([line[:line.index(" write")].rstrip() for line in lines[3:8]],
           ["vg0-data", f"  {array.name}", f"    {good.name}", "    slowleg", f"      {under.name}"])
     remark, = lines[8:]

@@ -11,8 +11,8 @@ from guest.disks import NullDisk
 from guest.load import Fio, background, fsyncs, read_in_background, reads
 from guest.registry import NEWER, ONE, STOCK, defer, scenario
 from guest.stacks import delay, dmsetup, linear
-from guest.system import (MS, cgroup, equal, inside, load_iolat, near, read, refused, spawn,
-                          wait_for, write)
+from guest.system import (MS, REQUEST_SCAN, cgroup, equal, inside, load_iolat, near, needs,
+                          needs_no, read, refused, spawn, wait_for, write)
 from guest.tool import assert_inflight, iolat, report, slow
 
 
@@ -42,6 +42,7 @@ def stuck_then_one_outlier(disk):
 
 @scenario(NEWER)
 def request_that_takes_seconds():
+    needs(REQUEST_SCAN)
     stuck_then_one_outlier(NullDisk(4000 * MS))
 
 
@@ -52,6 +53,7 @@ def bio_held_in_dm_delay():
 
 @scenario(("5.10",))
 def requests_are_unknown_not_zero():
+    needs_no(REQUEST_SCAN)
     disk = NullDisk()
     refused(errno.ENODATA, disk.__getitem__, "inflight")
     equal(report(disk.name)[disk.name]["stuck"], None)
@@ -59,6 +61,7 @@ def requests_are_unknown_not_zero():
 
 @scenario(NEWER)
 def flush_that_hangs():
+    needs(REQUEST_SCAN)
     disk = NullDisk(2000 * MS, memory_backed=1, cache_size=512)
     iolat("threshold", "--stuck", disk.name, "100ms")
     syncer = threading.Thread(target=fsyncs, args=(disk,))
@@ -127,6 +130,7 @@ def a_volume_that_hangs_leaves_room_for_the_others():
 
 @scenario(ONE)
 def disks_that_share_tags():
+    needs(REQUEST_SCAN)
     busy, idle = (NullDisk(1000 * MS, shared_tags=1, shared_tag_bitmap=1, submit_queues=2)
                   for _ in "ab")
     read_in_background(busy)
@@ -136,6 +140,7 @@ def disks_that_share_tags():
 
 @scenario(("6.1", "6.12"), exact_clock=True)
 def healthy_stack_never_shows_one():
+    needs(REQUEST_SCAN)
     members = [NullDisk(20 * MS, memory_backed=1, cache_size=512) for _ in range(2)]
     array = stacks.raid(0, *members, metadata=False)
     # On 6.1 its bios are then passed down, and have no completion event.
@@ -153,6 +158,7 @@ def healthy_stack_never_shows_one():
 
 @scenario(("debug",), cpus=2)
 def scanning_survives_changes():
+    needs(REQUEST_SCAN)
     scanner = spawn("iolat", "-q", "0.1", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     # The change waits for the stuck request, which stays in sight meanwhile.

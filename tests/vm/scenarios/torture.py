@@ -6,6 +6,7 @@ import errno
 import os
 import random
 import re
+import select
 import subprocess
 import threading
 import time
@@ -16,8 +17,8 @@ from guest.disks import OPS, NullDisk, minus
 from guest.load import Fio, reads, writes
 from guest.registry import SEED, SOAK_SECONDS, scenario, scope
 from guest.stacks import delay, dmsetup, linear, member, pending_bios, raid
-from guest.system import (CGROUPS, MS, PARAMS, attempt, cgroup, equal, load_iolat, modprobe, read,
-                          run, set_limits, spawn, wait_for, write)
+from guest.system import (CGROUPS, MS, PARAMS, PARTITIONS, WAIT_PROBES, attempt, cgroup, equal, has,
+                          load_iolat, modprobe, read, run, set_limits, spawn, wait_for, write)
 
 GLOBAL = f"{PARAMS}/enabled"
 # What a file or a message gets while the module, or its device, is away.
@@ -91,7 +92,8 @@ class Torture:
             self.interruptions += 1
 
     def do_settings(self, dice):
-        name = dice.choice(garbage.SETTINGS)
+        name = dice.choice([name for name in garbage.SETTINGS
+                            if name != "by_partition" or has(PARTITIONS)])
         values = (1,) if name == "reset" else (0, MS, 500 * MS) if "_ns" in name else (0, 1, 1)
         unless_away(dice.choice(self.victims).__setitem__, name, dice.choice(values))
 
@@ -151,7 +153,8 @@ class Torture:
         time.sleep(2)
 
     def do_kprobes(self, dice):
-        unless_away(write, f"{PARAMS}/{dice.choice(('time_limits', 'fsync'))}", dice.randrange(2))
+        switch = dice.choice(("time_limits", "fsync")) if has(WAIT_PROBES) else "fsync"
+        unless_away(write, f"{PARAMS}/{switch}", dice.randrange(2))
         time.sleep(dice.random())
 
     def do_reader(self, dice):
@@ -163,7 +166,11 @@ class Torture:
                                ("iolat", "top", ".01"), ("iolat", "slow", "--stuck"),
                                ("iolat", "top", "--by", "process", ".01"),
                                *(("/boot/busybox", "cat", *[file] * 500) for file in files)))
-        spawn(*command, stderr=subprocess.DEVNULL).stdout.read(dice.randrange(1, 2000))
+        output, left = spawn(*command, stderr=subprocess.DEVNULL).stdout, dice.randrange(1, 2000)
+        # A follower of outliers stays silent once the other moves have ended with high thresholds.
+        while left and not self.ending.is_set():
+            if select.select([output], [], [], 1)[0]:
+                left -= len(os.read(output.fileno(), left)) or left
 
     def do_garbage(self, dice):
         link = unless_away(genl.Socket)

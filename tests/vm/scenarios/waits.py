@@ -11,8 +11,8 @@ from guest.fabrics import nvme_tcp
 from guest.felt import Reader, assert_felt, summary_of_fio, threads_feel
 from guest.load import background, fio, read_in_background, reads, writes
 from guest.registry import NEWER, STOCK, defer, scenario
-from guest.system import (CGROUPS, MS, attempt, cgroup, equal, inside, is_linux, near, needs, read,
-                          refused, wait_for, write)
+from guest.system import (CGROUPS, MS, REQUEST_SCAN, ZONE_PLUGS, attempt, cgroup, equal, inside,
+                          is_linux, near, needs, read, refused, wait_for, write)
 from guest.tool import device, iolat, slow
 
 
@@ -80,6 +80,7 @@ def io_cost():
 @scenario(("debug",), exact_clock=True)
 def io_latency():
     """One cgroup misses its target for reads, so the writes of another are held back."""
+    needs("BLK_CGROUP_IOLATENCY")
     disk = plain_disk(20 * MS)
     protected, other = cgroup("protected"), cgroup("other")
     write(f"{protected}/io.latency", f"{read(f'{disk.sys}/dev')} target=1000")
@@ -107,6 +108,7 @@ def writeback_throttling():
 @scenario(("6.12", "newest"), exact_clock=True)
 def zone_write_plug():
     """The submitter does not sleep at a zone's plug, so an asynchronous one is an oracle too."""
+    needs(ZONE_PLUGS)
     disk = NullDisk(2 * MS, zoned=1, zone_size=64)
     disk.tune(scheduler="none", nomerges=2)
     fio(disk, rw="write", offset="64M", iodepth=16, number_ios=32)
@@ -118,6 +120,7 @@ def zone_write_plug():
 @scenario(("6.12", "newest"), exact_clock=True)
 def a_write_that_fails_at_a_zone_leaves_no_wait_behind():
     """Its pieces never get a request, and the pieces of the next I/O get their addresses."""
+    needs(ZONE_PLUGS)
     disk = NullDisk(zoned=1, zone_size=64)
     disk.tune(max_sectors_kb=64)
     for op, succeed in (("write", writes), ("read", reads)):
@@ -199,6 +202,7 @@ def nvme_failover():
 
 @scenario(("debug",))
 def nvme_pcie_reset():
+    needs(REQUEST_SCAN)
     head, paths = disks.nvme_multipath()
     reader = Reader(head)
     for path in paths * 2:
