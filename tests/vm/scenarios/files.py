@@ -257,8 +257,9 @@ def a_raw_device_has_no_file():
 
 @scenario(("5.10", "6.12"))
 def a_request_of_several_files_has_none():
-    disk = mounted()
-    disk.tune(scheduler="mq-deadline")
+    """RHEL 8 holds no plug across files, so the writes must queue up if they are to merge."""
+    disk = mounted(NullDisk(MS, size=128, memory_backed=1, hw_queue_depth=1))
+    disk.tune(scheduler="mq-deadline", nr_requests=64)
     fds = [store(opened(f"/mnt/{i}"), 4096) for i in range(16)]
     owners = {sector: f"/{i}" for i, fd in enumerate(fds) for sector in extents(fd)[0]}
     for fd in fds:

@@ -29,7 +29,8 @@ def probe_calls(*functions):
     run("/boot/busybox", "mount", "-t", "tracefs", "tracefs", TRACING)
     defer(run, "/boot/busybox", "umount", TRACING)
     for function in functions:
-        add(f"p:harm/{function} {function} first=$arg1")
+        # Only the lock's address is needed, and RHEL 8 cannot fetch an argument by its number.
+        add(f"p:harm/{function} {function}" + " first=$arg1" * (function == "mutex_lock"))
         defer(add, f"-:harm/{function}")
 
 

@@ -13,8 +13,8 @@ from guest.disks import NullDisk, same_as_diskstats
 from guest.load import reads, writes
 from guest.registry import defer, scenario, scope
 from guest.stacks import linear
-from guest.system import (BUILD, attached, attempt, equal, exists, load_rig, read, run,
-                          unload_iolat, wait_for, write)
+from guest.system import (BUILD, PARTITIONS, attached, attempt, equal, exists, has, load_rig,
+                          read, run, unload_iolat, wait_for, write)
 
 RIG = "/sys/module/rig_starve/parameters"
 GLOBAL = "/sys/module/iolat/parameters/enabled"
@@ -160,7 +160,7 @@ def switching(famine, volume):
     volume["by_class"] = volume["by_offset"] = 1
     switch(GLOBAL, True)
     switch(f"{volume.sys}/iolat/enabled", True)
-    switch(f"{volume.sys}/iolat/by_partition", False)
+    switch(f"{volume.sys}/iolat/by_{'partition' if has(PARTITIONS) else 'cgroup'}", False)
     switch(f"{volume.sys}/iolat/by_process", False)
 
     reads(volume)

@@ -9,7 +9,7 @@ static const char *const spots[] = {
 	"the time in which tracking was off; 'iolat enable' turns it on",
 	"the latency of most I/O; it was counted, but could not be timed",
 	"I/O that never completed; the I/O in flight was unknown",
-	"limits, other waits before a request, and stopped devices; those need this release's module and recorder",
+	"limits, other waits before a request, and stopped devices; those need this release's module and recorder, and on dm or md Linux 5.16",
 	"io.max; that needs the module's parameter time_limits, and kprobes that work",
 	"fsync; it is timed for a recorder or a reader that runs as root, if kprobes work",
 	"who did the I/O; this release's recorder keeps that",
