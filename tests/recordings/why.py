@@ -25,6 +25,7 @@ VERDICTS = {
     "a_workload_outgrows_its_disk": [("overload", APP)],
     "an_array_is_checked": [("rebuild", "md0")],
     "a_service_is_swapped_out": [("host", None)],
+    "pages_only_go_out_at_first": [("host", None)],
     "two_causes_at_different_times": [("neighbour", BACKUP), ("device", "sda")],
     "a_thin_pool_is_full_for_13_s": [("outage", "vg-pool")],
     "dm_raid_rebuilds": [("rebuild", "vg-mirror")],
@@ -123,6 +124,13 @@ def each_fixture_has_its_verdicts_and_commands_that_run():
         assert verdicts("-f", f"{name}.db") == expected, (name, findings)
         for finding in findings:
             check_finding(finding)
+
+
+@check
+def paging_is_dated_from_its_pressure_though_nothing_is_read_yet():
+    """The pressure reaches 97% at 15:33:44, and the first pages come back 12 s later."""
+    finding, = why("-f", fixture("pages_only_go_out_at_first"))["findings"]
+    assert finding["from"].startswith("2026-12-31T15:33:4"), finding
 
 
 @check

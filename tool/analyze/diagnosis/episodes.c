@@ -278,6 +278,17 @@ static void widen(const struct search *search, struct episode *episode, int step
 	}
 }
 
+/* A slowdown that is too slight to get a finding must not take the columns in which tasks paged. */
+static bool would_hide_paging(const struct episode *episode)
+{
+	bool paging = false;
+
+	for_each_column(column, episode->window[DURING])
+		paging |= shows(column, SYMPTOM_PAGING);
+	return paging && episode->symptom == SYMPTOM_SLOW && episode->marked_ns < LASTING_NS &&
+	       episode->worst_ns < NOTICEABLE_NS;
+}
+
 /* Add the episodes of a symptom that stand out from what is usual, and take their columns. */
 static void propose(struct search *search, enum symptom symptom, double pause_ns)
 {
@@ -300,9 +311,13 @@ static void propose(struct search *search, enum symptom symptom, double pause_ns
 		for (int step = -1; symptom == SYMPTOM_SLOW && step <= 1; step += 2)
 			widen(search, &episode, step);
 		during = episode.window[DURING];
+		measure(&episode);
+		if (would_hide_paging(&episode)) {
+			free(episode.effects);
+			continue;
+		}
 		for_each_column(column, during)
 			column->mark.taken |= BIT(symptom);
-		measure(&episode);
 		*APPEND(search->proposed.list, search->proposed.count) = episode;
 	}
 }

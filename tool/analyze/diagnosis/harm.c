@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/blame.h"
 
-/* Slow I/O that nobody would notice is a finding once it has lasted this long. */
-#define LASTING_NS 3.5e9
 /* A workload that has less than this share of an op's I/O, and under 1 IOPS, hardly uses it. */
 #define RESIDENT_SHARE 0.05
 

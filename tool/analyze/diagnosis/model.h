@@ -37,6 +37,8 @@
 #define BURST_NS 5.5e9
 /* A baseline is at most this long. */
 #define BASELINE_NS 300e9
+/* Slow I/O that nobody would notice is a finding once it has lasted this long. */
+#define LASTING_NS 3.5e9
 /* Tasks are short of memory if they wait for it for this share of the time. */
 #define MEMORY_PRESSURE 0.2
 #define MEMORY_SERIES "pressure.memory.some_ns"

@@ -107,12 +107,29 @@ static void add_blocked(struct column *column, const struct interval *interval,
 	}
 }
 
+/* The point whose I/O of one op took the most time, or NULL if there was none. */
+static struct point *busiest_point(const struct column *column, const struct interval *interval,
+				   enum iolat_op op)
+{
+	struct point *busiest = NULL;
+	double most_ns = 0;
+
+	for_each_item(point, column->points, column->nr_points) {
+		double ns = work_of(interval, point->disk, BIT(op)).felt_ns;
+
+		if (ns > most_ns) {
+			most_ns = ns;
+			busiest = point;
+		}
+	}
+	return busiest;
+}
+
 static void add_column(const struct interval *interval, void *data)
 {
 	struct timeline *timeline = data;
 	struct column *column = APPEND(timeline->columns, timeline->count);
-	struct point *most_read = NULL;
-	double most_ns = 0;
+	struct point *paging;
 
 	*column = (struct column){ interval->start_ns, interval->end_ns, .nr_samples = 1,
 				   .cumulative = interval->kind == INTERVAL_CUMULATIVE };
@@ -127,16 +144,12 @@ static void add_column(const struct interval *interval, void *data)
 	/* Paging at the usual speed slows no I/O, but applications wait all the same. */
 	if (!(host_rate(interval, timeline->host, MEMORY_SERIES) >= MEMORY_PRESSURE))
 		return;
-	for_each_item(point, column->points, column->nr_points) {
-		double ns = work_of(interval, point->disk, BIT(IOLAT_OP_READ)).felt_ns;
-
-		if (ns > most_ns) {
-			most_ns = ns;
-			most_read = point;
-		}
-	}
-	if (most_read)
-		most_read->symptoms |= BIT(SYMPTOM_PAGING);
+	paging = busiest_point(column, interval, IOLAT_OP_READ);
+	/* Tasks can wait for seconds while pages only go out, and none comes back yet. */
+	if (!paging && swap_rate(interval, timeline->host) > 0)
+		paging = busiest_point(column, interval, IOLAT_OP_WRITE);
+	if (paging)
+		paging->symptoms |= BIT(SYMPTOM_PAGING);
 }
 
 static void add_columns(struct timeline *timeline, uint64_t from_ns, uint64_t to_ns,
