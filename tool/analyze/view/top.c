@@ -169,7 +169,7 @@ static void add_json_times(struct json_object *object, const struct hist *time)
 
 static void add_json_latency(struct json_object *object, const struct breakdown_row *row)
 {
-	json_add_counters(object, &row->stats, COUNTED_ROW, row->figures);
+	json_add_counters(object, &row->stats, COUNTED_ROW, 0);
 	add_json_times(object, &row->stats.time[IOLAT_PHASE_TOTAL]);
 	for_each_phase(phase, row->figures & HAS_WAITS ? WAIT_PHASES : 0) {
 		struct json_object *times =
@@ -178,6 +178,7 @@ static void add_json_latency(struct json_object *object, const struct breakdown_
 		json_add_number(times, "count", row->stats.time[phase].count);
 		add_json_times(times, &row->stats.time[phase]);
 	}
+	json_add_counters(object, &row->stats, COUNTED_ROW, row->figures);
 }
 
 static void add_json_ranking(const struct top *top, struct json_object *root, const char *key,

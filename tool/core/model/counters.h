@@ -46,7 +46,8 @@ struct counter {
 	bool block_only; /* fsync lacks it, as it lacks every counter that has @figures */
 
 	unsigned int extras; /* if set, the metric needs --with of one of these phases */
-	const char *key; /* in JSON, or NULL if that lacks it */
+	unsigned int place; /* in JSON, counted from 1; or 0 if JSON lacks it */
+	const char *key;
 	const char *group; /* the object that holds the key, or NULL for that of the op */
 	const char *page_key; /* its name in the page's scripts, if they use it */
 	struct metric_info metric, fsync_metric;

@@ -164,20 +164,24 @@ static void add_sizes(json_object *parent, const struct hist *hist)
 	}
 }
 
+static void add_counter(json_object *object, const struct counter *counter, uint64_t value)
+{
+	json_object *group = object;
+
+	if (counter->group && !json_object_object_get_ex(object, counter->group, &group))
+		group = json_add(object, counter->group, json_object_new_object());
+	json_add_number(group, counter->key, value);
+}
+
 void json_add_counters(json_object *object, const struct op_stats *stats, enum counted what,
 		       unsigned int figures)
 {
-	for_each_counter(counter) {
-		json_object *group = object;
-
-		if (!counter->key || counter->figures & ~figures ||
-		    (what == COUNTED_ROW && !counter->row_attribute) ||
-		    (what == COUNTED_FSYNC && (counter->block_only || counter->figures)))
-			continue;
-		if (counter->group && !json_object_object_get_ex(object, counter->group, &group))
-			group = json_add(object, counter->group, json_object_new_object());
-		json_add_number(group, counter->key, counter_get(counter, stats));
-	}
+	for (unsigned int place = 1; counter_table[place - 1].attribute; place++)
+		for_each_counter(counter)
+			if (counter->place == place && !(counter->figures & ~figures) &&
+			    !(what == COUNTED_ROW && !counter->row_attribute) &&
+			    !(what == COUNTED_FSYNC && (counter->block_only || counter->figures)))
+				add_counter(object, counter, counter_get(counter, stats));
 }
 
 static void add_op(json_object *parent, const struct sample *sample, enum iolat_op op,
@@ -185,12 +189,12 @@ static void add_op(json_object *parent, const struct sample *sample, enum iolat_
 {
 	json_object *object = json_add(parent, op_table[op].name, json_object_new_object());
 	const struct op_stats *stats = &sample->op[op];
+	enum counted what = op == IOLAT_OP_FSYNC ? COUNTED_FSYNC : COUNTED_BLOCK_OP;
 
 	json_add_number(object, "count", stats->time[IOLAT_PHASE_TOTAL].count);
 	if (op == IOLAT_OP_FSYNC)
 		json_add_number(object, "span_ns", sample->fsync_span_ns);
-	json_add_counters(object, stats, op == IOLAT_OP_FSYNC ? COUNTED_FSYNC : COUNTED_BLOCK_OP,
-			  sample->figures);
+	json_add_counters(object, stats, what, 0);
 	json_add_if_known(object, "threshold_ns",
 			  !disk_is_sum(sample->disk) || stats->threshold_ns != NO_THRESHOLD,
 			  stats->threshold_ns);
@@ -198,6 +202,7 @@ static void add_op(json_object *parent, const struct sample *sample, enum iolat_
 		add_phase(object, stats, phase, &format->percentiles);
 	if (op != IOLAT_OP_FSYNC)
 		add_sizes(object, &stats->size);
+	json_add_counters(object, stats, what, sample->figures);
 }
 
 void json_add_time(json_object *object, const char *key, uint64_t ns)

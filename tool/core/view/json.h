@@ -29,7 +29,10 @@ struct json_object *json_add_device(struct json_object *devices, const struct in
 				    const struct sample *sample);
 
 enum counted { COUNTED_BLOCK_OP, COUNTED_FSYNC, COUNTED_ROW };
-/* Add those counters that @figures has. */
+/*
+ * Add those counters that @figures has. A key that @object already has keeps its place, so a
+ * first call with no @figures puts the counters that are always known before the histograms.
+ */
 void json_add_counters(struct json_object *object, const struct op_stats *stats, enum counted what,
 		       unsigned int figures);
 /* Add the cell, if it has a key. Of an amount over a time, JSON has the amount. */
