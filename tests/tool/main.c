@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The runner, and what the tests share. */
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "fake.h"
 
@@ -31,18 +32,41 @@ void assert_hist_equal(const struct hist *a, const struct hist *b)
 	assert_memory_equal(a->buckets, b->buckets, a->nr_buckets * sizeof(*a->buckets));
 }
 
+/*
+ * Each test has a process of its own, so that a leak or a crash names its test. In a shared one,
+ * the sanitizer's record of freed memory would grow, and slow every command that a test forks.
+ */
+static bool passes(const char *suite, const struct CMUnitTest *test)
+{
+	FILE *log = tmpfile();
+	int status = -1;
+
+	fflush(stdout);
+	if (!fork()) {
+		dup2(fileno(log), STDOUT_FILENO);
+		dup2(fileno(log), STDERR_FILENO);
+		exit(_cmocka_run_group_tests(suite, test, 1, NULL, NULL));
+	}
+	wait(&status);
+	printf("%-4s %-6s %s\n", status ? "FAIL" : "ok", suite, test->name);
+	rewind(log);
+	for (int c; status && (c = getc(log)) != EOF;)
+		putchar(c);
+	fclose(log);
+	return !status;
+}
+
 /* With an argument, only the tests whose names hold that text are run. */
 int main(int argc, char **argv)
 {
-	const char *name = start_suite();
-	struct CMUnitTest tests[__stop_unit_tests - __start_unit_tests];
-	int count = 0, failed;
+	const char *suite = start_suite();
+	int passed = 0, failed = 0;
 
 	text_init();
-	for (size_t i = 0; i < ARRAY_SIZE(tests); i++)
-		if (argc < 2 || strstr(__start_unit_tests[i]->name, argv[1]))
-			tests[count++] = *__start_unit_tests[i];
-	failed = _cmocka_run_group_tests(name, tests, count, NULL, NULL);
-	printf("%s: %d passed, %d failed\n", name, count - failed, failed);
-	return failed || !count;
+	for_each_item(test, &__start_unit_tests[0],
+		      (size_t)(__stop_unit_tests - __start_unit_tests))
+		if (argc < 2 || strstr((*test)->name, argv[1]))
+			++*(passes(suite, *test) ? &passed : &failed);
+	printf("%s: %d passed, %d failed\n", suite, passed, failed);
+	return failed || !passed;
 }
