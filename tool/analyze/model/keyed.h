@@ -7,12 +7,7 @@
 
 #include "base/util.h"
 
-/* These two are for items whose first member is the key. */
-static inline int compare_text_key(const void *key, const void *item)
-{
-	return strcmp(key, *(const char *const *)item);
-}
-
+/* This is for items whose first member is the key. */
 static inline int compare_id(const void *key, const void *item)
 {
 	return COMPARE(*(const uint64_t *)key, *(const uint64_t *)item);
@@ -28,18 +23,6 @@ static inline int compare_id(const void *key, const void *item)
 		item_->id = id_;                                                     \
 		item_;                                                               \
 	})
-
-/* Keep the items for which @condition is true, and evaluate @drop for the others. Both use @item. */
-#define KEEP_IF(item, array, count, condition, drop)        \
-	do {                                                \
-		size_t kept_ = 0;                           \
-		for_each_item(item, array, count)           \
-			if (condition)                      \
-				(array)[kept_++] = *(item); \
-			else                                \
-				(void)(drop);               \
-		(count) = kept_;                            \
-	} while (0)
 
 static inline void unlock_guard(pthread_mutex_t **lock)
 {

@@ -86,11 +86,29 @@ static inline void free_pointer(void *address)
 #define for_each_item(pos, array, count) \
 	for (typeof(*(array)) *(pos) = (array); (size_t)((pos) - (array)) < (count); (pos)++)
 
+/* Keep the items for which @condition is true, and evaluate @drop for the others. Both use @item. */
+#define KEEP_IF(item, array, count, condition, drop)        \
+	do {                                                \
+		size_t kept_ = 0;                           \
+		for_each_item(item, array, count)           \
+			if (condition)                      \
+				(array)[kept_++] = *(item); \
+			else                                \
+				(void)(drop);               \
+		(count) = kept_;                            \
+	} while (0)
+
 /* qsort() and bsearch() for an array that may be NULL if it is empty. */
 #define SORT(array, count, compare) \
 	((count) ? qsort(array, count, sizeof(*(array)), compare) : (void)0)
 #define SEARCH(key, array, count, compare) \
 	((count) ? bsearch(key, array, count, sizeof(*(array)), compare) : NULL)
+
+/* Compare a text with an item whose first member is a text. */
+static inline int compare_text_key(const void *key, const void *item)
+{
+	return strcmp(key, *(const char *const *)item);
+}
 
 /* Returns whether an item has the key. Either way, @place is where it belongs. Most belong last. */
 static inline bool find_place(const void *key, const void *items, size_t count, size_t size,

@@ -24,14 +24,8 @@ void facts_confirm(struct facts *facts, const struct disk *disk, const char *tex
 
 void facts_keep(struct facts *facts, uint64_t from_ns, uint64_t to_ns)
 {
-	size_t kept = 0;
-
-	for_each_item(fact, facts->list, facts->count)
-		if (fact->last_ns >= from_ns && fact->last_ns <= to_ns)
-			facts->list[kept++] = *fact;
-		else
-			free(fact->text);
-	facts->count = kept;
+	KEEP_IF(fact, facts->list, facts->count, fact->last_ns >= from_ns && fact->last_ns <= to_ns,
+		free(fact->text));
 }
 
 void facts_free(struct facts *facts)
@@ -72,21 +66,15 @@ struct mount_points disk_mounts(const struct disk *disk, uint64_t start_ns, uint
 	bool several = false;
 
 	for_each_item(fact, facts->list, facts->count) {
-		bool is_new = fact->disk == disk;
 		__autofree char *volume = NULL;
-		const char **place;
 
 		if (fact->host_index != disk->host_index || !fact_is_in(fact, start_ns, end_ns))
 			continue;
 		points.known = true;
-		for_each_item(point, points.list, points.count)
-			is_new &= strcmp(*point, fact->text) != 0;
-		if (!is_new)
+		if (fact->disk != disk)
 			continue;
-		for (place = APPEND(points.list, points.count);
-		     place > points.list && strcmp(place[-1], fact->text) > 0; place--)
-			*place = place[-1];
-		*place = fact->text;
+		*SEARCH_OR_ADD(fact->text, points.list, points.count, compare_text_key) =
+			fact->text;
 		volume = volume_at(fact->text);
 		several |= volume && *points.volume && strcmp(volume, points.volume);
 		if (volume)
@@ -98,13 +86,10 @@ struct mount_points disk_mounts(const struct disk *disk, uint64_t start_ns, uint
 char *mounts_in_words(const struct disk *disk, uint64_t start_ns, uint64_t end_ns)
 {
 	__autofree struct mount_points points = disk_mounts(disk, start_ns, end_ns);
-	size_t count = 0;
 	char *text;
 
-	for_each_item(point, points.list, points.count)
-		if (!is_kubelets(*point))
-			points.list[count++] = *point;
-	text = few_names(points.list, count, MOUNTS_IN_WORDS);
+	KEEP_IF(point, points.list, points.count, !is_kubelets(*point), 0);
+	text = few_names(points.list, points.count, MOUNTS_IN_WORDS);
 	if (*points.volume)
 		text_append(&text, "%svolume %s", text ? ", " : "", points.volume);
 	return text;

@@ -7,18 +7,6 @@ void hist_free(struct hist *hist)
 	*hist = (struct hist){};
 }
 
-void hist_expand(const struct hist *hist, uint64_t *counts)
-{
-	for (size_t i = 0; i < hist->nr_buckets; i++)
-		counts[hist->buckets[i].index] += hist->buckets[i].count;
-}
-
-void hist_fold(const struct hist *hist, uint64_t *counts)
-{
-	for (size_t i = 0; i < hist->nr_buckets; i++)
-		counts[iolat_bucket_log2(hist->buckets[i].index)] += hist->buckets[i].count;
-}
-
 /* Grow to a power of two, which is the capacity that APPEND() assumes. */
 void hist_reserve(struct hist *hist, size_t nr_buckets)
 {

@@ -29,10 +29,6 @@ struct hist hist_copy(const struct hist *hist);
 void hist_add(struct hist *hist, const struct hist *other);
 void hist_subtract(struct hist *hist, const struct hist *earlier);
 
-/* Add the counts to an array of log-linear buckets, or of log2 ones. */
-void hist_expand(const struct hist *hist, uint64_t *counts);
-void hist_fold(const struct hist *hist, uint64_t *counts);
-
 /* Returns 0 for an empty histogram, which the caller must not show as a mean. */
 uint64_t hist_mean(const struct hist *hist);
 /* These return false if there are too few samples for an answer. */

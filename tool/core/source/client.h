@@ -16,7 +16,7 @@ struct link {
 	struct messages *messages; /* takes the errors of the socket itself */
 	int family;
 	int error; /* of the last request: 0, the kernel's errno, or EIO if @messages has an error */
-	char message[256]; /* the kernel's words for that */
+	char message[256]; /* the kernel's words for that error, if there was one */
 	unsigned char *received; /* the last datagram, of which @left bytes are still to be read */
 	int left;
 };
@@ -35,7 +35,7 @@ struct nl_msg *link_request(const struct link *link, int command, int flags, con
 	     (reply) = link_next(link, reply))
 struct nlmsghdr *link_send(struct link *link, struct nl_msg *request);
 struct nlmsghdr *link_next(struct link *link, struct nlmsghdr *reply);
-/* The same for a request whose replies do not matter. Returns the link's @error. */
+/* Send and free a request whose replies do not matter. Returns the link's @error. */
 int link_call(struct link *link, struct nl_msg *request);
 /* Check a result from libnl. On failure, link_check() sets the error and returns false. */
 bool link_check(const struct link *link, int result);
@@ -55,13 +55,13 @@ struct device_decoder {
 
 /* What a reply to OUTLIER_GET or STUCK_GET says besides its I/Os. */
 struct io_reply {
-	const char *name; /* it points into the reply */
+	char name[32]; /* the kernel's DISK_NAME_LEN */
 	uint64_t generation;
 	uint64_t seq;
 	struct inflight inflight;
 };
 
-/* A decoder returns NULL, or says what is wrong with the reply. This one appends to @list. */
+/* A decoder returns NULL, or says what is wrong with the reply. decode_ios() appends to @list. */
 const char *decode_ios(struct nlmsghdr *reply, struct io_reply *head, struct io_list *list);
 const char *decode_row(struct nlmsghdr *reply, struct breakdown_row *row);
 const char *decode_module(struct nlmsghdr *reply, struct module_state *state);

@@ -324,9 +324,10 @@ const char *decode_ios(struct nlmsghdr *reply, struct io_reply *head, struct io_
 	if (why || !text(&attrs, IOLAT_A_DEV_NAME))
 		return malformed;
 
-	*head = (struct io_reply){ text(&attrs, IOLAT_A_DEV_NAME),
-				   number(&attrs, IOLAT_A_DEV_GENERATION),
-				   number(&attrs, IOLAT_A_DEV_SEQ), inflight_of(&attrs) };
+	nla_strlcpy(head->name, attrs.of[IOLAT_A_DEV_NAME], sizeof(head->name));
+	head->generation = number(&attrs, IOLAT_A_DEV_GENERATION);
+	head->seq = number(&attrs, IOLAT_A_DEV_SEQ);
+	head->inflight = inflight_of(&attrs);
 	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left)
 		if (nla_type(attr) == IOLAT_A_DEV_IO)
 			decode_io(attrs_of_nest(attr, &why), list);

@@ -168,36 +168,43 @@ static const struct source_ops live_ops = {
 	.change = live_change,
 };
 
-/* Every name that is not that of a tracked disk is reported, and the last is the error. */
-static void check_targets(struct live *live)
+/* Say of each name that stands for only a part of a disk that the whole disk is shown. */
+static void explain_targets(const struct live *live)
 {
-	struct source *source = &live->source;
-	struct messages *messages = source->messages;
-	size_t last = 0;
+	struct messages *messages = live->source.messages;
 
-	for (int i = 0; i < source->query.nr_names; i++) {
-		const char *name = source->query.names[i], *disk = live->targets[i].disk;
+	for (int i = 0; i < live->source.query.nr_names; i++) {
+		const char *name = live->source.query.names[i], *disk = live->targets[i].disk;
 
 		if (disk && live->targets[i].kind == NAME_PARTITION)
 			add_notice(messages, "%s is a partition; using its whole disk, %s", name,
 				   disk);
 		if (disk && live->targets[i].kind == NAME_FILE)
 			add_notice(messages, "%s is on %s; using that whole disk", name, disk);
-		if (!disk)
-			add_notice(messages, "%s: %s", name, live->targets[i].why);
-		else if (!reading_find(&live->reading, disk))
+	}
+}
+
+/* Every name that is not that of a tracked disk is reported, and the last is the error. */
+static void check_targets(struct live *live)
+{
+	struct source *source = &live->source;
+	struct messages *messages = source->messages;
+
+	for (int i = 0; i < source->query.nr_names; i++) {
+		const char *name = source->query.names[i], *disk = live->targets[i].disk;
+
+		if (disk && reading_find(&live->reading, disk))
+			continue;
+		if (disk)
 			add_notice(messages,
 				   "%s is not tracked; 'iolat list' shows the devices that are",
 				   disk);
 		else
-			continue;
+			add_notice(messages, "%s: %s", name, live->targets[i].why);
 		source->incomplete = true;
-		last = messages->nr_notices - 1;
 	}
-	if (source->incomplete && !source->query.tolerant) {
-		messages->error = messages->notices[last];
-		messages->notices[last] = messages->notices[--messages->nr_notices];
-	}
+	if (source->incomplete && !source->query.tolerant)
+		messages->error = messages->notices[--messages->nr_notices];
 }
 
 /* Say why the rows that were asked for will be missing, or will tell less than they could. */
@@ -225,6 +232,7 @@ static bool take_first_reading(struct live *live)
 	struct query *query = &source->query;
 
 	client_resolve(live);
+	explain_targets(live);
 	sampler_read_first(live);
 	if (source->messages->error)
 		return false;

@@ -53,7 +53,7 @@ struct live {
 struct source *live_open(const struct query *query, struct messages *messages,
 			 const struct live_extension *extension);
 
-/* Look the targets up, or again, since a stable name can move to another disk. */
+/* Find the disk of each name. Each reading does this, as a stable name can move to another disk. */
 void client_resolve(struct live *live);
 bool client_selects(const struct live *live, const char *disk);
 /* Take the lease of fsync if the query asks for it. A reload of the module ends every lease. */

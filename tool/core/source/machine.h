@@ -52,7 +52,7 @@ char *mapper_name(const char *name);
  * it looks up a subvolume's name to print mountinfo.
  */
 
-/* A line of mountinfo. Its texts lie in that of its table. */
+/* A line of mountinfo. Its strings point into the @text of its table. */
 struct mount {
 	uint64_t id;
 	const char *number; /* of its device, as in "8:1" */

@@ -70,8 +70,9 @@ struct nl_msg *link_request(const struct link *link, int command, int flags, con
 static struct nlmsghdr *finish(struct link *link, int error, struct nlattr *text)
 {
 	link->error = error;
-	snprintf(link->message, sizeof(link->message), "%s",
-		 text ? nla_get_string(text) : strerror(error));
+	if (error)
+		snprintf(link->message, sizeof(link->message), "%s",
+			 text ? nla_get_string(text) : strerror(error));
 	return NULL;
 }
 

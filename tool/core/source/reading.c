@@ -26,23 +26,19 @@ static int compare_devices(const void *left, const void *right)
 {
 	const struct device *a = left, *b = right;
 
-	return compare_name(a->disk.name, b) ?: COMPARE(a->sample.span_ns, b->sample.span_ns);
+	return compare_name(a->disk.name, b) ?: COMPARE(b->sample.span_ns, a->sample.span_ns);
 }
 
 /* A disk that is re-created during a dump can be in it twice. */
 void reading_sort(struct reading *reading)
 {
-	struct device *devices = reading->devices;
-	size_t kept = 0;
+	size_t count = reading->nr_devices;
 
-	SORT(devices, reading->nr_devices, compare_devices);
-	for (size_t i = 0; i < reading->nr_devices; i++) {
-		if (kept && !strcmp(devices[kept - 1].disk.name, devices[i].disk.name))
-			device_free(&devices[i]);
-		else
-			devices[kept++] = devices[i];
-	}
-	reading->nr_devices = kept;
+	SORT(reading->devices, count, compare_devices);
+	KEEP_IF(device, reading->devices, reading->nr_devices,
+		device + 1 == reading->devices + count ||
+			compare_name(device->disk.name, device + 1),
+		device_free(device));
 }
 
 struct device *reading_find(const struct reading *reading, const char *name)

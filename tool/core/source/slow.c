@@ -15,7 +15,7 @@ struct cursor {
 	uint64_t generation;
 	uint64_t read_to; /* the sequence number of the last outlier that was read */
 	uint64_t counted_to; /* and of the last that the module counted */
-	bool behind; /* the ring has changed since */
+	bool behind; /* the ring has changed since it was last read */
 };
 
 static const char seeing[] = "seeing single I/Os";

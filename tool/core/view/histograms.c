@@ -50,10 +50,9 @@ static struct number row_label(enum scale scale, unsigned int row, const struct 
 
 static void count_rows(enum scale scale, const struct hist *hist, uint64_t *counts)
 {
-	if (scale == SCALE_LOG2)
-		hist_fold(hist, counts);
-	else
-		hist_expand(hist, counts);
+	for_each_item(bucket, hist->buckets, hist->nr_buckets)
+		counts[scale == SCALE_LOG2 ? iolat_bucket_log2(bucket->index) : bucket->index] +=
+			bucket->count;
 }
 
 static struct grid_column *add_counts(struct grid *grid, const char *group, const char *title,

@@ -22,17 +22,18 @@ struct point {
 	bool known;
 	uint64_t value;
 	const char *const *labels;
+	const char *le; /* the bound of a bucket, or NULL */
 };
 
 /* Names and values in turn. A label whose name is empty is left out. */
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define PUT(w, type, ...) put(w, type, "", &(struct point){ __VA_ARGS__ })
 
-static void print_labels(FILE *out, const char *const *labels)
+static void print_labels(FILE *out, const struct point *it)
 {
 	char opening = '{';
 
-	for (; *labels; labels += 2) {
+	for (const char *const *labels = it->labels; *labels; labels += 2) {
 		__autofree char *value = text_printable(labels[1] ?: "");
 
 		if (!*labels[0])
@@ -46,15 +47,18 @@ static void print_labels(FILE *out, const char *const *labels)
 		fputc('"', out);
 		opening = ',';
 	}
+	if (it->le)
+		fprintf(out, ",le=\"%s\"", it->le);
 	fputs(opening == '{' ? " " : "} ", out);
 }
 
+/* The name of each metric is written once in the source, so its address identifies the metric. */
 static FILE *lines_of(struct writer *w, const char *type, struct metric_info metric)
 {
 	struct family *family;
 
 	for (size_t i = 0; i < w->count; i++)
-		if (!strcmp(w->families[i]->name, metric.name))
+		if (w->families[i]->name == metric.name)
 			return w->families[i]->lines;
 	*APPEND(w->families, w->count) = family = must(calloc(1, sizeof(*family)));
 	family->name = metric.name;
@@ -73,7 +77,7 @@ static void put(struct writer *w, const char *type, const char *suffix, const st
 	if (!out)
 		return;
 	fprintf(out, "%s%s", name, suffix);
-	print_labels(out, it->labels);
+	print_labels(out, it);
 	fprintf(out, "%s\n", (is_time ? format_seconds : format_integer)(it->value).text);
 }
 
@@ -172,7 +176,7 @@ static void put_members(struct writer *w, const struct selection *disks, const s
 		    LABELS("device", member->name, "parent", parent->name));
 }
 
-/* @labels are those of an op. With no bounds in @le, @hist has sizes. */
+/* With no bounds in @le, @hist has sizes. */
 static void put_histogram(struct writer *w, struct metric_info metric, const struct hist *hist,
 			  uint64_t sum, const struct bounds *le, const char *const *labels)
 {
@@ -189,9 +193,7 @@ static void put_histogram(struct writer *w, struct metric_info metric, const str
 				      hist_count_below(hist, i + 1);
 		}
 		put(w, "histogram", "_bucket",
-		    &(struct point){
-			    metric, true, within,
-			    LABELS(labels[0], labels[1], labels[2], labels[3], "le", bound.text) });
+		    &(struct point){ metric, true, within, labels, bound.text });
 	}
 	put(w, "histogram", "_sum", &(struct point){ metric, hist->count, sum, labels });
 	put(w, "histogram", "_count", &(struct point){ metric, hist->count, hist->count, labels });
@@ -228,7 +230,7 @@ static void put_fsync(struct writer *w, const struct sample *sample)
 		"iolat_fsync_latency_seconds",
 		"Time of fsync and fdatasync, as their callers felt it."
 	};
-	const char *const *labels = LABELS("device", sample->disk->name, "", "");
+	const char *const *labels = LABELS("device", sample->disk->name);
 	const struct op_stats *stats = &sample->op[IOLAT_OP_FSYNC];
 	const struct hist *hist = &stats->time[IOLAT_PHASE_TOTAL];
 
