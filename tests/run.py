@@ -33,6 +33,11 @@ PLANTED = ("incidents.a_backup_slows", "incidents.a_middle_layer", "incidents.wi
 FILESYSTEM_OF = {"6.12": "ext4", "newest": "xfs", "5.10": "btrfs"}
 # The checks of the page that depend most on the browser. The slow set runs them all in Firefox.
 IN_FIREFOX = "page_controls page_timeline page_media"
+# Ageing, locks and damage on the oldest SQLite take minutes. CI checks its formats and its migration.
+SLOW_ON_OLDEST_SQLITE = "replays safety clocks damage"
+# The checks that read the incident of "make demo". The slow set plants it anew for them.
+OF_THE_DEMO = ("the_incident_is_plain the_page_tells_of_a_real_incident "
+               "the_demo_names_the_backup_the_outage_and_the_disk_that_was_always_slow")
 KERNELS = ("debug", "6.12", "newest", "5.10", "6.1")
 
 
@@ -62,8 +67,7 @@ def on_the_host():
     return host_jobs("tests/recordings/run.py", "scripts/lint", "tests/monitoring/run.py",
                      "tests/terminal/run.py", "tests/fuzz/run", "build/unit-tests",
                      "build/reporter-tests", "build/simulate", "tests/structure.py",
-                     "tests/docs.py", f"tests/recordings/run.py --firefox {IN_FIREFOX}",
-                     "tests/recordings/run.py --oldest-sqlite replays safety clocks damage formats")
+                     "tests/docs.py")
 
 
 def usual():
@@ -80,12 +84,16 @@ def full():
     longest = [jobs.pop(0) for jobs in guests]
     rest = sorted((job for jobs in guests for job in jobs), key=lambda job: "planted" in job[0])
     return (longest[:1] + host_jobs("tests/build.sh") + on_the_host()
-            + host_jobs("tests/packages/rpm") + longest[1:] + rest)
+            + host_jobs("tests/packages/rpm", f"tests/recordings/run.py --firefox {IN_FIREFOX}",
+                        "tests/recordings/run.py --oldest-sqlite formats")
+            + longest[1:] + rest)
 
 
 def slow():
     return (host_jobs("tests/packages/run --secure-boot", "tests/packages/run --rpm",
                       "tests/kubelet/run", "tests/installed.sh",
+                      f"tests/recordings/run.py --plant {OF_THE_DEMO}",
+                      f"tests/recordings/run.py --oldest-sqlite {SLOW_ON_OLDEST_SQLITE}",
                       f"tests/recordings/run.py --firefox page page_findings {IN_FIREFOX}")
             + [job for kernel in KERNELS
                for job in guest_jobs(kernel, lambda name: is_slow(kernel, name))])

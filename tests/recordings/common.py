@@ -12,8 +12,10 @@ import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 from host.machine import TOP, Guest, script
+from host.stored import unpack
 
 START = 1798156800  # 2026-12-25 00:00 UTC, where a made-up recording begins
+STORED_STALL = 1798737471.3  # what tests/demo/incident.py printed for the stored incident.db
 MARKUP = "</script><img src=x onerror=alert(1)><!--&amp;\"'\x1b[31m"
 WORK = Path(tempfile.mkdtemp(prefix="iolat-recordings."))
 atexit.register(shutil.rmtree, WORK)
@@ -68,7 +70,10 @@ def hours():
 
 @functools.cache
 def incident():
-    """incident.db, from a real kernel. Returns when its stall began."""
+    """incident.db, the recording of "make demo". Returns when its stall began."""
+    if "IOLAT_PLANT" not in os.environ:
+        unpack("incident", WORK)
+        return STORED_STALL
     script("build-module", "6.12")
     guest = Guest("6.12", "incident", exact_clock=True)
     lines = list(guest.run("python3 -B /iolat/tests/demo/incident.py", keep=WORK))

@@ -4,6 +4,7 @@
 What reads recordings: reports, pictures and the page. Arguments name the checks to run.
 With --oldest-sqlite first, the tool runs on Debian 11's SQLite, which is also that of RHEL 9.
 With --firefox first, the page's checks use Firefox instead of Chromium.
+With --plant first, the incident of "make demo" is recorded in a guest, and not replayed.
 """
 
 import importlib
@@ -25,6 +26,9 @@ if sys.argv[1:2] == ["--oldest-sqlite"]:
 if sys.argv[1:2] == ["--firefox"]:
     del sys.argv[1]
     label = os.environ["IOLAT_BROWSER"] = "firefox"
+if sys.argv[1:2] == ["--plant"]:
+    del sys.argv[1]
+    label = os.environ["IOLAT_PLANT"] = "planted_demo"
 MODULES = ("replays", "released", "programs", "commands", "safety", "clocks", "damage", "formats",
            "pictures", "pasting", "waits", "why", "why_at_scale", "names", "page", "page_findings",
            "page_controls", "page_timeline", "page_media")

@@ -131,8 +131,8 @@ static inline bool find_place(const void *key, const void *items, size_t count, 
 /* As SEARCH(), but a missing item is inserted, zeroed. That moves the others. */
 #define SEARCH_OR_ADD(key, array, count, compare)                                             \
 	({                                                                                    \
-		size_t at_, size_ = sizeof(typeof(*(array)));                                 \
-		if (!find_place(key, array, count, size_, compare, &at_)) {                   \
+		size_t at_ = 0, size_ = sizeof(typeof(*(array)));                             \
+		if (!(count) || !find_place(key, array, count, size_, compare, &at_)) {       \
 			(array) = grow_array(array, count, size_);                            \
 			memmove(&(array)[at_ + 1], &(array)[at_], ((count)++ - at_) * size_); \
 			memset(&(array)[at_], 0, size_);                                      \
