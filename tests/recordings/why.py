@@ -36,6 +36,7 @@ VERDICTS = {
     "commits_wait_for_a_writer_on_ext4": [("neighbour", "/backup")],
     "commits_wait_for_a_writer_on_xfs": [("neighbour", "/backup")],
     "commits_wait_for_a_writer_on_btrfs": [("neighbour", "/backup")],
+    "commits_wait_for_their_pages_behind_a_writer": [("neighbour", "/backup")],
     "the_dirty_limit_bites_in_two_steps": [("neighbour", "/backup")],
     "a_database_alone": [],
     "a_disk_slows": [("device", "sda")],
@@ -131,6 +132,14 @@ def paging_is_dated_from_its_pressure_though_nothing_is_read_yet():
     """The pressure reaches 97% at 15:33:44, and the first pages come back 12 s later."""
     finding, = why("-f", fixture("pages_only_go_out_at_first"))["findings"]
     assert finding["from"].startswith("2026-12-31T15:33:4"), finding
+
+
+@check
+def a_wait_for_pages_that_queue_behind_a_writer_is_explained():
+    """That wait was a third of the shop's time in fsync, and writes took six times as long."""
+    finding, = why("-f", fixture("commits_wait_for_their_pages_behind_a_writer"))["findings"]
+    assert sum(each["share"] for each in finding["shares"]
+               if each["subject"] == "/backup") > 0.9, finding
 
 
 @check

@@ -496,6 +496,79 @@ TEST(a_role_refines_the_name_of_a_culprit_but_not_the_cause)
 	assert_verdict(tell(100, processes_add_load, 1), CAUSE_OVERLOAD, "db (several processes)");
 }
 
+/* Of its time in fsync, the shop spends most on its own pages. Each write waits this long for a tag. */
+static uint64_t tag_wait_ns;
+
+static void add_writer(struct interval *second, char *cgroup, uint64_t writes)
+{
+	struct who who = { WHO_CGROUP_DISK, .disk = fake_sample("sda")->disk, cgroup,
+			   .known = WHO_STAT_FIGURES };
+	struct who process = { WHO_PROCESS, .cgroup = cgroup, .comm = cgroup + 1,
+			       .known = WHO_TASK_FIGURES };
+
+	who.value[WHO_WRITES] = writes;
+	who.value[WHO_WRITE_BYTES] = process.value[WHO_DIRTIED_BYTES] = 4096 * writes;
+	who_add(&second->who, &who);
+	who_add(&second->who, &process);
+}
+
+static void add_sleep(struct interval *second, char *cgroup, enum wait wait, uint64_t ms)
+{
+	struct who who = { WHO_BLOCKED,
+			   .disk = fake_sample("sda")->disk,
+			   cgroup,
+			   .comm = cgroup + 1,
+			   .wait = wait,
+			   .call = "fsync",
+			   .known = WHO_BLOCKED_FIGURES };
+
+	who.value[WHO_BLOCKED_NS] = ms * MS;
+	who.value[WHO_SAMPLES] = ms / 20;
+	who_add(&second->who, &who);
+}
+
+static void backup_syncs_large_files(struct interval *second, int number)
+{
+	struct sample *sample = sample_in(second, "sda");
+	bool busy = in_incident(number);
+
+	sample->figures = HAS_WAITS | HAS_FSYNC;
+	sample->fsync_span_ns = NSEC_PER_SEC;
+	add_waiting_io(sample, IOLAT_OP_WRITE, busy * tag_wait_ns, 8 * MS, busy ? 120 : 10);
+	add_io(sample, IOLAT_OP_FSYNC, busy ? 75 * MS : 16 * MS, 4);
+	add_writer(second, "/shop", 10);
+	add_sleep(second, "/shop", WAIT_WRITEBACK, busy ? 180 : 60);
+	if (busy) {
+		add_io(sample, IOLAT_OP_FSYNC, 4400 * MS, 1);
+		add_writer(second, "/backup", 110);
+		add_sleep(second, "/backup", WAIT_ADMIT, 3600);
+		add_sleep(second, "/shop", WAIT_ADMIT, 100);
+		add_sleep(second, "/shop", WAIT_JOURNAL, 20);
+	}
+	who_add_cover(&second->who,
+		      &(struct who_cover){ .span_ns = { [WHO_CGROUP_DISK] = NSEC_PER_SEC,
+							[WHO_PROCESS] = NSEC_PER_SEC,
+							[WHO_BLOCKED] = NSEC_PER_SEC } });
+}
+
+TEST(a_commit_that_waits_for_its_own_pages_behind_a_writer_is_that_writers_victim)
+{
+	const struct finding *finding;
+
+	fake_disk("sda");
+	tag_wait_ns = 40 * MS;
+	finding = tell(100, backup_syncs_large_files, 1);
+	assert_verdict(finding, CAUSE_NEIGHBOUR, "/backup");
+	assert_string_equal(finding->victims[0].workload, "/shop");
+}
+
+TEST(a_wait_for_its_own_pages_is_not_a_writers_fault_if_no_write_became_slower)
+{
+	fake_disk("sda");
+	tag_wait_ns = 0;
+	assert_verdict(tell(100, backup_syncs_large_files, 1), CAUSE_UNKNOWN, NULL);
+}
+
 static void cpus_are_stolen(struct interval *second, int number)
 {
 	struct host_cpus cpus = {};

@@ -5,6 +5,9 @@
 #define MIN_SAMPLES 5
 #define AMPLE_SAMPLES 100
 
+/* In these, a call waits for block I/O that already has its request. */
+#define OWN_IO_WAITS (BIT(WAIT_WRITEBACK) | BIT(WAIT_DIRECT) | BIT(WAIT_READ))
+
 /* Whose entries to add up. A member that is NULL does not narrow that. */
 struct scope {
 	const struct inquiry *inquiry;
@@ -253,14 +256,15 @@ static bool writes_doubled(const struct inquiry *inquiry, const struct disk *dis
 				    0);
 }
 
-/* A call's wait for its own pages may be its own doing, so that part stays unexplained. */
-void divide_by_samples(const struct inquiry *inquiry, const struct disk *disk, struct share *rest)
+double divide_by_samples(const struct inquiry *inquiry, const struct disk *disk, struct share *rest)
 {
 	struct share writer = { .disk = disk };
 	struct scope others = { inquiry, .stack = inquiry->episode->stack,
 				.syncs_beside = &writer };
 	struct blocked_sum now;
 	double whole = rest->share;
+	double faster = time_in(inquiry, BASELINE, disk, IOLAT_OP_WRITE, STAT_MEAN) /
+			time_in(inquiry, DURING, disk, IOLAT_OP_WRITE, STAT_MEAN);
 
 	if (writes_doubled(inquiry, disk))
 		blame_writer(inquiry, &writer);
@@ -269,7 +273,7 @@ void divide_by_samples(const struct inquiry *inquiry, const struct disk *disk, s
 	if (!writer.subject || now.samples < MIN_SAMPLES ||
 	    !(now.ns * (1 - 2 / sqrt(now.samples)) >=
 	      DRIFT * rates_of(&others, BASELINE, STORAGE_WAITS).ns))
-		return;
+		return 0;
 	/* A cgroup names nobody if a victim lives in it too. */
 	if (is_within(now.most->cgroup, writer.cgroup))
 		writer.subject = writer.process;
@@ -280,6 +284,8 @@ void divide_by_samples(const struct inquiry *inquiry, const struct disk *disk, s
 		rest->share -= writer.share;
 		add_share(inquiry, writer);
 	}
+	/* As far as each write took no longer than before, a call may only have flushed more data. */
+	return whole * rates_of(&others, DURING, OWN_IO_WAITS).ns / now.ns * fmax(1 - faster, 0);
 }
 
 /* The limit on dirty pages is shared among all disks, but a journal has only its own disk's writes. */

@@ -66,8 +66,12 @@ struct victim time_of(const struct inquiry *inquiry, const struct effect *effect
 
 /* Find the shares, the culprit and the victims. Returns false if that leaves no finding. */
 bool judge_holdup(const struct inquiry *inquiry);
-/* Move to a new writer's shares the part of @rest, a slow fsync's, that was spent behind it. */
-void divide_by_samples(const struct inquiry *inquiry, const struct disk *disk, struct share *rest);
+/*
+ * Move to a new writer's shares the part of @rest, a slow fsync's, that was spent behind it. Returns
+ * the further part in which the calls of others waited for block I/O that had become slower.
+ */
+double divide_by_samples(const struct inquiry *inquiry, const struct disk *disk,
+			 struct share *rest);
 /* For an episode of the block layer: measure its victims, and add those that only samples show. */
 void add_blocked_harm(const struct inquiry *inquiry);
 /* The bytes per second that a cgroup read again after reclaim had taken them. */

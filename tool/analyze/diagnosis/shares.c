@@ -183,7 +183,8 @@ static void divide(const struct inquiry *inquiry, struct share share)
 
 /*
  * An fsync waits for a few block I/Os in turn. If those were not slow enough, it may have waited
- * for the journal, which in turn waits for the pages of a cgroup that io.max holds.
+ * for the journal, which in turn waits for the pages of a cgroup that io.max holds. But a new writer's
+ * own calls can be so long that no block I/O seems slow enough. Samples then tell the others' apart.
  */
 static void divide_fsync(const struct inquiry *inquiry, struct share share)
 {
@@ -194,6 +195,7 @@ static void divide_fsync(const struct inquiry *inquiry, struct share share)
 	struct growth block = growth_of(inquiry, share.disk);
 	double added_ns = excess->mean_ns * (1 - 1 / excess->mean_ratio);
 	struct share rest = share;
+	double in_block;
 
 	rest.disk = NULL;
 	for_each_disk(disk, inquiry->episode->stack)
@@ -206,13 +208,15 @@ static void divide_fsync(const struct inquiry *inquiry, struct share share)
 					    added_ns,
 				    0.1, 0.5);
 	rest.share -= share.share;
+	in_block = rest.disk ? 0 : divide_by_samples(inquiry, share.disk, &rest);
+	rest.share -= in_block;
+	share.share += in_block;
 	if (share.share)
 		divide(inquiry, share);
 	if (rest.disk) {
 		blame_limit(inquiry, WHO_LIMITED_NS, rest);
 		return;
 	}
-	divide_by_samples(inquiry, share.disk, &rest);
 	if (rest.share > share.share)
 		inquiry->finding->doubt =
 			"No block I/O was slow enough, so the time went to the filesystem, or to flushing more data.";
