@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <pty.h>
+
 #include "fake.h"
 #include "analysis/ranking.h"
 #include "model/blocked.h"
+#include "view/top.h"
 
 #define CONTAINER "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
@@ -189,6 +192,51 @@ TEST(timed_rows_get_their_roles_from_the_kernels_counts)
 	assert_contains(run_iolat("top -H --by process 1 1").out, "\tcheckpointer\n");
 	assert_contains(run_iolat("top -j --by process 1 1").out,
 			"\"comm\":\"db\",\"role\":\"checkpointer\"");
+}
+
+/* Returns the allocated text that a terminal of ten lines gets. */
+static char *blocked_on_screen(unsigned int by, uint64_t limit)
+{
+	struct messages messages = {};
+	struct source *source = fake_open(&(struct query){}, &messages);
+	struct selection disks = selection_of(&fake.counts, source);
+	struct view view = { .redraw = true };
+	char *text = must(calloc(4096, 1));
+	FILE *screen;
+	int ends[2];
+
+	assert_false(openpty(&ends[0], &ends[1], NULL, NULL, &(struct winsize){ 10, 80 }));
+	view.out = fdopen(ends[1], "w");
+	view_blocked(&view, &disks, by, false, &(struct top_format){ .limit = limit, true });
+	fclose(view.out);
+	screen = fdopen(ends[0], "r");
+	assert_true(fread(text, 1, 4095, screen) > 0);
+	fclose(screen);
+	selection_free(&disks);
+	source->ops->close(source);
+	return text;
+}
+
+TEST(blocked_time_leaves_out_the_rows_that_do_not_fit_on_the_screen)
+{
+	for (int i = 0; i < 40; i++) {
+		struct number comm = format_number("task%d", i / 2);
+
+		who_add(&fake.counts.who,
+			&(struct who){ i % 2 ? WHO_BLOCKED : WHO_FILE, .comm = comm.text,
+				       .known = WHO_BLOCKED_FIGURES });
+	}
+	for (unsigned int by = BY_WAIT; by <= BY_FILE; by++) {
+		__autofree char *all = blocked_on_screen(by, 0), *few = blocked_on_screen(by, 3);
+		size_t lines = 0;
+
+		for (const char *at = all; *at; at++)
+			lines += *at == '\n';
+		/* The cursor has the last line. */
+		assert_int_equal(lines, 9);
+		assert_contains(all, "15 more rows do not fit.");
+		assert_contains(few, "17 more rows are past the limit.");
+	}
 }
 
 TEST(blocked_time_has_a_row_for_each_role_and_fixed_fields_for_scripts)

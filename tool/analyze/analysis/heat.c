@@ -52,11 +52,11 @@ void heat_rank_hues(struct heat *heat, const struct selection *layer)
 	const struct statistic mean = { STAT_MEAN, IOLAT_PHASE_TOTAL };
 	size_t count = 0;
 
-	for_each_item(sample, layer->interval->samples, layer->interval->nr_samples)
-		if (!sample->placeholder && selection_has(layer, sample->disk))
-			*APPEND(disks, count) =
-				(struct rated){ sample->disk,
-						fmax(statistic_of(mean, sample, BLOCK_OPS), 0) };
+	for_each_selected(entry, layer)
+		if (!entry->sample->placeholder)
+			*APPEND(disks, count) = (struct rated){
+				entry->disk, fmax(statistic_of(mean, entry->sample, BLOCK_OPS), 0)
+			};
 	SORT_DOWN(disks, count, mean_ns);
 	for_each_item(rated, disks, count)
 		hue_of(heat, rated->disk, IOLAT_OP_READ);
@@ -164,8 +164,8 @@ void heat_add(struct heat *heat, const struct interval *interval, const struct s
 		add_cpus(heat, column, interval);
 		return;
 	}
-	for_each_entry(entry, layer)
-		idle += entry->selected;
+	for_each_selected(entry, layer)
+		idle++;
 	for_each_item(sample, interval->samples, interval->nr_samples) {
 		if (!selection_has(layer, sample->disk))
 			continue;

@@ -221,8 +221,8 @@ static enum who_kind stand_in(const struct selection *selection, enum iolat_by b
 	if (interval->kind != INTERVAL_PAST ||
 	    (kind == WHO_PROCESS && !breakdown_table[by].by_submitter))
 		return NR_WHO_KINDS;
-	for_each_entry(entry, selection)
-		if (kind == WHO_PROCESS && entry->selected && rows_cover(entry->sample, by) &&
+	for_each_selected(entry, selection)
+		if (kind == WHO_PROCESS && rows_cover(entry->sample, by) &&
 		    !sample_is_idle(entry->sample, BLOCK_OPS))
 			return NR_WHO_KINDS;
 	for_each_item(who, interval->who.list, interval->who.count)
@@ -288,9 +288,9 @@ static void sort_ranks(struct ranking *ranking, struct statistic sort)
 
 static bool mixes_ops(const struct selection *selection, enum iolat_by by)
 {
-	for_each_entry(entry, selection)
+	for_each_selected(entry, selection)
 		for_each_item(row, entry->sample->rows.rows, entry->sample->rows.count)
-			if (entry->selected && row->by == by && !row->ops)
+			if (row->by == by && !row->ops)
 				return true;
 	return false;
 }

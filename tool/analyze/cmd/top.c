@@ -81,6 +81,10 @@ static void print_top(struct view *view, const struct args *args, const struct s
 	struct ranking ranking, beside;
 
 	format.left_out = choose_layers(&layer, args, source->named);
+	/* view_stuck() says each of these in a line. */
+	for_each_selected(entry, disks)
+		format.remarks += (entry->sample->inflight.stuck > 0) +
+				  (entry->sample->state.kind != IOLAT_STATE_RUNNING);
 	ranking = ranking_of(&layer, args->by, args->ops, &format.sort, flags);
 	beside = ranking_beside(&ranking, &layer, args->ops);
 	if (ranking.mixes_ops)

@@ -66,7 +66,7 @@ void view_blocked(struct view *view, const struct selection *selection, unsigned
 	__autofree char *layout = xformat("host %s", by == BY_FILE ? file_layout : wait_layout);
 	struct table table = { view, .repeats = true,
 			       view->style.scripted ? scripted_layout : layout };
-	size_t count = MIN(sums.count, format->limit ?: SIZE_MAX);
+	size_t count = view_top_rows(view, format, sums.count, 0);
 	const char *name = by == BY_FILE ? "file" : "wait";
 	bool known = has_blocked(set, filter.kind);
 
@@ -93,6 +93,5 @@ void view_blocked(struct view *view, const struct selection *selection, unsigned
 		table_print(&table);
 	else if (!view->style.scripted)
 		fputs(known ? "No task was seen blocked.\n" : "That is unknown.\n", view->out);
-	if (count < sums.count && !view->style.scripted)
-		fprintf(view->out, "%zu more rows are past the limit.\n", sums.count - count);
+	view_top_rest(view, format, sums.count, count);
 }

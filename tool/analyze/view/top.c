@@ -25,9 +25,30 @@ static char *user_of(const struct top *top, const struct rank *rank)
 	return rank->uid == IO_UNKNOWN ? NULL : user_name(rank->uid, rank->who.host ?: host);
 }
 
+size_t view_top_rows(const struct view *view, const struct top_format *format, size_t count,
+		     size_t other_lines)
+{
+	size_t wanted = MIN(count, format->limit ?: SIZE_MAX);
+	size_t around = LINES_AROUND + format->remarks + other_lines;
+	struct winsize screen;
+
+	if (!view->redraw || view->style.json || ioctl(fileno(view->out), TIOCGWINSZ, &screen) ||
+	    screen.ws_row <= LINES_AROUND)
+		return wanted;
+	return MIN(wanted, screen.ws_row > around ? screen.ws_row - around : 1);
+}
+
+void view_top_rest(const struct view *view, const struct top_format *format, size_t count,
+		   size_t shown)
+{
+	if (shown < count && !view->style.scripted)
+		fprintf(view->out, "%zu more rows %s.\n", count - shown,
+			shown == format->limit ? "are past the limit" : "do not fit");
+}
+
 static size_t rows_wanted(const struct top *top, const struct ranking *ranking)
 {
-	return top->format->limit ? MIN(ranking->count, top->format->limit) : ranking->count;
+	return view_top_rows(top->view, top->format, ranking->count, 0);
 }
 
 /* The columns by the titles in put_rank(). People get only those that some row can fill. */
@@ -237,20 +258,6 @@ static void print_table(const struct top *top, struct view *view, const struct r
 	free_strings(names, count);
 }
 
-/* @around is the number of lines that are needed for other things. */
-static size_t rows_that_fit(const struct top *top, size_t around)
-{
-	struct winsize screen;
-
-	if (!top->view->redraw || ioctl(fileno(top->view->out), TIOCGWINSZ, &screen) ||
-	    screen.ws_row <= LINES_AROUND)
-		return SIZE_MAX;
-	for_each_entry(entry, top->selection)
-		around += (entry->sample->inflight.stuck > 0) +
-			  (entry->sample->state.kind != IOLAT_STATE_RUNNING);
-	return screen.ws_row > around ? screen.ws_row - around : 1;
-}
-
 void view_top_title(const struct view *view, const struct interval *interval, const char *what,
 		    const char *by)
 {
@@ -269,9 +276,9 @@ static void print_for_people(const struct top *top, const struct ranking *rankin
 			     const struct ranking *beside)
 {
 	size_t nr_beside = MIN(beside->count, top->format->limit ?: ROWS_BESIDE);
-	size_t left_out = top->format->left_out, wanted = rows_wanted(top, ranking);
-	size_t around = LINES_AROUND + !!left_out + (nr_beside ? nr_beside + 4 : 0);
-	size_t shown = MIN(wanted, rows_that_fit(top, around));
+	size_t left_out = top->format->left_out;
+	size_t shown = view_top_rows(top->view, top->format, ranking->count,
+				     !!left_out + (nr_beside ? nr_beside + 4 : 0));
 	struct view *view = top->view, second = { view->style, view->out, view->colour };
 	const struct interval *interval = top->selection->interval;
 	enum iolat_phase phase = interval->kind == INTERVAL_PAST ? 0 : top->format->sort.phase;
@@ -279,9 +286,7 @@ static void print_for_people(const struct top *top, const struct ranking *rankin
 	view_top_title(view, interval, phase ? phase_table[phase].heading : "I/O",
 		       breakdown_table[ranking->by].name);
 	print_table(top, view, ranking, shown);
-	if (shown < ranking->count)
-		fprintf(view->out, "%zu more rows %s.\n", ranking->count - shown,
-			shown < wanted ? "do not fit" : "are past the limit");
+	view_top_rest(view, top->format, ranking->count, shown);
 	if (left_out)
 		fprintf(view->out, "The same I/O is on %zu lower %s too; -v shows every layer.\n",
 			left_out, left_out == 1 ? "device" : "devices");
