@@ -600,6 +600,49 @@ TEST(busy_cpus_do_not_explain_time_in_the_hardware)
 	assert_verdict(tell(100, cpus_are_busy, 1), CAUSE_DEVICE, "sda");
 }
 
+static void add_paging(struct interval *second, bool paging)
+{
+	series_add(&second->series, &(struct series){ "pressure.memory.some_ns", SERIES_SUM,
+						      paging * 900 * MS, NSEC_PER_SEC });
+}
+
+static int paging_from;
+
+static void paging_meets_a_slow_disk(struct interval *second, int number)
+{
+	sda_slows(second, number);
+	add_paging(second, number >= paging_from && number < 85);
+}
+
+TEST(paging_is_part_of_a_slow_disks_incident_unless_it_began_earlier)
+{
+	const struct finding *findings;
+
+	fake_disk("sda");
+	paging_from = 61;
+	assert_verdict(tell(100, paging_meets_a_slow_disk, 1), CAUSE_DEVICE, "sda");
+	paging_from = 30;
+	findings = tell(100, paging_meets_a_slow_disk, 2);
+	assert_verdict(&findings[0], CAUSE_HOST, NULL);
+	assert_verdict(&findings[1], CAUSE_DEVICE, "sda");
+}
+
+static void paging_meets_a_doubtful_slowdown(struct interval *second, int number)
+{
+	reads(second, "sda", number < 3 ? MS : 3 * MS, 200);
+	add_paging(second, number >= 8 && number < 18);
+}
+
+TEST(a_slowdown_that_gets_no_finding_hides_no_paging)
+{
+	const struct finding *finding;
+
+	fake_disk("sda");
+	finding = tell(20, paging_meets_a_doubtful_slowdown, 1);
+	assert_verdict(finding, CAUSE_HOST, NULL);
+	assert_seconds(finding, 8, 18);
+}
+
 /* Disks that were each beneath the other once, with any figures at all. */
 static void anything(struct interval *second, int number)
 {

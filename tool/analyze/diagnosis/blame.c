@@ -15,9 +15,9 @@ void add_share(const struct inquiry *inquiry, struct share share)
 
 	/* Samples tell the kind of a wait even if it has no owner. */
 	if (!share.cause && inquiry->episode->symptom != SYMPTOM_BLOCKED)
-		share = (struct share){ "unexplained", share.disk, .share = share.share };
+		share = (struct share){ PART_UNEXPLAINED, share.disk, .share = share.share };
 	for_each_item(other, finding->shares, finding->nr_shares) {
-		if (are_same(other->part, share.part) && other->cause == share.cause &&
+		if (other->part == share.part && other->cause == share.cause &&
 		    are_same(other->subject, share.subject)) {
 			other->disk = share.share > other->share ? share.disk : other->disk;
 			other->share += share.share;
@@ -316,7 +316,7 @@ void blame_limit(const struct inquiry *inquiry, enum who_figure figure, struct s
 		if (running && inquiry->felt->op != IOLAT_OP_FSYNC &&
 		    !was_running(inquiry, share.disk, sender->cgroup))
 			sender->added = 0;
-	share.part = "limit";
+	share.part = PART_LIMIT;
 	share.cause = CAUSE_LIMIT;
 	share.share = blame_groups(inquiry, &senders, share);
 	/* Only the waits for io.max are known to be a limit's without their cgroup. */

@@ -242,11 +242,6 @@ static const struct who *place_of(struct scope scope, enum wait wait)
 	return rates_of(&scope, DURING, BIT(wait)).most ?: all.count == 1 ? all.list->most : NULL;
 }
 
-static const char *part_of(enum wait wait)
-{
-	return wait == WAIT_ADMIT ? "admission" : wait_table[wait].name;
-}
-
 static bool writes_doubled(const struct inquiry *inquiry, const struct disk *disk)
 {
 	return disk &&
@@ -278,7 +273,7 @@ double divide_by_samples(const struct inquiry *inquiry, const struct disk *disk,
 	if (is_within(now.most->cgroup, writer.cgroup))
 		writer.subject = writer.process;
 	for_each_wait(wait, BIT(WAIT_JOURNAL) | BIT(WAIT_ADMIT)) {
-		writer.part = part_of(wait);
+		writer.part = (enum part)wait;
 		writer.mechanism = wait_rules[wait].mechanism ?: MECHANISM_QUEUEING;
 		writer.share = whole * rates_of(&others, DURING, BIT(wait)).ns / now.ns;
 		rest->share -= writer.share;
@@ -293,7 +288,7 @@ static struct share owner_of(const struct scope *felt, enum wait wait, const str
 {
 	const struct inquiry *inquiry = felt->inquiry;
 	const struct wait_rule *rule = &wait_rules[wait];
-	struct share share = { part_of(wait), place ? place->disk : NULL, rule->cause,
+	struct share share = { (enum part)wait, place ? place->disk : NULL, rule->cause,
 			       rule->mechanism };
 
 	if (rule->cause == CAUSE_CACHE)
@@ -326,9 +321,9 @@ static void add_shares(const struct scope *scope)
 	const struct share *culprit = &scope->inquiry->finding->culprit;
 
 	for_each_wait(wait, STORAGE_WAITS) {
-		struct share share = { part_of(wait) };
+		struct share share = { (enum part)wait };
 
-		share = are_same(share.part, culprit->part) ? *culprit : share;
+		share = share.part == culprit->part ? *culprit : share;
 		share.share = added_in(scope, wait);
 		add_share(scope->inquiry, share);
 	}

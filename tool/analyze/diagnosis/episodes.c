@@ -7,7 +7,7 @@
 #define NORMAL_NS 900e9
 
 /* A column can be in an episode of only one of these symptoms. */
-#define EXCLUSIVE (BIT(SYMPTOM_STOPPED) | BIT(SYMPTOM_SLOW) | BIT(SYMPTOM_PAGING))
+#define EXCLUSIVE (BIT(SYMPTOM_STOPPED) | BIT(SYMPTOM_SLOW))
 #define WITHOUT_BASELINE (BIT(SYMPTOM_FAILED) | BIT(SYMPTOM_LIMITED) | BIT(SYMPTOM_PAGING))
 
 static bool shows(const struct column *column, enum symptom symptom)
@@ -65,7 +65,7 @@ static void measure(struct episode *episode)
 	episode->worst_ns = 0;
 	episode->worst_column = episode->window[DURING].first;
 	for_each_column(column, episode->window[DURING]) {
-		const struct mark *mark = &column->mark;
+		const struct column_mark *mark = &column->mark;
 		bool marked = shows(column, episode->symptom) ||
 			      (episode->symptom == SYMPTOM_SLOW && mark->faint);
 		double ns = marked * stretch_ns(only(column));
@@ -278,17 +278,6 @@ static void widen(const struct search *search, struct episode *episode, int step
 	}
 }
 
-/* A slowdown that is too slight to get a finding must not take the columns in which tasks paged. */
-static bool would_hide_paging(const struct episode *episode)
-{
-	bool paging = false;
-
-	for_each_column(column, episode->window[DURING])
-		paging |= shows(column, SYMPTOM_PAGING);
-	return paging && episode->symptom == SYMPTOM_SLOW && episode->marked_ns < LASTING_NS &&
-	       episode->worst_ns < NOTICEABLE_NS;
-}
-
 /* Add the episodes of a symptom that stand out from what is usual, and take their columns. */
 static void propose(struct search *search, enum symptom symptom, double pause_ns)
 {
@@ -312,10 +301,6 @@ static void propose(struct search *search, enum symptom symptom, double pause_ns
 			widen(search, &episode, step);
 		during = episode.window[DURING];
 		measure(&episode);
-		if (would_hide_paging(&episode)) {
-			free(episode.effects);
-			continue;
-		}
 		for_each_column(column, during)
 			column->mark.taken |= BIT(symptom);
 		*APPEND(search->proposed.list, search->proposed.count) = episode;

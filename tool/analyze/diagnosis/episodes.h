@@ -8,7 +8,6 @@
 #define IOLAT_TOOL_DIAGNOSIS_EPISODES_H
 
 #include "diagnosis/timeline.h"
-#include "model/blocked.h"
 
 /* An episode, and the untroubled times with which it is compared. Each of those may be empty. */
 enum window {

@@ -61,6 +61,21 @@ const struct mechanism_info mechanism_table[NR_MECHANISMS] = {
 				   "Raise that cgroup's memory limit, or protect its cache with memory.low; the device is not at fault." },
 };
 
+const char *part_name(enum part part)
+{
+	static const char *const names[NR_PARTS] = {
+		[PART_UNEXPLAINED] = "unexplained",
+		[PART_ADMISSION] = "admission",
+		[PART_QUEUE] = "queue",
+		[PART_SERVICE] = "service",
+		[PART_LIMIT] = "limit",
+		[PART_STOPPED] = "stopped",
+		[PART_ERRORS] = "errors",
+	};
+
+	return names[part] ?: wait_table[part].name;
+}
+
 #define DEVICE_FAULTS                                                                    \
 	(BIT(CAUSE_MEMBER) | BIT(CAUSE_DEVICE) | BIT(CAUSE_OUTAGE) | BIT(CAUSE_ERRORS) | \
 	 BIT(CAUSE_LIMIT) | BIT(CAUSE_REBUILD))

@@ -10,6 +10,17 @@
 #include "analysis/statistic.h"
 #include "model/blocked.h"
 
+enum symptom {
+	SYMPTOM_STOPPED, /* the disk is not running, or completes nothing while I/O waits */
+	SYMPTOM_FAILED,
+	SYMPTOM_LIMITED, /* by io.max */
+	SYMPTOM_SLOW,
+	SYMPTOM_PAGING, /* tasks wait for memory, and this is the disk that is read most */
+	SYMPTOM_UNLIKE, /* the disk is slower than its peers */
+	SYMPTOM_BLOCKED, /* a workload waited for something above the block layer */
+	NR_SYMPTOMS
+};
+
 enum cause {
 	CAUSE_UNKNOWN,
 	CAUSE_MEMBER,
@@ -76,9 +87,24 @@ struct wait_rule {
 
 extern const struct wait_rule wait_rules[NR_WAITS];
 
+/* Where time was spent; docs/why.md explains the parts. Each kind of wait is one too, by its number. */
+enum part {
+	PART_UNEXPLAINED = WAIT_OTHER,
+	PART_ADMISSION = WAIT_ADMIT,
+	PART_MEMORY = WAIT_MEMORY,
+	PART_QUEUE = NR_WAITS,
+	PART_SERVICE,
+	PART_LIMIT,
+	PART_STOPPED,
+	PART_ERRORS,
+	NR_PARTS
+};
+
+const char *part_name(enum part part);
+
 /* A share of the added time, and who is to blame for it. */
 struct share {
-	const char *part; /* where I/O spent that time; docs/why.md lists the parts */
+	enum part part;
 	const struct disk *disk; /* the layer at which the time was spent */
 	enum cause cause;
 	enum mechanism mechanism;
@@ -143,6 +169,7 @@ struct sentences {
 
 /* It owns its arrays. Its disks are those of the source's catalog. */
 struct finding {
+	enum symptom symptom;
 	bool notice; /* it hurt nobody but its own sender, so it is no incident */
 	struct share culprit; /* its largest share; zeroed if the cause is unknown */
 	struct share *shares; /* largest first */

@@ -186,18 +186,19 @@ bool judge_harm(const struct inquiry *inquiry)
 	enum cause cause = finding->culprit.cause;
 	bool by_load = cause == CAUSE_NEIGHBOUR || cause == CAUSE_OVERLOAD;
 	bool paused = cause == CAUSE_OUTAGE;
-	bool burst = false;
+	bool brief = episode->marked_ns < LASTING_NS, burst = false;
 
-	if (episode->symptom == SYMPTOM_SLOW || episode->symptom == SYMPTOM_PAGING) {
+	if (episode->symptom == SYMPTOM_PAGING && brief)
+		return false;
+	if (episode->symptom == SYMPTOM_SLOW) {
 		/* A moment's baseline may itself be the exception, unless the difference is large. */
 		bool is_doubtful = window_ns(inquiry, BASELINE) < BURST_NS / 2 &&
 				   inquiry->felt->excess.mean_ratio < 2 * SLOW_RATIO;
 		bool is_normal =
-			episode->symptom == SYMPTOM_SLOW && !episode->all_along &&
+			!episode->all_along &&
 			(!episode->window[BASELINE].end || is_doubtful ||
 			 (inquiry->felt->excess.tail_ns &&
 			  window_ns(inquiry, DURING) > 0.9 * stretch_ns(inquiry->timeline->all)));
-		bool brief = episode->marked_ns < LASTING_NS;
 
 		/* Small waits that never pause are how the device behaves. */
 		if (((brief || is_normal) && episode->worst_ns < NOTICEABLE_NS) ||

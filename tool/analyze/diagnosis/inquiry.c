@@ -190,6 +190,7 @@ struct inquiry inquiry_read(const struct timeline *timeline, const struct episod
 	struct inquiry inquiry = { timeline, timeline->topology, episode, finding };
 
 	*finding = (struct finding){
+		.symptom = episode->symptom,
 		.host = timeline->host,
 		.worst_at_ns = episode->worst_column->start_ns,
 		.all_along = episode->all_along,

@@ -57,7 +57,7 @@ static struct spread usual_of(struct stretch scope, const struct disk *disk, enu
 static void set_mark(struct column *column, enum symptom symptom, double wait_ns, double ago_ns)
 {
 	uint64_t since_ns = column->end_ns - MIN(column->end_ns, integer_of(wait_ns + ago_ns));
-	struct mark *mark = &column->mark;
+	struct column_mark *mark = &column->mark;
 
 	mark->symptoms |= BIT(symptom);
 	mark->since_ns[symptom] = MIN(mark->since_ns[symptom] ?: since_ns, since_ns);

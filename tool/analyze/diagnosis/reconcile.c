@@ -21,7 +21,7 @@ static void drop(struct findings *findings, size_t i)
 static bool is_beneath_holdup(const struct topology *topology, const struct finding *lower,
 			      const struct finding *holdup, uint64_t slack_ns)
 {
-	return !lower->felt.figure && lower->host == holdup->host &&
+	return lower->symptom != SYMPTOM_BLOCKED && lower->host == holdup->host &&
 	       overlap(lower, holdup, slack_ns) &&
 	       (!holdup->disk ||
 		disk_list_has(node_of(topology, holdup->disk)->stack, lower->disk));
@@ -41,6 +41,14 @@ static bool has_other_victims(const struct finding *finding, const struct findin
 	return false;
 }
 
+/* May @part be a mere effect of @whole? It must lie within that and its catching up. */
+static bool lies_within(const struct finding *part, const struct finding *whole)
+{
+	return !whole->notice && whole->start_ns <= part->start_ns + (uint64_t)BURST_NS &&
+	       part->end_ns <= whole->end_ns + 2 * (uint64_t)BURST_NS &&
+	       !has_other_victims(part, whole);
+}
+
 bool prevails(struct findings *findings, const struct topology *topology,
 	      const struct finding *holdup)
 {
@@ -58,16 +66,14 @@ bool prevails(struct findings *findings, const struct topology *topology,
 		    !has_other_victims(holdup, other))
 			return false;
 	}
-	for (size_t i = findings->count; !holdup->notice && i--;) {
+	for (size_t i = findings->count; i--;) {
 		const struct finding *other = &findings->list[i];
 
 		if (is_beneath_holdup(topology, other, holdup, BURST_NS) &&
 		    (rule->explains & BIT(other->culprit.cause) ||
 		     (other->notice &&
 		      are_same(other->culprit.subject, holdup->culprit.subject))) &&
-		    holdup->start_ns <= other->start_ns + (uint64_t)BURST_NS &&
-		    other->end_ns <= holdup->end_ns + 2 * (uint64_t)BURST_NS &&
-		    !has_other_victims(other, holdup))
+		    lies_within(other, holdup))
 			drop(findings, i);
 	}
 	return true;
@@ -91,9 +97,11 @@ static bool is_part_of(const struct finding *part, const struct finding *whole)
 	if (together && other->cause == CAUSE_NEIGHBOUR &&
 	    other->mechanism == MECHANISM_DIRTY_THROTTLE && own->cause == CAUSE_FILESYSTEM &&
 	    own->mechanism == MECHANISM_JOURNAL)
-		return !whole->notice && !has_other_victims(part, whole) &&
-		       whole->start_ns <= part->start_ns + (uint64_t)BURST_NS &&
-		       part->end_ns <= whole->end_ns + (uint64_t)BURST_NS;
+		return lies_within(part, whole);
+	/* Tasks that wait for the pages of a slow or stopped disk count as waiting for memory. */
+	if (together && part->symptom == SYMPTOM_PAGING && !whole->all_along &&
+	    (whole->symptom == SYMPTOM_SLOW || whole->symptom == SYMPTOM_STOPPED))
+		return lies_within(part, whole);
 	/* One cause can trouble several stacks at once, and can come back. */
 	return (own->subject || own->cause == CAUSE_HOST || whole->disk == part->disk) &&
 	       own->cause == other->cause && are_same(own->subject, other->subject) &&

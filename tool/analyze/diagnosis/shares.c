@@ -2,8 +2,7 @@
 #include "diagnosis/blame.h"
 
 /* The parts that any I/O passes through. */
-enum { ADMISSION, QUEUE, SERVICE, NR_PARTS };
-static const char *const part_names[NR_PARTS] = { "admission", "queue", "service" };
+#define STAGES (BIT(PART_ADMISSION) | BIT(PART_QUEUE) | BIT(PART_SERVICE))
 
 /* The time that a disk's I/O took beyond what its baseline predicts. */
 struct growth {
@@ -16,7 +15,7 @@ struct growth {
 static struct growth growth_of(const struct inquiry *inquiry, const struct disk *disk)
 {
 	__autofree struct senders senders = cgroups_on(inquiry, disk, WHO_LIMITED_NS);
-	struct growth growth = { .part_ns[SERVICE] = stuck_ns(inquiry, disk) };
+	struct growth growth = { .part_ns[PART_SERVICE] = stuck_ns(inquiry, disk) };
 
 	for_each_op(op, BLOCK_OPS) {
 		struct work now = work_in(inquiry, DURING, disk, BIT(op));
@@ -27,12 +26,12 @@ static struct growth growth_of(const struct inquiry *inquiry, const struct disk 
 		double full_ns =
 			now.felt_ns - now.limited_ns - scale * (usual.felt_ns - usual.limited_ns);
 
-		growth.part_ns[SERVICE] += fmax(service_ns, 0);
-		growth.part_ns[QUEUE] += fmax(total_ns - service_ns, 0);
-		growth.part_ns[ADMISSION] += fmax(full_ns - total_ns, 0);
+		growth.part_ns[PART_SERVICE] += fmax(service_ns, 0);
+		growth.part_ns[PART_QUEUE] += fmax(total_ns - service_ns, 0);
+		growth.part_ns[PART_ADMISSION] += fmax(full_ns - total_ns, 0);
 		growth.per_io_ns = fmax(growth.per_io_ns, scale ? full_ns / now.count : 0);
 	}
-	for (int part = 0; part < NR_PARTS; part++)
+	for_each_member(enum part, part, STAGES, NR_PARTS)
 		growth.all_ns += growth.part_ns[part];
 	/* The waits for io.max count against a running workload. A newcomer's own hurt nobody. */
 	for_each_sender(sender, &senders)
@@ -84,13 +83,13 @@ static void divide_stop(const struct inquiry *inquiry, struct share share)
 	load.share *= state ? 0 : ramp(added_by(&layer.senders) / layer.in[DURING].busy, 0.5, 0.8);
 	if (state == STATE_POOL_FULL || state == STATE_POOL_METADATA_FULL)
 		share.mechanism = MECHANISM_POOL_FULL;
-	load.part = "service";
+	load.part = PART_SERVICE;
 	/* A minute does not tell whether that work came during the gap. */
 	if (inquiry->coarse)
 		add_share(inquiry, load);
 	else if (load.share)
 		blame_load(inquiry, load);
-	share.part = "stopped";
+	share.part = PART_STOPPED;
 	share.cause = CAUSE_OUTAGE;
 	share.subject = share.disk->label;
 	share.share -= load.share;
@@ -108,14 +107,14 @@ static void divide_own(const struct inquiry *inquiry, const struct growth *growt
 	bool had_room = layer.in[DURING].busy < 0.5 &&
 			!(now.total_ns / now.seconds > DRIFT * usual.total_ns / usual.seconds);
 
-	for (int part = 0; part < NR_PARTS; part++) {
-		struct share one = { part_names[part], share.disk }, device = one, load = one;
-		struct split split = split_part(&layer, part == SERVICE);
+	for_each_member(enum part, part, STAGES, NR_PARTS) {
+		struct share one = { part, share.disk }, device = one, load = one;
+		struct split split = split_part(&layer, part == PART_SERVICE);
 
 		one.share = share.share * growth->part_ns[part] / growth->all_ns;
 		if (!one.share)
 			continue;
-		if (part == ADMISSION && had_room) {
+		if (part == PART_ADMISSION && had_room) {
 			blame_limit(inquiry, WHO_ADMIT_NS, one);
 			continue;
 		}
@@ -165,7 +164,7 @@ static void divide(const struct inquiry *inquiry, struct share share)
 							.share = share.share * passed *
 								 lower_ns[i] / below_ns });
 	share.share *= 1 - passed;
-	share.part = "service";
+	share.part = PART_SERVICE;
 	if (!share.share)
 		return;
 	if (has_paused(inquiry, share.disk)) {
@@ -267,9 +266,9 @@ void divide_time(const struct inquiry *inquiry)
 {
 	/* These symptoms are their own explanation. */
 	static const struct share plain[NR_SYMPTOMS] = {
-		[SYMPTOM_FAILED] = { "errors", NULL, CAUSE_ERRORS },
-		[SYMPTOM_PAGING] = { "memory", NULL, CAUSE_HOST },
-		[SYMPTOM_UNLIKE] = { "service", NULL, CAUSE_MEMBER, MECHANISM_SERVICE_TIME },
+		[SYMPTOM_FAILED] = { PART_ERRORS, NULL, CAUSE_ERRORS },
+		[SYMPTOM_PAGING] = { PART_MEMORY, NULL, CAUSE_HOST },
+		[SYMPTOM_UNLIKE] = { PART_SERVICE, NULL, CAUSE_MEMBER, MECHANISM_SERVICE_TIME },
 	};
 	enum symptom symptom = inquiry->episode->symptom;
 	struct share all = plain[symptom];

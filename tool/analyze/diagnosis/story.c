@@ -253,7 +253,8 @@ static void tell_shares(const struct story *story)
 		if (!first && share->share < LEAST_SHARE)
 			break;
 		text_append(text, "%s %s %s", first ? "" : ",",
-			    format_percent(llround(100 * share->share)).text, share->part);
+			    format_percent(llround(100 * share->share)).text,
+			    part_name(share->part));
 		if (share->subject && !first && are_same(share->subject, share[-1].subject))
 			text_append(text, " (the same)");
 		else if (share->subject)

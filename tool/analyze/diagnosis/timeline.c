@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <zlib.h>
 
-#include "diagnosis/findings.h"
 #include "diagnosis/timeline.h"
 
 /* A range may lie wholly inside an incident, so this much on each side of it is read too. */
@@ -378,6 +377,7 @@ static bool is_stuck(const struct topology *topology, struct column *column,
 
 void timeline_read(struct timeline *timeline, const struct disk *host, size_t nr_hosts)
 {
+	static const struct column zeroed;
 	const struct source *source = timeline->source;
 	uint64_t from_ns = source->start_ns - MIN(source->start_ns, CONTEXT_NS);
 	uint64_t to_ns = source->end_ns + CONTEXT_NS;
@@ -391,9 +391,8 @@ void timeline_read(struct timeline *timeline, const struct disk *host, size_t nr
 	add_columns(timeline, from_ns, to_ns, steps_ns[level]);
 	while (++level < ARRAY_SIZE(steps_ns))
 		refine(timeline, steps_ns[level], nr_hosts);
-	/* Sorting takes the first of the two zeroed columns to the front. */
-	*APPEND(timeline->columns, timeline->count) = (struct column){};
-	SORT(timeline->columns, timeline->count, compare_columns);
+	/* A zeroed column belongs before all others. */
+	SEARCH_OR_ADD(&zeroed, timeline->columns, timeline->count, compare_columns);
 	timeline->all.end = APPEND(timeline->columns, timeline->count);
 	timeline->all.first = &timeline->columns[1];
 	for_each_column(column, timeline->all) {
@@ -418,7 +417,7 @@ void timeline_free(struct timeline *timeline)
 void clear_marks(const struct timeline *timeline, struct stretch scope)
 {
 	for_each_column(column, timeline->all)
-		column->mark = (struct mark){ .in_scope = overlaps(only(column), scope) };
+		column->mark = (struct column_mark){ .in_scope = overlaps(only(column), scope) };
 }
 
 bool asks_for(const struct timeline *timeline, const struct disk *disk)

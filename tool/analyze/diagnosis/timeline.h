@@ -7,7 +7,7 @@
 #ifndef IOLAT_TOOL_DIAGNOSIS_TIMELINE_H
 #define IOLAT_TOOL_DIAGNOSIS_TIMELINE_H
 
-#include "analysis/layers.h"
+#include "diagnosis/findings.h"
 #include "diagnosis/model.h"
 
 /* Four bins for each power of two are fine enough to see a doubling. */
@@ -57,17 +57,6 @@ static inline double spread_mean(const struct spread *spread)
 	return ratio(spread->slot[SLOT_NS], spread->count);
 }
 
-enum symptom {
-	SYMPTOM_STOPPED, /* the disk is not running, or completes nothing while I/O waits */
-	SYMPTOM_FAILED,
-	SYMPTOM_LIMITED, /* by io.max */
-	SYMPTOM_SLOW,
-	SYMPTOM_PAGING, /* tasks wait for memory, and this is the disk that is read most */
-	SYMPTOM_UNLIKE, /* the disk is slower than its peers */
-	SYMPTOM_BLOCKED, /* a workload waited for something above the block layer */
-	NR_SYMPTOMS
-};
-
 /* One disk in one column. */
 struct point {
 	const struct disk *disk;
@@ -92,7 +81,7 @@ struct blocked_cell {
 };
 
 /* What a search for episodes notes about a column. Each search begins with clear_marks(). */
-struct mark {
+struct column_mark {
 	bool in_scope;
 	bool faint; /* it has slow I/O that proves nothing by itself */
 	unsigned int symptoms;
@@ -114,7 +103,7 @@ struct column {
 	size_t nr_samples; /* what it costs to read one of its intervals */
 	double interest; /* by how many doublings it differs from its neighbours */
 	bool cumulative; /* it is all that came before a live range, and serves only as a baseline */
-	struct mark mark;
+	struct column_mark mark;
 };
 
 /* The columns from @first up to @end, which is not included. A zeroed stretch is empty. */

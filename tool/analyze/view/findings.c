@@ -45,7 +45,7 @@ static void add_shares(json_object *object, const struct finding *finding)
 		/* Each is rounded up, and the last takes what is left, so that they sum to 1. */
 		double rounded = fmin(ceil(1000 * share->share - 1e-6) / 1000, left);
 
-		json_add_text(item, "part", share->part);
+		json_add_text(item, "part", part_name(share->part));
 		json_add_text(item, "subject", share->subject);
 		json_add_text(item, "device", share->disk ? share->disk->label : NULL);
 		add_value(item, "share", UNIT_SHARE, rounded);
