@@ -17,8 +17,10 @@ plain_kbuild() {
 	make -j"$(nproc)" -C "$kdir" M="$PWD" modules && [ "$(modinfo -F name iolat.ko)" = iolat ]
 }
 
+# The other suites use an optimized build of the tool, so this one saves that time.
 make_install() {
-	make -j"$(nproc)" KDIR="$kdir" && make install KDIR="$kdir" DESTDIR="$work/root" PREFIX=/usr &&
+	make -j"$(nproc)" KDIR="$kdir" CFLAGS=-O0 &&
+		make install KDIR="$kdir" DESTDIR="$work/root" PREFIX=/usr &&
 		[ "$(root/usr/bin/iolat --version)" = "iolat $(cat VERSION)" ] &&
 		[ "$(modinfo -F version root/lib/modules/*/updates/iolat.ko*)" = "$(cat VERSION)" ]
 }
@@ -188,10 +190,11 @@ the_tool_builds_and_runs_on_the_oldest_libraries() {
 		diff - <(echo JSONC_0.14)
 }
 
+# The slow set asks for a_kernel_in_a_folder_is_tested by name.
 [ $# != 0 ] || set -- plain_kbuild make_install make_install_core make_uninstall versions_agree \
 	options_are_in_the_man_page_and_completed missing_headers_are_named missing_feature_is_named \
 	harmful_option_is_named benchmarks_compile queue_of_the_sample_disk_is_freed \
 	fixes_are_not_assumed_from_a_vendor_number wrong_compiler_is_named the_module_builds_for_arm64 \
-	old_kernels_are_refused missing_list_of_exports_is_named a_kernel_in_a_folder_is_tested \
+	old_kernels_are_refused missing_list_of_exports_is_named \
 	the_tool_builds_and_runs_on_the_oldest_libraries
 run_checks build "$@"

@@ -92,6 +92,7 @@ def full():
 def slow():
     return (host_jobs("tests/packages/run --secure-boot", "tests/packages/run --rpm",
                       "tests/kubelet/run", "tests/installed.sh",
+                      "tests/build.sh a_kernel_in_a_folder_is_tested",
                       f"tests/recordings/run.py --plant {OF_THE_DEMO}",
                       f"tests/recordings/run.py --oldest-sqlite {SLOW_ON_OLDEST_SQLITE}",
                       f"tests/recordings/run.py --firefox page page_findings {IN_FIREFOX}")
