@@ -16,8 +16,10 @@ TOOL_FLAGS = -std=gnu11 -D_GNU_SOURCE -DIOLAT_VERSION='"$(file <VERSION)"' -Iuap
 	pkg-config --cflags $(call in_core,$(CORE_PACKAGES),$(TOOL_PACKAGES)))) \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wno-unused-parameter \
 	-Wno-missing-field-initializers
+# A program with no object of analyze/ is linked with the libraries of core/ alone.
 CORE_LIBS = $(shell pkg-config --libs $(CORE_PACKAGES)) -lm
 TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lm -pthread
+LINKED = -o $@ $^ $(if $(findstring tool/analyze/,$^),$(TOOL_LIBS),$(CORE_LIBS))
 
 tool: build/iolat build/iolat-analyze
 
@@ -34,10 +36,11 @@ check-libraries: check-core-libraries
 $(patsubst %.c,build/obj/%.o,$(wildcard tool/analyze/*/*.c)): | check-libraries
 
 build/iolat: $(REPORTER_SOURCES:%.c=build/obj/%.o)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CORE_LIBS)
-
 build/iolat-analyze: $(ANALYZER_SOURCES:%.c=build/obj/%.o)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+build/generate: build/obj/tests/recordings/generate.o $(TOOL_SOURCES:%.c=build/obj/%.o)
+build/simulate: $(patsubst %.c,build/obj/%.o,$(wildcard tests/simulator/*.c) $(TOOL_SOURCES))
+$(addprefix build/,iolat iolat-analyze generate simulate):
+	$(CC) $(CFLAGS) $(LDFLAGS) $(LINKED)
 
 build/obj/%.o: %.c VERSION tool/tool.mk | check-core-libraries
 	@mkdir -p $(@D)
@@ -55,36 +58,22 @@ build/page.html: $(wildcard tool/analyze/page/*.html tool/analyze/page/*.css too
 
 build/obj/tool/analyze/view/page.o build/sanitized/tool/analyze/view/page.o: build/page.html
 
-build/generate: build/obj/tests/recordings/generate.o $(TOOL_SOURCES:%.c=build/obj/%.o)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
-
-build/simulate: $(patsubst %.c,build/obj/%.o,$(wildcard tests/simulator/*.c) $(TOOL_SOURCES))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
-
 SANITIZE := -g -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_SOURCES := $(filter-out %/reporter.c,$(wildcard tests/tool/*.c tests/tool/core/*.c)) \
 	$(TOOL_SOURCES)
 REPORTER_TEST_SOURCES := $(patsubst %,tests/tool/%.c,main reporter run fake samples) \
 	$(wildcard tests/tool/core/*.c) $(CORE_SOURCES)
+FAKE_SOURCES := tests/terminal/host.c tests/tool/fake.c tests/tool/samples.c $(TOOL_SOURCES)
 
 build/sanitized/tests/tool/core/%.o: TOOL_FLAGS += -Itests/tool
 
 build/reporter-tests: $(REPORTER_TEST_SOURCES:%.c=build/sanitized/%.o)
-	$(CC) $(SANITIZE) -o $@ $^ $(CORE_LIBS) -lcmocka
-
 build/unit-tests: $(UNIT_SOURCES:%.c=build/sanitized/%.o)
-	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS) -lcmocka
-
-FAKE_SOURCES := tests/terminal/host.c tests/tool/fake.c tests/tool/samples.c $(TOOL_SOURCES)
-
 build/fake-iolat: $(FAKE_SOURCES:%.c=build/sanitized/%.o)
-	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
-
 build/sanitized/iolat: $(REPORTER_SOURCES:%.c=build/sanitized/%.o) | build/sanitized/iolat-analyze
-	$(CC) $(SANITIZE) -o $@ $^ $(CORE_LIBS)
-
 build/sanitized/iolat-analyze: $(ANALYZER_SOURCES:%.c=build/sanitized/%.o)
-	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
+$(addprefix build/,reporter-tests unit-tests fake-iolat sanitized/iolat sanitized/iolat-analyze):
+	$(CC) $(SANITIZE) $(LINKED) $(if $(filter %-tests,$@),-lcmocka)
 
 build/sanitized/%.o: %.c VERSION tool/tool.mk | check-libraries
 	@mkdir -p $(@D)
@@ -96,7 +85,7 @@ FUZZ_SOURCES := tests/fuzz/fuzz.c $(filter-out $(wildcard tool/*/cmd/* tool/*/vi
 	tool/*/watch/*),$(TOOL_SOURCES))
 
 build/fuzz/fuzz: $(FUZZ_SOURCES:%.c=build/fuzz/%.o)
-	clang-14 $(FUZZ) -o $@ $^ $(TOOL_LIBS)
+	clang-14 $(FUZZ) $(LINKED)
 
 build/fuzz/%.o: %.c VERSION tool/tool.mk | check-libraries
 	@mkdir -p $(@D)
