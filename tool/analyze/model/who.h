@@ -82,6 +82,10 @@ struct who_cover {
 	unsigned int lacks; /* a mask of what was missing for any part of that time */
 };
 
+/* A table of names gives each by its place in an entry. */
+#define WHO_AT(member) offsetof(struct who, member)
+#define who_name(who, place) (*(char **)((char *)(who) + (place)))
+
 void who_free(struct who *who);
 void who_set_free(struct who_set *set);
 

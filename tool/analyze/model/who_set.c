@@ -3,6 +3,10 @@
 #include "model/keyed.h"
 #include "model/who.h"
 
+/* The names that an entry owns. */
+static const size_t names[] = { WHO_AT(cgroup), WHO_AT(comm),	  WHO_AT(role),	 WHO_AT(parent),
+				WHO_AT(call),	WHO_AT(function), WHO_AT(mount), WHO_AT(file) };
+
 unsigned int who_figures(enum who_kind kind)
 {
 	static const unsigned int figures[NR_WHO_KINDS] = {
@@ -139,14 +143,8 @@ struct who *who_add(struct who_set *set, const struct who *who)
 		return sum;
 	}
 	*sum = *who;
-	sum->cgroup = xstrdup(who->cgroup);
-	sum->comm = xstrdup(who->comm);
-	sum->role = xstrdup(who->role);
-	sum->parent = xstrdup(who->parent);
-	sum->call = xstrdup(who->call);
-	sum->function = xstrdup(who->function);
-	sum->mount = xstrdup(who->mount);
-	sum->file = xstrdup(who->file);
+	for_each_item(name, names, ARRAY_SIZE(names))
+		who_name(sum, *name) = xstrdup(who_name(who, *name));
 	return sum;
 }
 
@@ -235,14 +233,8 @@ void who_say_lacks(const struct who_set *set, unsigned int *said, struct message
 
 void who_free(struct who *who)
 {
-	free(who->cgroup);
-	free(who->comm);
-	free(who->role);
-	free(who->parent);
-	free(who->call);
-	free(who->function);
-	free(who->mount);
-	free(who->file);
+	for_each_item(name, names, ARRAY_SIZE(names))
+		free(who_name(who, *name));
 }
 
 void who_set_free(struct who_set *set)

@@ -18,7 +18,12 @@ enum { ID_PID, ID_PPID, ID_UID };
 /* A role has a line of its own before the cgroup. Its mark cannot begin a path. */
 #define ROLE_MARK ":"
 
-#define AT(member) offsetof(struct who, member)
+static const size_t of_a_cgroup[] = { WHO_AT(cgroup), 0 };
+static const size_t of_a_pid[] = { WHO_AT(cgroup), WHO_AT(comm), 0 };
+static const size_t of_processes[] = { WHO_AT(cgroup), WHO_AT(parent), WHO_AT(comm), 0 };
+static const size_t of_a_wait[] = {
+	WHO_AT(cgroup), WHO_AT(comm), WHO_AT(call), WHO_AT(function), WHO_AT(mount), WHO_AT(file), 0
+};
 
 /*
  * The types from FIRST_WHO_SECTION on, so none may move. Each has the names that are the lines of its
@@ -26,21 +31,13 @@ enum { ID_PID, ID_PPID, ID_UID };
  */
 static const struct {
 	enum who_kind kind;
-	size_t lines[7];
+	const size_t *lines;
 } layouts[] = {
-	{ WHO_CGROUP_DISK, { AT(cgroup) } },
-	{ WHO_CGROUP, { AT(cgroup) } },
-	{ WHO_PROCESS, { AT(cgroup), AT(comm) } }, /* SECTION_ONE_PID */
-	{ WHO_PROCESS, { AT(cgroup), AT(parent), AT(comm) } },
-	{ WHO_BLOCKED, { AT(cgroup), AT(comm), AT(call), AT(function), AT(mount), AT(file) } },
-	{ WHO_FILE, { AT(cgroup), AT(comm), AT(call), AT(function), AT(mount), AT(file) } },
-	{ WHO_REFAULTS, { AT(cgroup), AT(comm), AT(call), AT(function), AT(mount), AT(file) } },
+	{ WHO_CGROUP_DISK, of_a_cgroup }, { WHO_CGROUP, of_a_cgroup },
+	{ WHO_PROCESS, of_a_pid }, /* SECTION_ONE_PID */
+	{ WHO_PROCESS, of_processes },	  { WHO_BLOCKED, of_a_wait },
+	{ WHO_FILE, of_a_wait },	  { WHO_REFAULTS, of_a_wait },
 };
-
-static char **name_at(const struct who *who, size_t offset)
-{
-	return (char **)((char *)who + offset);
-}
 
 /* The caller frees the name, which a remainder lacks. */
 static struct section_id id_of(const struct who *who, uint64_t device)
@@ -57,7 +54,7 @@ static struct section_id id_of(const struct who *who, uint64_t device)
 	if (who->role)
 		text_append(&id.name, ROLE_MARK "%s\n", who->role);
 	for (const size_t *line = layouts[layout].lines; *line; line++) {
-		const char *name = *name_at(who, *line) ?: "";
+		const char *name = who_name(who, *line) ?: "";
 
 		if (line[1])
 			text_append(&id.name, "%s\n", strchr(name, '\n') ? "" : name);
@@ -81,8 +78,8 @@ static void take_names(struct who *who, const size_t *line, const char *text)
 		const char *name = line[1] ? strsep(&rest, "\n") : rest;
 
 		/* A process can have an empty name. */
-		if (*name || (*line == AT(comm) && who->kind != WHO_REFAULTS))
-			*name_at(who, *line) = xstrdup(name);
+		if (*name || (*line == WHO_AT(comm) && who->kind != WHO_REFAULTS))
+			who_name(who, *line) = xstrdup(name);
 	}
 }
 
