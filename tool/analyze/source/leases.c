@@ -74,23 +74,17 @@ void leases_read(struct live *live)
  * A table that was not read last time may be much older than the interval, if another program
  * had leased it. Its first reading is then only the baseline for the next.
  */
-static void add_baselines(const struct rows *now, struct reading *before)
+static void drop_unread(struct rows *delta, const struct reading *before)
 {
+	__autofree uint64_t *tables = NULL;
 	uint64_t since_ns = monotonic_ns() - before->begin_ns;
-	size_t nr_read = before->rows.count;
-	bool unread = false;
+	size_t nr_tables = 0;
 
-	for (size_t i = 0; i < now->count; i++) {
-		const struct breakdown_row *row = &now->rows[i];
-
-		if (!i || row->generation != row[-1].generation) {
-			unread = row->age_ns > since_ns;
-			for (size_t n = 0; unread && n < nr_read; n++)
-				unread = before->rows.rows[n].generation != row->generation;
-		}
-		if (unread)
-			rows_append_copy(&before->rows, row);
-	}
+	for_each_item(row, before->rows.rows, before->rows.count)
+		*SEARCH_OR_ADD(&row->generation, tables, nr_tables, compare_id) = row->generation;
+	KEEP_IF(row, delta->rows, delta->count,
+		row->age_ns <= since_ns || FIND_ID(row->generation, tables, nr_tables),
+		row_free(row));
 }
 
 static void add_waits(const struct disk *disk, char *cgroup, const struct op_stats *stats)
@@ -125,10 +119,9 @@ static void waiters_take(struct sample *sample, bool whole)
 
 void leases_subtract(struct live *live, struct reading *before, struct interval *interval)
 {
-	struct rows rows;
+	struct rows rows = rows_delta(&before->rows, &live->reading.rows);
 
-	add_baselines(&live->reading.rows, before);
-	rows = rows_delta(&before->rows, &live->reading.rows);
+	drop_unread(&rows, before);
 	sampler_add_rows(live, &rows, interval);
 	rows_free(&rows);
 
