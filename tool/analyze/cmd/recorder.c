@@ -10,8 +10,6 @@
 
 static struct {
 	struct source *source; /* NULL if nothing is recorded */
-	struct writer writer;
-	struct write_queue queue;
 	struct utsname system;
 	char *boot;
 	bool held_up;
@@ -57,8 +55,7 @@ void recorder_open(struct input *input, struct query query, struct operands name
 
 	uname(&recorder.system);
 	recorder.boot = sysfs_read("/proc/sys/kernel/random", "boot_id");
-	writer_open(&recorder.writer, path, keep_ns);
-	queue_start(&recorder.queue, &recorder.writer);
+	queue_start(path, keep_ns);
 }
 
 static void add_interval(struct source *source, const struct interval *interval)
@@ -73,13 +70,13 @@ static void add_interval(struct source *source, const struct interval *interval)
 	recorder.disks = selection_of(interval, source);
 	source->ops->outliers(source, add_ios, &batch);
 	selection_free(&recorder.disks);
-	queue_put(&recorder.queue, &batch);
+	queue_put(&batch);
 }
 
 /* If not, take no reading now. That makes the next interval longer, and loses no count. */
 static bool has_room(void)
 {
-	bool full = queue_is_full(&recorder.queue);
+	bool full = queue_is_full();
 
 	if (full && !recorder.held_up)
 		note("the recording's disk is far behind; this interval lasts until it has caught up");
@@ -114,8 +111,7 @@ void recorder_finish(void)
 {
 	if (!recorder.source)
 		return;
-	queue_finish(&recorder.queue);
-	writer_close(&recorder.writer);
+	queue_finish();
 	free(recorder.boot);
 	memset(&recorder, 0, sizeof(recorder));
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <malloc.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "model/keyed.h"
@@ -8,28 +10,35 @@
 #define COMMIT_NS (5 * NSEC_PER_SEC)
 #define MAX_BYTES (64 << 20)
 
-static void *write_batches(void *data)
-{
-	struct write_queue *queue = data;
+static struct writer writer;
+static pthread_t thread;
+static sem_t closing;
+static atomic_size_t all_bytes; /* of the queued batches and of those being written */
+/* The lock guards the queued batches, and is never held while writing. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct batch *queued;
+static size_t nr_queued;
 
+static void *write_batches(void *unused)
+{
 	for (uint64_t began_ns = monotonic_ns();;) {
 		struct timespec due = timespec_of(began_ns + COMMIT_NS);
 		struct batch *batches;
 		size_t count, bytes;
-		bool last = !sem_clockwait(&queue->closing, CLOCK_MONOTONIC, &due);
+		bool last = !sem_clockwait(&closing, CLOCK_MONOTONIC, &due);
 
 		began_ns = monotonic_ns();
-		pthread_mutex_lock(&queue->lock);
-		batches = queue->batches;
-		count = queue->count;
-		bytes = queue->bytes;
-		queue->batches = NULL;
-		queue->count = 0;
-		pthread_mutex_unlock(&queue->lock);
+		pthread_mutex_lock(&lock);
+		batches = queued;
+		count = nr_queued;
+		bytes = all_bytes;
+		queued = NULL;
+		nr_queued = 0;
+		pthread_mutex_unlock(&lock);
 
-		writer_commit(queue->writer, batches, count);
+		writer_commit(&writer, batches, count);
 		free(batches);
-		queue->bytes -= bytes;
+		all_bytes -= bytes;
 		if (last)
 			return NULL;
 	}
@@ -56,29 +65,30 @@ static void stay_clear_of_the_disk(void)
 	free(heap);
 }
 
-void queue_start(struct write_queue *queue, struct writer *writer)
+void queue_start(const char *path, uint64_t keep_ns)
 {
-	*queue = (struct write_queue){ writer, PTHREAD_MUTEX_INITIALIZER };
-	sem_init(&queue->closing, 0, 0);
+	writer_open(&writer, path, keep_ns);
+	sem_init(&closing, 0, 0);
 	stay_clear_of_the_disk();
-	if (pthread_create(&queue->thread, NULL, write_batches, queue))
+	if (pthread_create(&thread, NULL, write_batches, NULL))
 		fail("cannot start a thread");
 }
 
-bool queue_is_full(struct write_queue *queue)
+bool queue_is_full(void)
 {
-	return queue->bytes > MAX_BYTES;
+	return all_bytes > MAX_BYTES;
 }
 
-void queue_put(struct write_queue *queue, const struct batch *batch)
+void queue_put(const struct batch *batch)
 {
-	GUARD(&queue->lock);
-	*APPEND(queue->batches, queue->count) = *batch;
-	queue->bytes += batch->bytes;
+	GUARD(&lock);
+	*APPEND(queued, nr_queued) = *batch;
+	all_bytes += batch->bytes;
 }
 
-void queue_finish(struct write_queue *queue)
+void queue_finish(void)
 {
-	sem_post(&queue->closing);
-	pthread_join(queue->thread, NULL);
+	sem_post(&closing);
+	pthread_join(thread, NULL);
+	writer_close(&writer);
 }

@@ -3,10 +3,6 @@
 #ifndef IOLAT_TOOL_STORE_WRITER_H
 #define IOLAT_TOOL_STORE_WRITER_H
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdatomic.h>
-
 #include "model/io.h"
 #include "store/db.h"
 
@@ -95,22 +91,11 @@ bool timeline_is_lost(const struct timeline *timeline, uint64_t now_ns);
 /* Copy the undamaged part of the recording at @path into an empty one, and name the losses. */
 void salvage(const char *path, const struct db *to);
 
-/* A thread that writes, so that sampling goes on while the disk is stalled. */
-struct write_queue {
-	struct writer *writer;
-	pthread_mutex_t lock; /* protects the batches, and is never held while writing */
-	struct batch *batches;
-	size_t count;
-	atomic_size_t bytes; /* of the queued batches and of those being written */
-	sem_t closing;
-	pthread_t thread;
-};
-
-/* The thread owns @writer until queue_finish(). */
-void queue_start(struct write_queue *queue, struct writer *writer);
-bool queue_is_full(struct write_queue *queue);
-void queue_put(struct write_queue *queue, const struct batch *batch);
-/* Wait until everything is written. */
-void queue_finish(struct write_queue *queue);
+/* Open a recording, and write to it in a thread, so that sampling goes on while the disk is stalled. */
+void queue_start(const char *path, uint64_t keep_ns);
+bool queue_is_full(void);
+void queue_put(const struct batch *batch);
+/* Wait until everything is written, and close the recording. */
+void queue_finish(void);
 
 #endif
