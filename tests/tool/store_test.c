@@ -296,6 +296,61 @@ TEST(rollup_reaches_days_and_never_spans_a_gap)
 	finish();
 }
 
+static size_t nr_statements;
+
+static int count_statement(unsigned int event, void *data, void *statement, void *text)
+{
+	nr_statements++;
+	return 0;
+}
+
+static int trace(sqlite3 *sqlite, char **error, const void *api)
+{
+	return sqlite3_trace_v2(sqlite, SQLITE_TRACE_STMT, count_statement, NULL);
+}
+
+/* Each run has a gap after it, which a walk of the whole recording would look into. */
+TEST(opening_a_short_range_costs_the_same_in_a_long_recording)
+{
+	size_t costs[2];
+
+	sqlite3_auto_extension((void (*)(void))trace);
+	for (uint64_t run = 0; run < 40; run++) {
+		record((struct plan){ "a", 3 * run, 2, NSEC_PER_HOUR });
+		if (run % 20 != 19)
+			continue;
+		nr_statements = 0;
+		walk(1, "@1798156800", "@1798164000", 0);
+		assert_int_equal(reads_in(0), reads_between(0, 2));
+		costs[run / 20] = nr_statements;
+		forget();
+	}
+	assert_true(costs[0]);
+	assert_int_equal(costs[0], costs[1]);
+	remove_recordings();
+}
+
+TEST(the_ends_of_a_recording_are_those_of_its_sound_rows)
+{
+	uint64_t start_ns = 0, end_ns = 0;
+	struct db db;
+
+	record((struct plan){ "a", 0, 10 });
+	sql("UPDATE interval SET span_ns = 0 WHERE start_ns IN (1798156800000000000, 1798156809000000000)");
+	assert_true(db_open_to_read(&db, path_of("a"), NULL) &&
+		    db_find_ends(&db, &start_ns, &end_ns));
+	assert_true(start_ns == START_NS + NSEC_PER_SEC && end_ns == START_NS + 9 * NSEC_PER_SEC);
+	db_close(&db);
+	walk(1, NULL, NULL, 0);
+	assert_int_equal(reads_in(0), reads_between(1, 9));
+	forget();
+
+	sql("UPDATE interval SET span_ns = 0");
+	walk(1, NULL, NULL, 0);
+	assert_non_null(strstr(got.messages.error, "truncated or damaged"));
+	finish();
+}
+
 TEST(the_sample_of_format_2_has_its_series)
 {
 	const char *file = "tests/recordings/format-2.db";

@@ -24,29 +24,13 @@ enum {
 	COLUMN_FIGURES,
 };
 
-/* A walk gets past damaged rows. Those are losses only once a range that has them is read. */
-static bool find_ends(struct recording *recording)
-{
-	struct library alone = { .recordings = recording, .count = 1 };
-	struct walk all = { &alone, { .to_ns = UINT64_MAX } };
-
-	walk_plan(&all, NULL);
-	free(all.parts);
-	recording->start_ns = all.first_ns;
-	recording->end_ns = all.last_ns;
-	if (!all.count && recording->losses.count)
-		db_damaged(&recording->db);
-	recording->losses.count = 0;
-	return all.count || db_error(&recording->db, "%s has no intervals yet", recording->db.path);
-}
-
 static bool open_recording(struct recording *recording, const char *path, struct library *library)
 {
 	const struct db *db = &recording->db;
 
 	recording->library = library;
 	if (!db_open_to_read(&recording->db, path, library->source.messages) ||
-	    !find_ends(recording))
+	    !db_find_ends(db, &recording->start_ns, &recording->end_ns))
 		return false;
 	for_each_row(latest, db, "SELECT host, module FROM device ORDER BY id DESC", NO_VALUES) {
 		recording->host = column_text(latest, 0);

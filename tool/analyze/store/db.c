@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/keyed.h"
 #include "store/db.h"
 
 const uint64_t level_ns[NR_LEVELS] = { 0, NSEC_PER_MINUTE, NSEC_PER_HOUR, NSEC_PER_DAY };
@@ -119,7 +120,7 @@ char *column_text(sqlite3_stmt *statement, int column)
 }
 
 #define INTERVALS \
-	"SELECT start_ns, end_ns, span_ns FROM interval WHERE level = ? AND start_ns >= ? AND start_ns < ? ORDER BY start_ns"
+	"SELECT start_ns, end_ns, span_ns FROM interval WHERE level = ?1 AND start_ns >= ?2 AND start_ns < ?3 ORDER BY start_ns"
 
 static struct periods scan(const struct db *db, const char *sql, unsigned int level,
 			   uint64_t from_ns, uint64_t to_ns)
@@ -172,6 +173,33 @@ struct periods db_intervals(const struct db *db, unsigned int level, uint64_t fr
 		}
 	}
 	return (struct periods){ all.list, kept };
+}
+
+/* A level is read whole only if its first or last row is damaged. */
+bool db_find_ends(const struct db *db, uint64_t *start_ns, uint64_t *end_ns)
+{
+	static const char sql[] = "SELECT * FROM (" INTERVALS
+				  " LIMIT 1) UNION ALL SELECT * FROM (" INTERVALS " DESC LIMIT 1)";
+	bool has_rows = false;
+
+	for (unsigned int level = 0; level < NR_LEVELS; level++) {
+		struct db lenient = LENIENT(db);
+		__autofree struct periods rows = scan(&lenient, sql, level, 0, UINT64_MAX);
+
+		if (*lenient.damaged || (rows.count && !(is_sound(rows.list) &&
+							 is_sound(&rows.list[rows.count - 1])))) {
+			free(rows.list);
+			rows = db_intervals(db, level, 0, UINT64_MAX);
+		}
+		has_rows |= rows.count > 0;
+		KEEP_IF(row, rows.list, rows.count, row->span_ns, 0);
+		if (rows.count) {
+			*start_ns = MIN(*end_ns ? *start_ns : UINT64_MAX, rows.list->start_ns);
+			*end_ns = MAX(*end_ns, rows.list[rows.count - 1].end_ns);
+		}
+	}
+	return *end_ns ||
+	       (has_rows ? db_damaged(db) : db_error(db, "%s has no intervals yet", db->path));
 }
 
 uint64_t db_level_start(const struct db *db, unsigned int level)

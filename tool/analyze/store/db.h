@@ -123,6 +123,8 @@ char *column_text(sqlite3_stmt *statement, int column);
  */
 struct periods db_intervals(const struct db *db, unsigned int level, uint64_t from_ns,
 			    uint64_t to_ns);
+/* Set the two zeroed times to the ends of all that can be read. Returns false after an error. */
+bool db_find_ends(const struct db *db, uint64_t *start_ns, uint64_t *end_ns);
 /* These return the start of a level's first interval and the end of its last, or 0. */
 uint64_t db_level_start(const struct db *db, unsigned int level);
 uint64_t db_level_end(const struct db *db, unsigned int level);
