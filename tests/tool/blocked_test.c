@@ -72,22 +72,19 @@ TEST(a_descriptor_counts_only_where_the_task_waits_on_it)
 	assert_null(sleep_of("[<0>] filemap_read+0x1/0x2\n", "running\n").call);
 }
 
-static struct sleepers sleepers;
 static struct who_set found;
 
 /* Mount 30 is the host's, 40 a container's view of a folder of it, and 41 the container's own. */
 static void start(bool with_files)
 {
 	put("1/mountinfo", "30 1 0:77 / /srv/a\\040b rw shared:1 - xfs /dev/x rw\n");
-	sleepers = (struct sleepers){ procfiles_open(root), procfiles_open(root), with_files,
-				      new_titles() };
+	open_proc();
+	sleepers = (struct sleepers){ root, with_files };
 }
 
 static void finish(void)
 {
 	who_set_free(&found);
-	end_titles(sleepers.titles);
-	keep_until_exit(&sleepers, sizeof(sleepers));
 	remove_tree("");
 }
 
@@ -116,7 +113,7 @@ static struct blocked_sum total_of(const struct who_set *set, enum who_kind kind
 static const struct who *sample(struct blocked_task task)
 {
 	who_set_free(&found);
-	sleepers_count(&sleepers, &(struct task_list){ 1, 1, { task }, 1 }, GAP_NS, &found);
+	sleepers_count(&(struct task_list){ 1, 1, { task }, 1 }, GAP_NS, &found);
 	return total_of(&found, sleepers.with_files ? WHO_FILE : WHO_BLOCKED).most;
 }
 
@@ -156,7 +153,7 @@ TEST(a_few_stacks_stand_for_all_blocked_tasks)
 		list.tasks[list.count] = put_task(100 + list.count, path, 30);
 		list.count++;
 	}
-	sleepers_count(&sleepers, &list, GAP_NS, &found);
+	sleepers_count(&list, GAP_NS, &found);
 	busiest = busiest_of(&found, 4);
 	assert_int_equal(total_of(&found, WHO_BLOCKED).samples, 8);
 	assert_int_equal(total_of(&found, WHO_BLOCKED).ns, 6400 * GAP_NS);
@@ -178,7 +175,7 @@ TEST(an_entry_comes_back_from_its_section_whole)
 	task = put_task(7, "/srv" ODD_FILE, 30);
 	put_title(7, "db", "db: walwriter");
 	sample(task);
-	await_role(sleepers.titles, 7, 0, "db", "walwriter");
+	await_role(7, 0, "db", "walwriter");
 	who = sample(task);
 	who_to_section(&sections, who, 5);
 	assert_true(who_from_section(sections.list, &back, &device));

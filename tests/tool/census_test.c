@@ -9,6 +9,7 @@
 #include "model/merge.h"
 #include "model/who.h"
 #include "source/host.h"
+#include "source/installation.h"
 #include "source/processes.h"
 
 static void put_io(unsigned int pid, unsigned int tid, unsigned int dirtied)
@@ -31,26 +32,24 @@ static void put_process(unsigned int pid, const char *comm, unsigned int start, 
 	put_io(pid, pid, dirtied);
 }
 
-static struct processes processes;
 static struct who_set who;
 
 static void start(void)
 {
 	put_process(1, "init", 1, 1, 5000);
-	processes_open(&processes, root, -1, new_titles());
+	open_proc();
+	processes_read(&who);
 }
 
 static void read_again(void)
 {
 	who_set_free(&who);
-	processes_read(&processes, &who);
+	processes_read(&who);
 }
 
 static void finish(void)
 {
 	who_set_free(&who);
-	end_titles(processes.titles);
-	keep_until_exit(&processes, sizeof(processes));
 	remove_tree("");
 }
 
@@ -59,7 +58,7 @@ static void exits(unsigned int pid, unsigned int tid, const char *comm, unsigned
 	struct task_exit task = { tid, pid, 70, 1, .io.dirtied_bytes = dirtied };
 
 	snprintf(task.comm, sizeof(task.comm), "%s", comm);
-	processes_count_exit(&processes, &task);
+	processes_count_exit(&task);
 }
 
 /* Each process as pid:name:cgroup=bytes. The sums by cgroup must agree with them. */
@@ -106,6 +105,21 @@ TEST(a_parent_is_not_charged_with_a_reaped_child)
 	finish();
 }
 
+/* How many files of that process are kept open? */
+static size_t open_files(unsigned int pid)
+{
+	__autofree char *folder = xformat("%s/%u/", root, pid);
+	size_t count = 0;
+
+	for (int fd = 0; fd < 100; fd++) {
+		__autofree char *link = xformat("/proc/self/fd/%d", fd);
+		char path[PATH_MAX] = {};
+
+		count += readlink(link, path, sizeof(path) - 1) > 0 && starts_with(path, folder);
+	}
+	return count;
+}
+
 TEST(an_exit_counts_only_what_no_reading_has)
 {
 	start();
@@ -113,6 +127,7 @@ TEST(an_exit_counts_only_what_no_reading_has)
 	put_io(7, 8, 2048);
 	put_io(7, 9, 1500);
 	assert_named("7:db:/job=4572");
+	assert_true(open_files(7));
 
 	/* One message has no pid, and the other is rounded down. Both threads linger in /proc. */
 	exits(0, 8, "worker", 3072);
@@ -125,7 +140,7 @@ TEST(an_exit_counts_only_what_no_reading_has)
 	exits(7, 7, "db", 2048);
 	assert_named("7:db:/job=1024");
 	assert_named("");
-	assert_int_equal(processes.count, 1);
+	assert_int_equal(open_files(7), 0);
 	finish();
 }
 
@@ -158,8 +173,7 @@ TEST(children_of_one_name_are_one_entry_with_their_number_and_parent)
 	/* The third is reaped before its cgroup can be read. */
 	put_process(7, "cp", 50, 1, 150);
 	put("7/task/7/io", "\nread_bytes: 0\nwrite_bytes: 150\ncancelled_write_bytes: 40\n");
-	processes_count_exit(&processes,
-			     &(struct task_exit){ 9, 9, geteuid(), 1, { 0, 1024, 2048 }, "cp" });
+	processes_count_exit(&(struct task_exit){ 9, 9, geteuid(), 1, { 0, 1024, 2048 }, "cp" });
 	assert_named("0:cp:/job=1074");
 	cp = &who.list[who.count - 1];
 	assert_true(cp->nr_new == 1 && cp->nr_at_once == 2 && cp->ppid == 1);
@@ -178,7 +192,7 @@ TEST(each_role_is_an_entry_from_the_first_io_to_the_exit)
 		put_title(pid, "db", pid == 9 ? "db: checkpointer" : "db: alice");
 	}
 	assert_named("");
-	await_role(processes.titles, 9, born_ns, "db", "checkpointer");
+	await_role(9, born_ns, "db", "checkpointer");
 	for (unsigned int pid = 7; pid <= 9; pid++)
 		put_process(pid, "db", 50, 1, 100);
 	assert_named("0:db:/job=200 9:db:/job=100");
@@ -219,7 +233,7 @@ TEST(sparing_a_process_its_stat_misses_no_change)
 	assert_named("7:shred:/job=305");
 
 	/* With no descriptor kept, only its folder shows that the pid has changed hands. */
-	processes.files.keep_below = 0;
+	kept_below = 0;
 	put_process(9, "dd", 50, 1, 100);
 	put_title(9, "dd", "dd");
 	assert_named("9:dd:/job=100");
@@ -260,13 +274,20 @@ static void put_cgroup(const char *path, unsigned int reads)
 	put(control, "cpu io\n");
 }
 
+static void start_cgroups(void)
+{
+	allow_many_files();
+	io_stat_read(root, &who);
+	who_set_free(&who);
+}
+
 /* Each cgroup as path=bytes/reads. */
-static void assert_own(struct io_stat *io_stat, const char *expected)
+static void assert_own(const char *expected)
 {
 	__autofree char *text = xstrdup("");
 	struct who_set ios = {};
 
-	io_stat_read(io_stat, &ios);
+	io_stat_read(root, &ios);
 	for (size_t i = 0; i < ios.count; i++) {
 		const struct who *one = &ios.list[i];
 
@@ -290,37 +311,34 @@ static void put_chain(unsigned int top, unsigned int parent, unsigned int child)
 
 TEST(a_cgroup_is_charged_without_its_children)
 {
-	struct io_stat io_stat;
-
 	put("cgroup.controllers", "cpu io\n");
 	put_chain(100, 50, 20);
-	io_stat_open(&io_stat, root);
+	start_cgroups();
 	put_chain(110, 57, 24);
-	assert_own(&io_stat, "/a/b=40/4 /a=30/3 /=30");
+	assert_own("/a/b=40/4 /a=30/3 /=30");
 	put_chain(115, 57, 24);
-	assert_own(&io_stat, "/=50/5");
+	assert_own("/=50/5");
 
 	/* The child is read later, and is ahead. Its parents are not charged when they catch up. */
 	put_chain(115, 58, 27);
-	assert_own(&io_stat, "/a/b=30/3");
+	assert_own("/a/b=30/3");
 	put_chain(118, 60, 27);
-	assert_own(&io_stat, "");
+	assert_own("");
 
 	/* The last I/O of a deleted cgroup falls to its parent, and a new one counts from nothing. */
 	put_cgroup("a/new", 2);
 	remove_tree("a/b");
 	put_cgroup("a", 63);
 	put_cgroup(".", 121);
-	assert_own(&io_stat, "/a/new=20/2 /a=10/1");
+	assert_own("/a/new=20/2 /a=10/1");
 
 	/* A child that is ahead hides its sibling's I/O only until the parent has caught up. */
 	put_cgroup("a/new", 5);
 	put_cgroup("a/idle", 1);
 	put_cgroup("a", 65);
-	assert_own(&io_stat, "/a/new=30/3");
+	assert_own("/a/new=30/3");
 	put_cgroup("a", 67);
-	assert_own(&io_stat, "/a/idle=10/1");
-	keep_until_exit(&io_stat, sizeof(io_stat));
+	assert_own("/a/idle=10/1");
 	remove_tree("");
 }
 
@@ -338,13 +356,13 @@ static void put_discards(const char *path, unsigned int reads, unsigned int disc
 }
 
 /* Let the root's discards reach @total. Each sender is given as path=bytes. */
-static void assert_senders(struct io_stat *io_stat, unsigned int total, const char *expected)
+static void assert_senders(unsigned int total, const char *expected)
 {
 	__autofree char *text = xstrdup("");
 	struct who_set ios = {};
 
 	put_discards(".", 9, total);
-	io_stat_read(io_stat, &ios);
+	io_stat_read(root, &ios);
 	for (size_t i = 0; i < ios.count; i++)
 		if (ios.list[i].value[WHO_DISCARD_BYTES])
 			text_append(&text, "%s=%u ", ios.list[i].cgroup ?: "?",
@@ -355,62 +373,55 @@ static void assert_senders(struct io_stat *io_stat, unsigned int total, const ch
 
 TEST(discards_go_to_their_sender_or_to_nobody)
 {
-	struct io_stat io_stat;
-
 	put("cgroup.controllers", "io\n");
 	put_discards(".", 9, 0);
 	put_discards("db", 1, 0);
-	io_stat_open(&io_stat, root);
+	start_cgroups();
 	put_discards("db", 1, 20);
-	assert_senders(&io_stat, 50, "/db=20 /=30 ");
+	assert_senders(50, "/db=20 /=30 ");
 
 	/* A limit makes a line blank too. */
 	put_discards("idle", 0, 0);
 	put("idle/io.max", "8:16 rbps=9\n");
-	assert_senders(&io_stat, 60, "?=10 ");
+	assert_senders(60, "?=10 ");
 	put_discards("slice", 0, 0);
 	put_discards("slice/trim", 0, 0);
 	for (unsigned int total = 100; total <= 300; total += 40)
-		assert_senders(&io_stat, total, "/slice/trim=40 ");
+		assert_senders(total, "/slice/trim=40 ");
 
 	/* After a pause, anyone may be the sender. A first read then shows old discards. */
-	assert_senders(&io_stat, 300, "");
-	assert_senders(&io_stat, 300, "");
-	assert_senders(&io_stat, 310, "?=10 ");
+	assert_senders(300, "");
+	assert_senders(300, "");
+	assert_senders(310, "?=10 ");
 	put_discards("slice", 1, 240);
 	put_discards("slice/trim", 1, 240);
-	assert_senders(&io_stat, 310, "");
+	assert_senders(310, "");
 
 	/* Two begin at once. */
 	put_discards("a", 0, 0);
 	put_discards("b", 0, 0);
-	assert_senders(&io_stat, 400, "?=90 ");
-	keep_until_exit(&io_stat, sizeof(io_stat));
+	assert_senders(400, "?=90 ");
 	remove_tree("");
 }
 
 TEST(a_missing_io_controller_is_a_lack)
 {
 	struct who_set ios = {};
-	struct io_stat io_stat;
 
-	io_stat_open(&io_stat, NULL);
-	io_stat_read(&io_stat, &ios);
+	io_stat_read(NULL, &ios);
 	assert_true(ios.covers->lacks == BIT(LACKS_IO_STAT) &&
 		    !ios.covers->span_ns[WHO_CGROUP_DISK]);
 	who_set_free(&ios);
-	keep_until_exit(&io_stat, sizeof(io_stat));
 
 	put_cgroup(".", 1);
 	put("cgroup.controllers", "io\n");
 	put("cgroup.subtree_control", "memory\n");
 	put("cgroup.stat", "nr_descendants 3\n");
-	io_stat_open(&io_stat, root);
-	io_stat_read(&io_stat, &ios);
+	start_cgroups();
+	io_stat_read(root, &ios);
 	assert_int_equal(ios.covers->lacks, BIT(LACKS_IO_STAT));
 	assert_int_equal(ios.count, 0);
 	who_set_free(&ios);
-	keep_until_exit(&io_stat, sizeof(io_stat));
 	remove_tree("");
 }
 
@@ -420,17 +431,16 @@ TEST(a_reader_gives_its_entries_the_disks_of_the_interval)
 	struct disk sdb = { 1, "sdb", .devt = makedev(8, 16) };
 	struct reader reader = { .lock = PTHREAD_MUTEX_INITIALIZER };
 	struct interval interval = {};
-	struct catalog disks = {};
 	const struct {
 		enum who_kind kind;
 		const struct disk *disk;
 	} found[] = {
-		{ WHO_CGROUP_DISK, stand_in(&disks, NULL, sdb.devt) },
-		{ WHO_CGROUP_DISK, stand_in(&disks, NULL, makedev(9, 0)) },
-		{ WHO_CGROUP_DISK, stand_in(&disks, NULL, sda.devt) },
-		{ WHO_BLOCKED, stand_in(&disks, "sdb", 0) },
-		{ WHO_BLOCKED, stand_in(&disks, "sdy", 0) },
-		{ WHO_BLOCKED, stand_in(&disks, "sdz", 0) },
+		{ WHO_CGROUP_DISK, stand_in(NULL, sdb.devt) },
+		{ WHO_CGROUP_DISK, stand_in(NULL, makedev(9, 0)) },
+		{ WHO_CGROUP_DISK, stand_in(NULL, sda.devt) },
+		{ WHO_BLOCKED, stand_in("sdb", 0) },
+		{ WHO_BLOCKED, stand_in("sdy", 0) },
+		{ WHO_BLOCKED, stand_in("sdz", 0) },
 	};
 	/* A cgroup on an unknown disk is dropped, but a wait there still counts. */
 	const struct disk *const expected[] = { &sda, &sdb, NULL, &sdb };
@@ -448,7 +458,6 @@ TEST(a_reader_gives_its_entries_the_disks_of_the_interval)
 		assert_int_equal(interval.who.list[i].value[0], sums[i]);
 	}
 	interval_free(&interval);
-	catalog_free(&disks);
 }
 
 static uint64_t value_of(const struct interval *interval, const char *name)
@@ -464,26 +473,27 @@ TEST(the_host_gives_what_it_shows_and_nothing_else)
 	const uint64_t page = sysconf(_SC_PAGESIZE);
 	struct messages messages = {};
 	struct interval interval = {};
-	struct host_reader host;
 	struct cpu cpu;
 
-	put("proc/stat", "cpu  1\ncpu0 1 1 1 1 1 1 1 1 1 1\ncpu3 0 0 0 10 10 0 0 0 0 0\nintr 5\n");
-	put("proc/vmstat", "x 1\nnr_dirty 1\nnr_writeback 1\npswpin 5\npswpout 6\n");
-	put("proc/pressure/memory", "some avg10=0.00 total=10\nfull avg10=0.00 total=4\n");
-	host_open(&host, root, &messages);
+	put("stat", "cpu  1\ncpu0 1 1 1 1 1 1 1 1 1 1\ncpu3 0 0 0 10 10 0 0 0 0 0\nintr 5\n");
+	put("vmstat", "x 1\nnr_dirty 1\nnr_writeback 1\npswpin 5\npswpout 6\n");
+	put("pressure/memory", "some avg10=0.00 total=10\nfull avg10=0.00 total=4\n");
+	open_proc();
+	system_root = root;
+	host_open(&messages);
 	assert_int_equal(messages.nr_notices, 1);
 	assert_non_null(strstr(messages.notices[0], "pressure"));
 
 	/* CPU 1 has come online, and the iowait of CPU 3 has gone backwards. */
-	put("proc/stat",
+	put("stat",
 	    "cpu  1\ncpu0 2 3 4 21 31 5 6 8 2 1\ncpu1 9 9 9 9 9 9 9 9\ncpu3 0 0 0 112 8 0 0 0 0 0\n");
-	put("proc/vmstat", "x 1\nnr_dirty_x 9\nnr_dirty 7\nnr_writeback 2\npswpin 5\npswpout 9\n");
-	put("proc/pressure/memory", "some avg10=0.00 total=30\nfull avg10=0.00 total=9\n");
+	put("vmstat", "x 1\nnr_dirty_x 9\nnr_dirty 7\nnr_writeback 2\npswpin 5\npswpout 9\n");
+	put("pressure/memory", "some avg10=0.00 total=30\nfull avg10=0.00 total=9\n");
 	put("sys/block/md0/md/sync_action", "recover\n");
 	put("sys/block/md0/md/degraded", "1\n");
 	put("sys/block/md0/md/sync_completed", "4 / 16\n");
 	put("sys/block/md1/md/level", "raid0\n");
-	host_read(&host, &interval);
+	host_read(&interval);
 
 	assert_int_equal(cpus_count(interval.cpus.hosts), 2);
 	cpu = cpus_get(interval.cpus.hosts, 0);
@@ -506,6 +516,5 @@ TEST(the_host_gives_what_it_shows_and_nothing_else)
 
 	interval_free(&interval);
 	messages_free(&messages);
-	keep_until_exit(&host, sizeof(host));
 	remove_tree("");
 }

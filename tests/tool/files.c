@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -36,26 +37,11 @@ void keep_until_exit(const void *reader, size_t size)
 	*APPEND(kept, count) = memcpy(must(malloc(size)), reader, size);
 }
 
-struct titles *new_titles(void)
+void open_proc(void)
 {
-	struct titles *titles = must(malloc(sizeof(*titles)));
-
-	titles_open(titles, root);
-	return titles;
-}
-
-/* A folder has two links, and one more for each folder in it. */
-void end_titles(struct titles *titles)
-{
-	struct stat threads;
-
-	close(titles->queue[1]);
-	while (!stat("/proc/self/task", &threads) && threads.st_nlink > 3)
-		usleep(1000);
-	close(titles->queue[0]);
-	close(titles->proc);
-	free(titles->list);
-	free(titles);
+	proc_folder = open(root, O_RDONLY | O_DIRECTORY);
+	allow_many_files();
+	titles_open();
 }
 
 void put_title(uint32_t pid, const char *comm, const char *title)
@@ -66,13 +52,11 @@ void put_title(uint32_t pid, const char *comm, const char *title)
 	put(arguments, "%s%c--password=secret%c", title, 0, 0);
 }
 
-void await_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm,
-		const char *role)
+void await_role(uint32_t pid, uint64_t born_ns, const char *comm, const char *role)
 {
-	for (int ms = 0; ms < 30000 && !are_same(titles_role(titles, pid, born_ns, comm), role);
-	     ms++)
+	for (int ms = 0; ms < 30000 && !are_same(titles_role(pid, born_ns, comm), role); ms++)
 		usleep(1000);
-	assert_string_equal(titles_role(titles, pid, born_ns, comm) ?: "", role ?: "");
+	assert_string_equal(titles_role(pid, born_ns, comm) ?: "", role ?: "");
 }
 
 static int remove_one(const char *path, const struct stat *file, int type, struct FTW *walk)

@@ -15,15 +15,12 @@ extern char *root;
 PRINTF(2, 3) void put(const char *name, const char *format, ...);
 /* A reader of the host is never closed. Keep what it holds, so that only a true leak is reported. */
 void keep_until_exit(const void *reader, size_t size);
-/* Start the readers of the titles below the root. */
-struct titles *new_titles(void);
-/* End them, since the leak checker of a forked command fails beside other threads. */
-void end_titles(struct titles *titles);
+/* Let the root stand for /proc, and start the readers of titles. */
+void open_proc(void);
 /* Give a process of a made-up /proc its name and its argv[0]. */
 void put_title(uint32_t pid, const char *comm, const char *title);
 /* The readers of titles must come to find that role, which may be NULL. */
-void await_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm,
-		const char *role);
+void await_role(uint32_t pid, uint64_t born_ns, const char *comm, const char *role);
 /* The empty name removes the root itself. */
 void remove_tree(const char *name);
 

@@ -39,35 +39,27 @@ TEST(a_role_is_a_known_word_after_a_label_and_nothing_else)
 		assert_string_equal(role_in(cases[i][0]) ?: "none", cases[i][1] ?: "none");
 }
 
-static struct titles *titles;
-
 /* Wait until the readers have taken all that was wanted so far, and have had time to finish it. */
 static void settle(void)
 {
 	static uint32_t pid = 1000;
 
 	put_title(++pid, "last", "last: worker");
-	titles_want(titles, pid, S, S);
-	await_role(titles, pid, S, "last", "worker");
+	titles_want(pid, S, S);
+	await_role(pid, S, "last", "worker");
 	usleep(20000);
 }
 
 static void start(void)
 {
 	put_title(1, "init", "/sbin/init");
-	titles = new_titles();
-}
-
-static void finish(void)
-{
-	end_titles(titles);
-	remove_tree("");
+	open_proc();
 }
 
 static void expect(uint64_t born_ns, uint64_t now_ns, const char *role)
 {
-	titles_want(titles, 7, born_ns, now_ns);
-	await_role(titles, 7, born_ns, "db", role);
+	titles_want(7, born_ns, now_ns);
+	await_role(7, born_ns, "db", role);
 }
 
 TEST(a_title_is_read_again_ever_more_rarely)
@@ -81,11 +73,11 @@ TEST(a_title_is_read_again_ever_more_rarely)
 	expect(S, 1000 * S, "writer");
 
 	put_title(7, "db", "db: alice");
-	titles_want(titles, 7, S, 1059 * S);
+	titles_want(7, S, 1059 * S);
 	settle();
-	assert_string_equal(titles_role(titles, 7, S, "db"), "writer");
+	assert_string_equal(titles_role(7, S, "db"), "writer");
 	expect(S, 1060 * S, NULL);
-	finish();
+	remove_tree("");
 }
 
 TEST(a_role_outlasts_sleep_and_exit_but_not_the_name_or_the_pid)
@@ -93,23 +85,23 @@ TEST(a_role_outlasts_sleep_and_exit_but_not_the_name_or_the_pid)
 	start();
 	put_title(7, "db", "db: checkpointer");
 	expect(S, S, "checkpointer");
-	assert_null(titles_role(titles, 7, S, "cp"));
-	assert_null(titles_role(titles, 7, 2 * S, "db"));
+	assert_null(titles_role(7, S, "cp"));
+	assert_null(titles_role(7, 2 * S, "db"));
 
 	put_title(8, "db", "db: master");
-	titles_want(titles, 8, S, S);
-	await_role(titles, 8, S, "db", "master");
+	titles_want(8, S, S);
+	await_role(8, S, "db", "master");
 	put_title(8, "db", "db: worker");
-	titles_want(titles, 8, S + 1, S + 1);
-	await_role(titles, 8, S + 1, "db", "worker");
+	titles_want(8, S + 1, S + 1);
+	await_role(8, S + 1, "db", "worker");
 
 	remove_tree("8");
 	put("7/cmdline", "%s", "");
-	titles_want(titles, 7, S, 500 * S);
+	titles_want(7, S, 500 * S);
 	settle();
-	assert_string_equal(titles_role(titles, 7, S, "db"), "checkpointer");
-	assert_null(titles_role(titles, 8, S + 1, "db"));
-	finish();
+	assert_string_equal(titles_role(7, S, "db"), "checkpointer");
+	assert_null(titles_role(8, S + 1, "db"));
+	remove_tree("");
 }
 
 TEST(an_argument_or_a_name_that_has_the_title_gives_no_role)
@@ -118,12 +110,12 @@ TEST(an_argument_or_a_name_that_has_the_title_gives_no_role)
 	put_title(7, "db", "");
 	put("7/cmdline", "db:%c worker%cworker%c", 0, 0, 0);
 	put_title(8, "gunicorn: worke", "gunicorn: worker [shop]");
-	titles_want(titles, 7, S, S);
-	titles_want(titles, 8, S, S);
+	titles_want(7, S, S);
+	titles_want(8, S, S);
 	settle();
-	assert_null(titles_role(titles, 7, S, "db"));
-	assert_null(titles_role(titles, 8, S, "gunicorn: worke"));
-	finish();
+	assert_null(titles_role(7, S, "db"));
+	assert_null(titles_role(8, S, "gunicorn: worke"));
+	remove_tree("");
 }
 
 /* Opening a pipe that has no writer hangs, as reading a title behind a stuck fault does. */
@@ -138,15 +130,15 @@ TEST(titles_that_hang_hold_up_neither_the_caller_nor_the_others)
 	pipe = xformat("%s/20/cmdline", root);
 	assert_int_equal(mkfifo(pipe, 0600), 0);
 	for (uint64_t minute = 1; minute <= 2 * TITLE_READERS; minute++) {
-		titles_want(titles, 20, S, minute * NSEC_PER_MINUTE);
+		titles_want(20, S, minute * NSEC_PER_MINUTE);
 		usleep(1000);
 	}
 	settle();
-	assert_null(titles_role(titles, 20, S, "db"));
+	assert_null(titles_role(20, S, "db"));
 
 	writer = open(pipe, O_WRONLY);
 	assert_int_equal(write(writer, "db: worker", 11), 11);
-	await_role(titles, 20, S, "db", "worker");
+	await_role(20, S, "db", "worker");
 	close(writer);
-	finish();
+	remove_tree("");
 }

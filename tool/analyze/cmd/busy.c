@@ -26,12 +26,9 @@ struct busy_mark busy_mark_of(const char *stat, uint64_t time_ns)
 
 struct busy_mark busy_mark_now(void)
 {
-	struct procfiles files = procfiles_open("/proc");
 	uint64_t time_ns = monotonic_ns();
-	struct busy_mark mark = busy_mark_of(procfile_read(&files, "stat"), time_ns);
 
-	procfiles_close(&files);
-	return mark;
+	return busy_mark_of(procfile_read("/proc/stat"), time_ns);
 }
 
 double busy_ns_between(struct busy_mark from, struct busy_mark to)

@@ -24,10 +24,7 @@
 #define MAX_ENTRIES 4096
 
 struct reader blocked_reader = { PTHREAD_MUTEX_INITIALIZER };
-
-/* Only the thread uses these, once it runs. */
-static struct sleepers sleepers;
-static struct messages unsaid;
+static struct messages unsaid; /* only the thread uses these, once it runs */
 
 static void add_task(struct task_list *list, struct nlattr *nest)
 {
@@ -111,7 +108,7 @@ static uint64_t next_gap(const struct task_list *list, size_t stacks, uint64_t n
 static uint64_t count(const struct task_list *list, uint64_t span_ns, uint64_t now_ns)
 {
 	struct who_set set = {};
-	size_t stacks = sleepers_count(&sleepers, list, span_ns, &set);
+	size_t stacks = sleepers_count(list, span_ns, &set);
 
 	GUARD(&blocked_reader.lock);
 	who_set_move(&blocked_reader.found, &set);
@@ -144,9 +141,8 @@ static void *run(void *unused)
 
 int blocked_start(bool with_files, struct messages *messages)
 {
-	sleepers = (struct sleepers){ procfiles_open("/proc"), procfiles_open(cgroup_mount()),
-				      with_files, &host_titles };
-	if (!procfiles_show_all(&sleepers.proc, "stack") || !link_open(&sleepers.link, &unsaid))
+	sleepers = (struct sleepers){ cgroup_mount(), with_files };
+	if (!procfiles_show_all("stack") || !link_open(&sleepers.link, &unsaid))
 		return -EACCES;
 	cgroup_check_hierarchy(messages);
 	return thread_start(run, NULL, 0);

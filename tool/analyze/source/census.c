@@ -22,28 +22,27 @@ static uint64_t nr_unanswered;
 static void *run(void *cgroups)
 {
 	struct pollfd fds[] = { { requests, POLLIN }, { exits_open(), POLLIN } };
-	struct processes processes;
-	struct io_stat io_stat;
 
 	pthread_setname_np(pthread_self(), "iolat-census");
-	io_stat_open(&io_stat, cgroups);
-	processes_open(&processes, "/proc", fds[1].fd, &host_titles);
-	for (eventfd_t count;;) {
+	for (eventfd_t count = 0;;) {
 		struct who_set found = {};
 
-		if (poll(fds, ARRAY_SIZE(fds), -1) < 0 || !fds[0].revents ||
-		    eventfd_read(requests, &count)) {
-			processes_take_exits(&processes);
-			continue;
-		}
-		io_stat_read(&io_stat, &found);
+		io_stat_read(cgroups, &found);
 		who_set_sort(&found);
-		processes_read(&processes, &found);
+		processes_read(&found);
 
-		GUARD(&census.lock);
-		who_set_move(&census.found, &found);
+		pthread_mutex_lock(&census.lock);
+		/* Nobody has asked for the first reading, from which the next counts. */
+		if (count)
+			who_set_move(&census.found, &found);
 		nr_unanswered -= count;
 		pthread_cond_signal(&answered);
+		pthread_mutex_unlock(&census.lock);
+		who_set_free(&found);
+
+		while (poll(fds, ARRAY_SIZE(fds), -1) < 0 || !fds[0].revents ||
+		       eventfd_read(requests, &count))
+			processes_take_exits();
 	}
 	return NULL;
 }

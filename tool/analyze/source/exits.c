@@ -13,6 +13,8 @@
 /* Linux 6.14 put new fields in the middle of the structure, and the next version moved them out. */
 #define SHIFTED_VERSION 15
 
+static int exits = -1;
+
 int exits_open(void)
 {
 	__autofree char *cpus = sysfs_read("/sys/devices/system/cpu", "possible");
@@ -34,7 +36,8 @@ int exits_open(void)
 	nl_socket_enable_auto_ack(socket);
 	if (nl_send_sync(socket, request) < 0)
 		nl_close(socket);
-	return nl_socket_get_fd(socket);
+	exits = nl_socket_get_fd(socket);
+	return exits;
 }
 
 static bool decode_exit(struct nlmsghdr *message, struct task_exit *task)
@@ -60,13 +63,14 @@ static bool decode_exit(struct nlmsghdr *message, struct task_exit *task)
 	return true;
 }
 
-bool exits_next(int exits, struct task_exit *task, unsigned int *lacks)
+bool exits_next(struct task_exit *task, unsigned int *lacks)
 {
 	union {
 		struct nlmsghdr header;
 		char bytes[MESSAGE_SIZE];
 	} message;
 
+	*lacks |= exits < 0 ? BIT(LACKS_EXITS) : 0;
 	while (exits >= 0) {
 		ssize_t size = recv(exits, &message, sizeof(message), MSG_DONTWAIT);
 

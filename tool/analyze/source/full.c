@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+
 #include "model/blocked.h"
 #include "source/full.h"
 #include "source/host.h"
@@ -7,8 +9,7 @@
 
 #define STAT_IO_TICKS 10
 
-/* A program has at most one source that reads these, so they last until it ends. */
-static struct host_reader host;
+/* A program has at most one source that reads this, so it lasts until the end. */
 static struct kernel_log kernel_log;
 
 static int compare_wwid(const void *wwid, const void *disk)
@@ -95,10 +96,12 @@ static void start_readers(struct live *live)
 	struct messages *messages = live->source.messages;
 	int error = 0;
 
+	if (proc_folder < 0)
+		proc_folder = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (query->who || query->blocked || query->archival)
-		titles_open(&host_titles, "/proc");
+		titles_open();
 	if (query->host || query->archival)
-		host_open(&host, "/", messages);
+		host_open(messages);
 	if (query->archival)
 		start_facts(live);
 	if (query->who || query->archival)
@@ -120,8 +123,10 @@ static void add_to_interval(struct live *live, struct reading *before, struct in
 	struct messages *messages = live->source.messages;
 
 	leases_subtract(live, before, interval);
-	if (query->host || query->archival)
-		host_read(&host, interval);
+	if (query->host || query->archival) {
+		host_read(interval);
+		mapper_read(interval, messages);
+	}
 	/* A disk that has just died is only in the earlier reading. */
 	if (query->archival)
 		kernel_log_read(&kernel_log, before, interval, &live->catalog.facts[FACT_MESSAGE],

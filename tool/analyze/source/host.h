@@ -9,6 +9,7 @@
 
 #include <regex.h>
 
+#include "model/host.h"
 #include "source/procfile.h"
 #include "source/reading.h"
 
@@ -20,40 +21,21 @@ struct array_status {
 	uint64_t total_sectors; /* 0 unless an action runs */
 };
 
-/* What only device-mapper knows of a disk. */
-struct mapped {
-	struct array_status array; /* of dm-raid */
-	bool is_snapshot;
-};
-
-/*
- * Ask about the disk of @sample, once in each interval, and give a thin pool its state. The calls of
- * an interval share @began_ns, and wait for a tenth of a second after it at most.
- */
-struct mapped mapper_read(struct sample *sample, uint64_t began_ns, struct messages *messages);
-
 /* These take the status line of a target. The first returns the kind of a state. */
 unsigned int parse_pool_status(const char *line);
 struct array_status parse_raid_status(const char *line);
 
-struct host_reader {
-	struct procfiles files;
-	struct messages *messages;
-	uint64_t read_ns; /* when the last reading was taken */
-	struct series_set counters; /* the cumulative values of that reading */
-	struct cpu_line *cpus; /* likewise */
-	size_t nr_cpus;
-
-	/* These describe the reading that is being taken. */
-	struct interval *interval;
-	uint64_t span_ns;
-	struct series_set earlier; /* the counters of the one before */
-};
-
-/* Take the first reading of the /proc and /sys below @root, and say what the host does not show. */
-void host_open(struct host_reader *host, const char *root, struct messages *messages);
-/* Add the series and the CPUs of the time since the last reading, and the states of pools. */
-void host_read(struct host_reader *host, struct interval *interval);
+/* Take the first reading, and say what the host does not show. */
+void host_open(struct messages *messages);
+/* Add the series and the CPUs of the time since the last reading. */
+void host_read(struct interval *interval);
+/* These two add further series for the time that the last reading covered. */
+PRINTF(4, 5)
+void host_add_series(struct interval *interval, enum series_kind kind, uint64_t value,
+		     const char *format, ...);
+void host_add_array(struct interval *interval, const char *name, const struct array_status *array);
+/* Add those of dm-raid and snapshots, and the states of thin pools. It waits 100 ms at most. */
+void mapper_read(struct interval *interval, struct messages *messages);
 
 /* The kernel's messages about trouble with disks and filesystems. Reading them never sleeps. */
 struct kernel_log {

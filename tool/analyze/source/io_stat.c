@@ -42,6 +42,10 @@ struct cgroup {
 	size_t nr_children;
 };
 
+static struct cgroup root = { .path = "", .fd = -1, .control_fd = -1 };
+static const char *hierarchy; /* its folder */
+static uint64_t this_round; /* the number of readings that have begun */
+
 static void cgroup_free(struct cgroup *cgroup)
 {
 	for (size_t i = 0; i < cgroup->nr_children; i++)
@@ -55,7 +59,7 @@ static void cgroup_free(struct cgroup *cgroup)
 }
 
 /* The kernel prints these first on a line, and in this order. */
-static void parse_counts(struct line *line, const char *text, uint64_t round)
+static void parse_counts(struct line *line, const char *text)
 {
 	static const enum who_figure order[] = { WHO_READ_BYTES, WHO_WRITE_BYTES,   WHO_READS,
 						 WHO_WRITES,	 WHO_DISCARD_BYTES, WHO_DISCARDS };
@@ -72,7 +76,7 @@ static void parse_counts(struct line *line, const char *text, uint64_t round)
 		*line = (struct line){ line->id };
 	/* The discards that were hidden until now have been counted through an ancestor. */
 	if (line->blank_until == UINT64_MAX) {
-		line->blank_until = round;
+		line->blank_until = this_round;
 		for_each_who_figure(figure, WHO_DISCARD_FIGURES)
 			line->seen[figure] = now[figure];
 	}
@@ -83,8 +87,10 @@ static void parse_counts(struct line *line, const char *text, uint64_t round)
 }
 
 /* Some kernels print no newline after a blank line, so its number precedes the next. */
-static void parse_line(struct cgroup *cgroup, char *text, uint64_t round)
+static void parse_line(struct cgroup *cgroup, char *text)
 {
+	uint64_t until = this_round > 1 ? this_round + DISCARD_LAG : 0;
+
 	while (*text >= '0' && *text <= '9') {
 		unsigned long major = strtoul(text, &text, 10);
 		unsigned long minor = strtoul(text + !!*text, &text, 10);
@@ -92,12 +98,11 @@ static void parse_line(struct cgroup *cgroup, char *text, uint64_t round)
 
 		text += strspn(text, " ");
 		if (starts_with(text, "rbytes="))
-			parse_counts(line, text, round);
+			parse_counts(line, text);
 		else if (line->blank_until != UINT64_MAX)
 			*line = (struct line){ line->id, .blank_until = UINT64_MAX,
-					       .sender_until = round > 1 ? round + DISCARD_LAG :
-									   0 };
-		line->round = round;
+					       .sender_until = until };
+		line->round = this_round;
 	}
 }
 
@@ -105,16 +110,16 @@ static void parse_line(struct cgroup *cgroup, char *text, uint64_t round)
  * Returns whether the file has changed. It is missing where the io controller is off. Unless the
  * cgroup has just been @listed, its path may lead to a successor and must not be opened.
  */
-static bool read_lines(struct io_stat *io_stat, struct cgroup *cgroup, bool listed)
+static bool read_lines(struct cgroup *cgroup, bool listed)
 {
-	struct procfiles *files = &io_stat->files;
-	char *text = procfile_reread(files, &cgroup->fd, ".%s/io.stat", cgroup->path);
+	char *text = procfile_reread(&cgroup->fd, "%s%s/io.stat", hierarchy, cgroup->path);
 
 	/* If the controller went off and on again, the descriptor is stale and the counts are new. */
 	if (!text) {
 		cgroup->nr_lines = 0;
 		if (listed)
-			text = procfile_reread(files, &cgroup->fd, ".%s/io.stat", cgroup->path);
+			text = procfile_reread(&cgroup->fd, "%s%s/io.stat", hierarchy,
+					       cgroup->path);
 	} else if (cgroup->text && !strcmp(text, cgroup->text)) {
 		return false;
 	}
@@ -122,15 +127,15 @@ static bool read_lines(struct io_stat *io_stat, struct cgroup *cgroup, bool list
 	cgroup->text = xstrdup(text);
 
 	while (text)
-		parse_line(cgroup, strsep(&text, "\n"), io_stat->round);
-	KEEP_IF(line, cgroup->lines, cgroup->nr_lines, line->round == io_stat->round, 0);
+		parse_line(cgroup, strsep(&text, "\n"));
+	KEEP_IF(line, cgroup->lines, cgroup->nr_lines, line->round == this_round, 0);
 	return cgroup->text;
 }
 
-static bool children_count_io(struct procfiles *files, struct cgroup *cgroup)
+static bool children_count_io(struct cgroup *cgroup)
 {
-	return cgroup_lists_io(procfile_reread(files, &cgroup->control_fd,
-					       ".%s/cgroup.subtree_control", cgroup->path));
+	return cgroup_lists_io(procfile_reread(&cgroup->control_fd, "%s%s/cgroup.subtree_control",
+					       hierarchy, cgroup->path));
 }
 
 static bool is_explained(const struct cgroup *cgroup)
@@ -142,18 +147,18 @@ static bool is_explained(const struct cgroup *cgroup)
 	return true;
 }
 
-static bool may_hide_sender(const struct cgroup *cgroup, uint64_t round)
+static bool may_hide_sender(const struct cgroup *cgroup)
 {
 	for (size_t i = 0; i < cgroup->nr_lines; i++)
-		if (cgroup->lines[i].sender_until >= round)
+		if (cgroup->lines[i].sender_until >= this_round)
 			return true;
 	return false;
 }
 
 /* A cgroup that is deleted and created again has a new id, and so starts from nothing. */
-static void list_children(const struct procfiles *files, struct cgroup *cgroup, uint64_t round)
+static void list_children(struct cgroup *cgroup)
 {
-	DIR *folder = procfile_list(files, ".%s", cgroup->path);
+	DIR *folder = procfile_list("%s%s", hierarchy, cgroup->path);
 
 	if (!folder)
 		return;
@@ -168,21 +173,22 @@ static void list_children(const struct procfiles *files, struct cgroup *cgroup, 
 			*child = (struct cgroup){ child->id,
 						  xformat("%s/%s", cgroup->path, entry->d_name), -1,
 						  -1 };
-		child->round = round;
+		child->round = this_round;
 	}
 	closedir(folder);
-	KEEP_IF(child, cgroup->children, cgroup->nr_children, child->round == round,
+	KEEP_IF(child, cgroup->children, cgroup->nr_children, child->round == this_round,
 		cgroup_free(child));
 }
 
 /* A setting for a disk gives a cgroup a blank line too, though it has sent nothing. */
-static bool has_setting(struct procfiles *files, const struct cgroup *cgroup, dev_t devt)
+static bool has_setting(const struct cgroup *cgroup, dev_t devt)
 {
 	__autofree char *number = xformat("%u:%u ", major(devt), minor(devt));
 	static const char *const names[] = { "max", "latency", "weight", "bfq.weight" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (strstr(procfile_read(files, ".%s/io.%s", cgroup->path, names[i]) ?: "", number))
+		if (strstr(procfile_read("%s%s/io.%s", hierarchy, cgroup->path, names[i]) ?: "",
+			   number))
 			return true;
 	return false;
 }
@@ -192,8 +198,7 @@ static bool has_setting(struct procfiles *files, const struct cgroup *cgroup, de
  * has a blank line. They are a child's if its blank line appeared as they began, and no other did.
  * Otherwise the sender is unknown, and this returns NULL.
  */
-static const struct cgroup *find_sender(struct io_stat *io_stat, const struct cgroup *cgroup,
-					dev_t devt)
+static const struct cgroup *find_sender(const struct cgroup *cgroup, dev_t devt)
 {
 	const struct cgroup *sender = cgroup;
 	size_t nr_senders = 0;
@@ -202,12 +207,11 @@ static const struct cgroup *find_sender(struct io_stat *io_stat, const struct cg
 		const struct cgroup *child = &cgroup->children[i];
 		struct line *line = FIND_ID(devt, child->lines, child->nr_lines);
 
-		if (!line || line->blank_until < io_stat->round)
+		if (!line || line->blank_until < this_round)
 			continue;
-		if (line->sender_until >= io_stat->round &&
-		    !has_setting(&io_stat->files, child, devt)) {
-			line->sender_until = io_stat->round + DISCARD_LAG;
-			sender = nr_senders++ ? NULL : find_sender(io_stat, child, devt);
+		if (line->sender_until >= this_round && !has_setting(child, devt)) {
+			line->sender_until = this_round + DISCARD_LAG;
+			sender = nr_senders++ ? NULL : find_sender(child, devt);
 		} else if (!nr_senders) {
 			sender = NULL;
 		}
@@ -237,8 +241,7 @@ static void charge(struct who_set *set, const struct cgroup *cgroup, const struc
  * The kernel fills the root's file from the disks' own statistics. Those count requests after
  * merging, while cgroups count bios, so only the bytes can be subtracted.
  */
-static void take_own(struct io_stat *io_stat, const struct cgroup *cgroup, struct line *line,
-		     struct who_set *set)
+static void take_own(const struct cgroup *cgroup, struct line *line, struct who_set *set)
 {
 	struct who who = { .known = WHO_DISK_FIGURES };
 
@@ -259,23 +262,21 @@ static void take_own(struct io_stat *io_stat, const struct cgroup *cgroup, struc
 		memset(line->of_children, 0, sizeof(line->of_children));
 		return;
 	}
-	line->disk = line->disk ?: stand_in(&io_stat->disks, NULL, line->id);
+	line->disk = line->disk ?: stand_in(NULL, line->id);
 	who.disk = line->disk;
 	charge(set, cgroup, &who, WHO_STAT_FIGURES);
 	if (who.value[WHO_DISCARD_BYTES])
-		charge(set, find_sender(io_stat, cgroup, line->id), &who, WHO_DISCARD_FIGURES);
+		charge(set, find_sender(cgroup, line->id), &who, WHO_DISCARD_FIGURES);
 }
 
 /*
  * A reading with no @set only sets the counts from which the next begins. The root counts I/O when
  * it completes, so its children can change while it does not.
  */
-static void visit(struct io_stat *io_stat, struct cgroup *cgroup, struct cgroup *parent,
-		  bool listed, struct who_set *set)
+static void visit(struct cgroup *cgroup, struct cgroup *parent, bool listed, struct who_set *set)
 {
-	struct procfiles *files = &io_stat->files;
-	bool changed = read_lines(io_stat, cgroup, listed);
-	bool hiding = may_hide_sender(cgroup, io_stat->round);
+	bool changed = read_lines(cgroup, listed);
+	bool hiding = may_hide_sender(cgroup);
 
 	cgroup->active = changed || hiding;
 	if (!cgroup->active && parent)
@@ -285,13 +286,13 @@ static void visit(struct io_stat *io_stat, struct cgroup *cgroup, struct cgroup 
 
 		child->active &= child->fd >= 0;
 		if (child->active)
-			visit(io_stat, child, cgroup, false, set);
+			visit(child, cgroup, false, set);
 	}
-	if ((!parent || hiding || !is_explained(cgroup)) && children_count_io(files, cgroup)) {
-		list_children(files, cgroup, io_stat->round);
+	if ((!parent || hiding || !is_explained(cgroup)) && children_count_io(cgroup)) {
+		list_children(cgroup);
 		for (size_t i = 0; i < cgroup->nr_children; i++)
 			if (!cgroup->children[i].active)
-				visit(io_stat, &cgroup->children[i], cgroup, true, set);
+				visit(&cgroup->children[i], cgroup, true, set);
 	}
 	for (size_t i = 0; i < cgroup->nr_lines; i++) {
 		struct line *line = &cgroup->lines[i];
@@ -301,40 +302,31 @@ static void visit(struct io_stat *io_stat, struct cgroup *cgroup, struct cgroup 
 		if (above)
 			for_each_who_figure(figure, WHO_DISK_FIGURES)
 				above->of_children[figure] += line->grown[figure];
-		take_own(io_stat, cgroup, line, set);
+		take_own(cgroup, line, set);
 	}
 }
 
-void io_stat_read(struct io_stat *io_stat, struct who_set *set)
+void io_stat_read(const char *folder, struct who_set *set)
 {
+	static uint64_t
+		read_ns; /* when the last reading began, or 0 if it found no io controller */
 	struct who_cover cover = { .lacks = BIT(LACKS_IO_STAT) };
-	uint64_t before_ns = io_stat->read_ns, children = 0;
-	struct procfiles *files = &io_stat->files;
+	uint64_t before_ns = read_ns, children = 0;
 
-	io_stat->read_ns = 0;
-	if (cgroup_lists_io(procfile_read(files, "cgroup.controllers"))) {
-		io_stat->read_ns = monotonic_ns();
-		io_stat->round++;
-		visit(io_stat, io_stat->root, NULL, true, before_ns ? set : NULL);
-		cover.span_ns[WHO_CGROUP_DISK] = before_ns ? io_stat->read_ns - before_ns : 0;
+	hierarchy = folder;
+	read_ns = 0;
+	if (folder && cgroup_lists_io(procfile_read("%s/cgroup.controllers", folder))) {
+		read_ns = monotonic_ns();
+		this_round++;
+		visit(&root, NULL, true, before_ns ? set : NULL);
+		cover.span_ns[WHO_CGROUP_DISK] = before_ns ? read_ns - before_ns : 0;
 		/* Until the root passes the controller on, it is charged with the I/O of all cgroups. */
-		if (!children_count_io(files, io_stat->root))
-			number_after(procfile_read(files, "cgroup.stat"), "nr_descendants ",
+		if (!children_count_io(&root))
+			number_after(procfile_read("%s/cgroup.stat", folder), "nr_descendants ",
 				     &children);
-		if (!children && !io_stat->partial)
+		/* The root of a cgroup namespace has a type, as every cgroup but the host's root does. */
+		if (!children && !procfile_read("%s/cgroup.type", folder))
 			cover.lacks = 0;
 	}
 	who_add_cover(set, &cover);
-}
-
-void io_stat_open(struct io_stat *io_stat, const char *folder)
-{
-	struct who_set unused = {};
-
-	*io_stat = (struct io_stat){ procfiles_open(folder), must(malloc(sizeof(struct cgroup))) };
-	*io_stat->root = (struct cgroup){ .path = xstrdup(""), .fd = -1, .control_fd = -1 };
-	/* Every cgroup but the host's root has a type. */
-	io_stat->partial = procfile_read(&io_stat->files, "cgroup.type");
-	io_stat_read(io_stat, &unused);
-	who_set_free(&unused);
 }

@@ -92,11 +92,6 @@ static bool ask(int fd, dev_t devt, uint32_t flags, struct reply *reply)
 	       !(reply->header.flags & (DM_BUFFER_FULL_FLAG | DM_SUSPEND_FLAG));
 }
 
-static bool is_target(const struct reply *reply, const char *type)
-{
-	return !strcmp(reply->target.target_type, type);
-}
-
 /* The child can outlive the tool, so it must not keep the tool's pipes and locks. */
 static int ask_as_child(void *data)
 {
@@ -147,11 +142,9 @@ static void await_answer(struct pool *pool, uint64_t until_ns)
 }
 
 /* Returns the kind of the pool's state. */
-static unsigned int read_pool(const struct disk *disk, uint32_t event_nr, uint64_t until_ns,
-			      struct messages *messages)
+static unsigned int read_pool(struct pool *pool, const struct disk *disk, uint32_t event_nr,
+			      uint64_t until_ns, struct messages *messages)
 {
-	struct pool *pool = GET_ID(disk->index, pools, nr_pools);
-
 	await_answer(pool, 0);
 	if (!pool->query && (!pool->knows_mode || pool->event_nr != event_nr)) {
 		pool->knows_mode = false;
@@ -184,41 +177,44 @@ static bool open_control(struct messages *messages)
 	return false;
 }
 
-static struct mapped read_device(struct sample *sample, uint64_t until_ns,
-				 struct messages *messages)
+static void read_device(struct interval *interval, struct sample *sample, uint64_t until_ns,
+			struct messages *messages)
 {
 	const struct disk *disk = sample->disk;
+	struct pool *pool = GET_ID(disk->index, pools, nr_pools);
 	unsigned int kind = IOLAT_STATE_RUNNING;
+	struct array_status array = {};
 	struct reply reply = {};
 	bool is_live = ask(control, disk->devt, DM_STATUS_TABLE_FLAG | DM_SECURE_DATA_FLAG, &reply);
-	struct mapped mapped = { .is_snapshot = is_target(&reply, "snapshot") };
-	struct state *state;
+	const char *type = reply.target.target_type;
 
 	/* The table of a dm-crypt device can have its key. */
 	explicit_bzero(reply.line, sizeof(reply.line));
-	if (is_live && is_target(&reply, "thin-pool"))
-		kind = read_pool(disk, reply.header.event_nr, until_ns, messages);
-	else if (is_live && is_target(&reply, "raid") && ask(control, disk->devt, 0, &reply))
-		mapped.array = parse_raid_status(reply.line);
+	if (!strcmp(type, "snapshot"))
+		host_add_series(interval, SERIES_MAX, 1, "dm.%s.snapshot", disk->name);
+	else if (is_live && !strcmp(type, "thin-pool"))
+		kind = read_pool(pool, disk, reply.header.event_nr, until_ns, messages);
+	else if (is_live && !strcmp(type, "raid") && ask(control, disk->devt, 0, &reply))
+		array = parse_raid_status(reply.line);
+	if (*array.action)
+		host_add_array(interval, disk->name, &array);
 
 	/* A state that is new began at some time in the interval, so it gets half of that. */
-	state = &GET_ID(disk->index, pools, nr_pools)->state;
-	if (kind != state->kind)
-		*state = (struct state){ kind, kind ? sample->span_ns / 2 : 0 };
+	if (kind != pool->state.kind)
+		pool->state = (struct state){ kind, kind ? sample->span_ns / 2 : 0 };
 	else if (kind)
-		state->ns += sample->span_ns;
+		pool->state.ns += sample->span_ns;
 	if (!sample->state.kind)
-		sample->state = *state;
-	return mapped;
+		sample->state = pool->state;
 }
 
 /* A pool, an array and a snapshot each lie on several devices. That spares most volumes a query. */
-struct mapped mapper_read(struct sample *sample, uint64_t began_ns, struct messages *messages)
+void mapper_read(struct interval *interval, struct messages *messages)
 {
-	const struct disk *disk = sample->disk;
+	uint64_t until_ns = monotonic_ns() + PATIENCE_NS;
 
-	if (disk->nr_lower < 2 || !starts_with(disk->name, "dm-") ||
-	    are_same(disk->identity.type, "multipath") || !open_control(messages))
-		return (struct mapped){};
-	return read_device(sample, began_ns + PATIENCE_NS, messages);
+	for_each_item(sample, interval->samples, interval->nr_samples)
+		if (sample->disk->nr_lower >= 2 && starts_with(sample->disk->name, "dm-") &&
+		    !are_same(sample->disk->identity.type, "multipath") && open_control(messages))
+			read_device(interval, sample, until_ns, messages);
 }

@@ -10,6 +10,12 @@
 /* A host can have thousands of mounts, so an unknown one has them read no more often than this. */
 #define FRESH_NS NSEC_PER_SEC
 
+static struct mount_table host;
+static uint64_t host_ns; /* when that was read */
+static struct known_mount *mounts; /* those that files have been found on */
+static size_t nr_mounts;
+static uint64_t mounts_ns; /* when the first of those was learnt */
+
 static bool is_remote(const struct mount *mount)
 {
 	static const char *const types[] = {
@@ -46,11 +52,11 @@ static const struct mount *find_id(const struct mount_table *table, uint64_t id)
 }
 
 /* Of the host's mounts that show what @mount does, the one that shows most of the filesystem. */
-static const struct mount *find_on_host(const struct mount_table *host, const struct mount *mount)
+static const struct mount *find_on_host(const struct mount *mount)
 {
 	const struct mount *best = NULL;
 
-	for_each_item(other, host->list, host->count)
+	for_each_item(other, host.list, host.count)
 		if (!strcmp(other->number, mount->number) && within(mount->root, other->root) &&
 		    (!best || strlen(other->root) < strlen(best->root)))
 			best = other;
@@ -61,25 +67,24 @@ static const struct mount *find_on_host(const struct mount_table *host, const st
  * Returns NULL if it cannot tell yet. What only the task's namespace has mounted can be reached
  * through /proc while the task lives.
  */
-static const struct known_mount *learn(struct mounts *mounts, struct procfiles *proc, uint32_t tid,
-				       uint64_t id, uint64_t now_ns)
+static const struct known_mount *learn(uint32_t tid, uint64_t id, uint64_t now_ns)
 {
 	struct mount_table own = {};
 	const struct mount *outer, *mount;
 	struct known_mount *known = NULL;
 
-	if (now_ns - mounts->host_ns > FRESH_NS) {
-		mount_table_free(&mounts->host);
-		mounts->host = mount_table_parse(procfile_read(proc, "1/mountinfo"));
-		mounts->host_ns = now_ns;
+	if (now_ns - host_ns > FRESH_NS) {
+		mount_table_free(&host);
+		host = mount_table_parse(procfile_read("1/mountinfo"));
+		host_ns = now_ns;
 	}
-	outer = find_id(&mounts->host, id);
+	outer = find_id(&host, id);
 	if (!outer)
-		own = mount_table_parse(procfile_read(proc, "%u/mountinfo", tid));
+		own = mount_table_parse(procfile_read("%u/mountinfo", tid));
 	mount = outer ?: find_id(&own, id);
-	outer = outer ?: mount ? find_on_host(&mounts->host, mount) : NULL;
-	if (outer || mounts->host_ns == now_ns)
-		known = GET_ID(id, mounts->known, mounts->nr_known);
+	outer = outer ?: mount ? find_on_host(mount) : NULL;
+	if (outer || host_ns == now_ns)
+		known = GET_ID(id, mounts, nr_mounts);
 	if (known && mount) {
 		known->point = xstrdup(mount->point);
 		known->folder =
@@ -94,29 +99,28 @@ static const struct known_mount *learn(struct mounts *mounts, struct procfiles *
 }
 
 /* The link of a descriptor has its path in the task's namespace, and reading it does no I/O. */
-char *mounts_find_file(struct mounts *mounts, struct procfiles *proc, uint32_t tid, int fd,
-		       const struct known_mount **on)
+char *mounts_find_file(uint32_t tid, int fd, const struct known_mount **on)
 {
 	__autofree char *link = xformat("%u/fd/%d", tid, fd);
 	uint64_t id, now_ns = monotonic_ns();
 	char path[PATH_MAX] = {};
 	const char *rest;
 
-	if (readlinkat(proc->folder, link, path, sizeof(path) - 1) <= 0 || *path != '/' ||
-	    !number_after(procfile_read(proc, "%u/fdinfo/%d", tid, fd), "mnt_id:", &id))
+	if (readlinkat(proc_folder, link, path, sizeof(path) - 1) <= 0 || *path != '/' ||
+	    !number_after(procfile_read("%u/fdinfo/%d", tid, fd), "mnt_id:", &id))
 		return NULL;
-	if (now_ns - mounts->known_ns > TRUSTED_NS) {
-		for_each_item(known, mounts->known, mounts->nr_known) {
+	if (now_ns - mounts_ns > TRUSTED_NS) {
+		for_each_item(known, mounts, nr_mounts) {
 			free(known->point);
 			free(known->folder);
 			free(known->mount);
 			free(known->disk);
 		}
-		mounts->nr_known = 0;
-		mounts->host_ns = 0;
-		mounts->known_ns = now_ns;
+		nr_mounts = 0;
+		host_ns = 0;
+		mounts_ns = now_ns;
 	}
-	*on = FIND_ID(id, mounts->known, mounts->nr_known) ?: learn(mounts, proc, tid, id, now_ns);
+	*on = FIND_ID(id, mounts, nr_mounts) ?: learn(tid, id, now_ns);
 	rest = *on && (*on)->point ? within(path, (*on)->point) : NULL;
 	return rest ? join((*on)->folder, rest) : NULL;
 }

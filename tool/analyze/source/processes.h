@@ -30,8 +30,8 @@ struct task_exit {
 
 /* Returns a socket, or -1. It needs CAP_NET_ADMIN, and the host's user, PID and network namespaces. */
 int exits_open(void);
-/* Returns false if no message is waiting. One that was dropped or not understood is among @lacks. */
-bool exits_next(int exits, struct task_exit *task, unsigned int *lacks);
+/* Returns false if no message is waiting. @lacks tells of any exit that has been missed. */
+bool exits_next(struct task_exit *task, unsigned int *lacks);
 
 /*
  * The roles of processes that set their titles, as in "postgres: checkpointer".
@@ -44,66 +44,31 @@ bool exits_next(int exits, struct task_exit *task, unsigned int *lacks);
  */
 #define TITLE_READERS 8
 
-struct titles {
-	int proc; /* a descriptor of the folder */
-	int queue[2]; /* a pipe with the pids whose titles are wanted */
-	pthread_mutex_t lock; /* it guards the rest, and is never held during a read */
-	struct title *list;
-	size_t count;
-	uint64_t swept_ns;
-};
-
-/* Those of this host, which the census and the sampler of blocked tasks share. */
-extern struct titles host_titles;
-
-void titles_open(struct titles *titles, const char *proc);
+void titles_open(void);
 /*
  * Have the title read, if that is due. What is known of the pid from before @born_ns belongs to
  * another process. These two never wait for a reader.
  */
-void titles_want(struct titles *titles, uint32_t pid, uint64_t born_ns, uint64_t now_ns);
+void titles_want(uint32_t pid, uint64_t born_ns, uint64_t now_ns);
 /* Returns a constant, or NULL. A process that has changed its name, as by execve(), has lost its role. */
-const char *titles_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm);
+const char *titles_role(uint32_t pid, uint64_t born_ns, const char *comm);
 
 /* The role in an argv[0], as a constant, or NULL. */
 const char *role_in(const char *title);
 
-struct processes {
-	struct procfiles files;
-	int exits;
-	struct titles *titles;
-	bool own_pids; /* the folder numbers processes as this one's system calls do */
-	struct process **list; /* sorted by pid */
-	size_t count;
-	uint64_t round; /* the number of readings that have begun */
-	uint64_t read_ns; /* when the last one began */
-	unsigned int lacks; /* since the last reading */
-	/* What has been counted since the last reading. In one set, each cgroup would move the rest. */
-	struct who_set by_cgroup, by_process;
-};
-
-/* Take the first reading of @proc, from which the next counts. */
-void processes_open(struct processes *processes, const char *proc, int exits,
-		    struct titles *titles);
-/* Add what was done since the last reading. It can block for as long as a disk hangs. */
-void processes_read(struct processes *processes, struct who_set *who);
+/*
+ * Add what was done since the last reading. The first only sets the counts from which the next
+ * begins. It can block for as long as a disk hangs.
+ */
+void processes_read(struct who_set *who);
 /* Count the exits that are waiting. The sooner that is, the more often their cgroups are known. */
-void processes_take_exits(struct processes *processes);
-void processes_count_exit(struct processes *processes, const struct task_exit *task);
+void processes_take_exits(void);
+void processes_count_exit(const struct task_exit *task);
 
-/* What each cgroup itself has sent to each disk, from the io.stat files of cgroup v2. */
-struct io_stat {
-	struct procfiles files;
-	struct cgroup *root;
-	struct catalog disks; /* see stand_in() */
-	bool partial; /* the root is that of a cgroup namespace */
-	uint64_t round; /* the number of readings that have begun */
-	uint64_t read_ns; /* when the last reading began, or 0 if it found no io controller */
-};
-
-/* Take the first reading of the hierarchy at @folder, which may be NULL. */
-void io_stat_open(struct io_stat *io_stat, const char *folder);
-/* Append what was sent since the last reading, and its cover. The caller sorts @set. */
-void io_stat_read(struct io_stat *io_stat, struct who_set *set);
+/*
+ * Append what each cgroup itself has sent to each disk since the last reading, by the io.stat files
+ * of the hierarchy at @folder, which may be NULL. The caller sorts @set.
+ */
+void io_stat_read(const char *folder, struct who_set *set);
 
 #endif

@@ -12,31 +12,15 @@
 /* The kernel's PROC_PID_INIT_INO. */
 #define HOST_PID_NAMESPACE 0xeffffffc
 
+int proc_folder = -1, kept_below;
+
 void allow_many_files(void)
 {
 	struct rlimit files;
 
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-}
-
-struct procfiles procfiles_open(const char *folder)
-{
-	struct rlimit limit = {};
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	return (struct procfiles){
-		.folder = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1,
-		.keep_below = (int)MIN(limit.rlim_cur, MAX_KEPT) - SPARE_DESCRIPTORS,
-		.text = must(malloc(FIRST_ROOM)),
-		.room = FIRST_ROOM,
-	};
-}
-
-void procfiles_close(struct procfiles *files)
-{
-	procfile_forget(&files->folder);
-	free(files->text);
+	kept_below = MIN(getdtablesize(), MAX_KEPT) - SPARE_DESCRIPTORS;
 }
 
 void procfile_forget(int *fd)
@@ -50,45 +34,44 @@ void procfile_forget(int *fd)
 }
 
 /* A file that is printed @in_one_piece has ended when a read leaves room in the buffer. */
-static char *read_text(struct procfiles *files, int fd, bool in_one_piece)
+static char *read_text(int fd, bool in_one_piece)
 {
-	size_t size = 0;
+	static __thread char *text;
+	static __thread size_t room;
+	ssize_t got = 0;
 
-	while (fd >= 0) {
-		ssize_t got = pread(fd, files->text + size, files->room - size, (off_t)size);
-
-		if (got < 0)
-			break;
-		size += got;
-		if (size == files->room) {
-			files->room *= 2;
-			files->text = must(realloc(files->text, files->room));
-		} else if (!got || in_one_piece) {
-			files->text[size] = '\0';
-			return files->text;
+	for (size_t size = 0; fd >= 0 && got >= 0; size += got) {
+		if (size == room) {
+			room = 2 * room ?: FIRST_ROOM;
+			text = must(realloc(text, room));
+		}
+		got = pread(fd, text + size, room - size, (off_t)size);
+		if (!got || (got > 0 && in_one_piece && size + got < room)) {
+			text[size + got] = '\0';
+			return text;
 		}
 	}
 	return NULL;
 }
 
-char *procfile_reread(struct procfiles *files, int *kept, const char *format, ...)
+char *procfile_reread(int *kept, const char *format, ...)
 {
 	__autofree char *path = !kept || *kept < 0 ? FORMATTED(format) : NULL;
 	int once = -1, *fd = kept ?: &once;
 	char *text;
 
 	if (path)
-		*fd = openat(files->folder, path, O_RDONLY | O_CLOEXEC);
-	text = read_text(files, *fd, kept);
-	if (!kept || !text || *fd >= files->keep_below)
+		*fd = openat(proc_folder, path, O_RDONLY | O_CLOEXEC);
+	text = read_text(*fd, kept);
+	if (!kept || !text || *fd >= kept_below)
 		procfile_forget(fd);
 	return text;
 }
 
-DIR *procfile_list(const struct procfiles *files, const char *format, ...)
+DIR *procfile_list(const char *format, ...)
 {
 	__autofree char *path = FORMATTED(format);
-	int fd = openat(files->folder, path, O_RDONLY | O_CLOEXEC);
+	int fd = openat(proc_folder, path, O_RDONLY | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 
 	if (!folder)
@@ -96,13 +79,12 @@ DIR *procfile_list(const struct procfiles *files, const char *format, ...)
 	return folder;
 }
 
-bool procfiles_show_all(struct procfiles *proc, const char *file)
+bool procfiles_show_all(const char *file)
 {
 	struct stat space;
 
-	return procfile_read(proc, "1/%s", file) &&
-	       (fstatat(proc->folder, "self/ns/pid", &space, 0) ||
-		space.st_ino == HOST_PID_NAMESPACE);
+	return procfile_read("1/%s", file) && (fstatat(proc_folder, "self/ns/pid", &space, 0) ||
+					       space.st_ino == HOST_PID_NAMESPACE);
 }
 
 bool number_after(const char *text, const char *key, uint64_t *number)

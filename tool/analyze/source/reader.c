@@ -44,14 +44,15 @@ void reader_take(struct reader *reader, struct interval *interval)
 	who_set_move(&interval->who, &found);
 }
 
-const struct disk *stand_in(struct catalog *disks, const char *name, dev_t devt)
+const struct disk *stand_in(const char *name, dev_t devt)
 {
+	static __thread struct catalog disks;
 	struct disk *disk;
 
-	for_each_item(known, disks->disks, disks->count)
+	for_each_item(known, disks.disks, disks.count)
 		if ((*known)->devt == devt && are_same((*known)->name, name))
 			return *known;
-	disk = catalog_add(disks);
+	disk = catalog_add(&disks);
 	disk->name = xstrdup(name);
 	disk->devt = devt;
 	return disk;

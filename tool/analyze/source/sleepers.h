@@ -26,18 +26,8 @@ struct known_mount {
 	bool remote;
 };
 
-/* The mounts that files have been found on. A zeroed structure is ready for use. */
-struct mounts {
-	struct mount_table host;
-	uint64_t host_ns; /* when that was read */
-	struct known_mount *known;
-	size_t nr_known;
-	uint64_t known_ns; /* when the first of those was learnt */
-};
-
 /* Returns the allocated path of an open file, or NULL. @on then lasts until the next call. */
-char *mounts_find_file(struct mounts *mounts, struct procfiles *proc, uint32_t tid, int fd,
-		       const struct known_mount **on);
+char *mounts_find_file(uint32_t tid, int fd, const struct known_mount **on);
 
 /* See the attribute set "task" in uapi/iolat.yaml. */
 struct blocked_task {
@@ -58,37 +48,14 @@ struct task_list {
 	size_t count;
 };
 
-#define REMEMBERED_SLEEPERS 512
-#define REMEMBERED_CGROUPS 64
-
-/* Zero it, and set the first five members. */
-struct sleepers {
-	struct procfiles proc;
-	struct procfiles cgroups;
+/* Set these before the first list is counted. */
+extern struct sleepers {
+	const char *cgroups; /* the folder of their hierarchy, or NULL */
 	bool with_files;
-	struct titles *titles;
 	struct link link; /* for the tasks whose stacks are unsafe to read in /proc */
-
-	struct mounts mounts;
-	struct catalog disks; /* see stand_in() */
-	/* What each task was last seen to wait for, by its tid modulo the size. */
-	struct sleeper {
-		struct blocked_task task;
-		struct who who;
-		uint64_t since_ns;
-	} tasks[REMEMBERED_SLEEPERS];
-	/* Likewise by id. */
-	struct sleepy_cgroup {
-		uint64_t id;
-		char *path;
-		uint64_t read_wait_ns; /* when a task last waited for a read, or 0 */
-		uint64_t refaults;
-	} by_cgroup[REMEMBERED_CGROUPS];
-	uint64_t refaults_ns; /* when those were last read */
-};
+} sleepers;
 
 /* Add to @set what a list says of the @span_ns before it. Returns the stacks that it read. */
-size_t sleepers_count(struct sleepers *sleepers, const struct task_list *list, uint64_t span_ns,
-		      struct who_set *set);
+size_t sleepers_count(const struct task_list *list, uint64_t span_ns, struct who_set *set);
 
 #endif

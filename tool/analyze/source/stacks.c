@@ -68,7 +68,7 @@ static const struct {
 };
 
 /* These only put a task to sleep, and their caller says why. */
-static const char *const *const sleepers =
+static const char *const *const mere_waits =
 	FRAMES("rwsem_down_", "down", "__down", "msleep", "blk_io_schedule", "submit_bio_wait");
 
 /* In a fault the call's descriptor is not what a task waits on. A 32-bit call has other numbers. */
@@ -174,7 +174,7 @@ struct sleep sleep_of(const char *stack, const char *syscall)
 	const char *innermost = next_frame(stack);
 	struct sleep sleep = { .fd = -1 };
 
-	while (is_among(innermost, sleepers))
+	while (is_among(innermost, mere_waits))
 		innermost = next_frame(innermost);
 	for_each_item(row, rows, ARRAY_SIZE(rows)) {
 		if (row->place == INNERMOST ? is_among(innermost, row->frames) :

@@ -33,7 +33,11 @@ struct title {
 	char comm[32]; /* with which it had that role */
 };
 
-struct titles host_titles;
+static int queue[2] = { -1, -1 }; /* a pipe with the pids whose titles are wanted */
+/* The lock guards the list, and is never held during a read. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct title *titles;
+static size_t nr_titles;
 
 /* Returns what follows a first word that ends with a colon, or NULL. */
 static const char *after_label(const char *title)
@@ -56,14 +60,14 @@ const char *role_in(const char *title)
 }
 
 /* Returns the length. A reader allocates nothing, so that malloc() gives it no heap to be locked. */
-static size_t read_start(int proc, uint32_t pid, const char *file, char *text, size_t size)
+static size_t read_start(uint32_t pid, const char *file, char *text, size_t size)
 {
 	ssize_t length = 0;
 	char path[32];
 	int fd;
 
 	snprintf(path, sizeof(path), "%u/%s", pid, file);
-	fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
+	fd = openat(proc_folder, path, O_RDONLY | O_CLOEXEC);
 	if (fd >= 0) {
 		length = read(fd, text, size - 1);
 		close(fd);
@@ -73,17 +77,17 @@ static size_t read_start(int proc, uint32_t pid, const char *file, char *text, s
 }
 
 /* A process that is exiting has no title. It keeps its role, for the sake of its last I/O. */
-static void read_title(int proc, struct title *title)
+static void read_title(struct title *title)
 {
 	size_t length;
 	const char *role;
 	char text[128];
 
-	if (!read_start(proc, title->id, "cmdline", text, sizeof(text)))
+	if (!read_start(title->id, "cmdline", text, sizeof(text)))
 		return;
 	role = role_in(text);
 	if (role) {
-		length = read_start(proc, title->id, "comm", text, sizeof(title->comm));
+		length = read_start(title->id, "comm", text, sizeof(title->comm));
 		if (!length)
 			return;
 		text[length - 1] = '\0';
@@ -94,44 +98,38 @@ static void read_title(int proc, struct title *title)
 	title->read_ns = title->asked_ns;
 }
 
-static void *run(void *data)
+static void *run(void *unused)
 {
-	struct titles *titles = data;
-
 	pthread_setname_np(pthread_self(), "iolat-titles");
-	for (uint32_t pid; read(titles->queue[0], &pid, sizeof(pid)) > 0;) {
+	for (uint32_t pid; read(queue[0], &pid, sizeof(pid)) > 0;) {
 		struct title copy;
 
-		pthread_mutex_lock(&titles->lock);
-		copy = *GET_ID(pid, titles->list, titles->count);
-		pthread_mutex_unlock(&titles->lock);
-		read_title(titles->proc, &copy);
+		pthread_mutex_lock(&lock);
+		copy = *GET_ID(pid, titles, nr_titles);
+		pthread_mutex_unlock(&lock);
+		read_title(&copy);
 		copy.pending = false;
 
-		GUARD(&titles->lock);
-		*GET_ID(pid, titles->list, titles->count) = copy;
+		GUARD(&lock);
+		*GET_ID(pid, titles, nr_titles) = copy;
 	}
 	return NULL;
 }
 
 /* All readers start now. Later, mapping a stack could wait for a writer that is stalled in a fault. */
-void titles_open(struct titles *titles, const char *proc)
+void titles_open(void)
 {
-	*titles = (struct titles){ open(proc, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-				   { -1, -1 },
-				   PTHREAD_MUTEX_INITIALIZER };
-	if (!pipe2(titles->queue, O_CLOEXEC))
-		fcntl(titles->queue[1], F_SETFL, O_NONBLOCK);
+	if (!pipe2(queue, O_CLOEXEC))
+		fcntl(queue[1], F_SETFL, O_NONBLOCK);
 	for (int i = 0; i < TITLE_READERS; i++)
-		thread_start(run, titles, STACK_SIZE);
+		thread_start(run, NULL, STACK_SIZE);
 }
 
 /* A checkpointer sleeps for minutes, and must have its role when it wakes. */
-static bool is_worth_keeping(const struct titles *titles, const struct title *title,
-			     uint64_t now_ns)
+static bool is_worth_keeping(const struct title *title, uint64_t now_ns)
 {
 	return title->pending || now_ns < title->asked_ns + 2 * MAX_GAP_NS ||
-	       (title->role && !faccessat(titles->proc, format_integer(title->id).text, F_OK, 0));
+	       (title->role && !faccessat(proc_folder, format_integer(title->id).text, F_OK, 0));
 }
 
 static bool is_due(const struct title *title, uint64_t born_ns, uint64_t now_ns)
@@ -141,30 +139,30 @@ static bool is_due(const struct title *title, uint64_t born_ns, uint64_t now_ns)
 				 MIN(MAX(title->asked_ns - born_ns, MIN_GAP_NS), MAX_GAP_NS);
 }
 
-void titles_want(struct titles *titles, uint32_t pid, uint64_t born_ns, uint64_t now_ns)
+void titles_want(uint32_t pid, uint64_t born_ns, uint64_t now_ns)
 {
+	static uint64_t swept_ns;
 	struct title *title;
 
-	GUARD(&titles->lock);
-	if (now_ns >= titles->swept_ns + MAX_GAP_NS) {
-		KEEP_IF(each, titles->list, titles->count, is_worth_keeping(titles, each, now_ns),
-			0);
-		titles->swept_ns = now_ns;
+	GUARD(&lock);
+	if (now_ns >= swept_ns + MAX_GAP_NS) {
+		KEEP_IF(each, titles, nr_titles, is_worth_keeping(each, now_ns), 0);
+		swept_ns = now_ns;
 	}
-	title = GET_ID(pid, titles->list, titles->count);
+	title = GET_ID(pid, titles, nr_titles);
 	if (!title->pending && is_due(title, born_ns, now_ns) &&
-	    write(titles->queue[1], &pid, sizeof(pid)) > 0) {
+	    write(queue[1], &pid, sizeof(pid)) > 0) {
 		title->pending = true;
 		title->asked_ns = now_ns;
 	}
 }
 
-const char *titles_role(struct titles *titles, uint32_t pid, uint64_t born_ns, const char *comm)
+const char *titles_role(uint32_t pid, uint64_t born_ns, const char *comm)
 {
 	const struct title *title;
 
-	GUARD(&titles->lock);
-	title = FIND_ID(pid, titles->list, titles->count);
+	GUARD(&lock);
+	title = FIND_ID(pid, titles, nr_titles);
 	return title && title->read_ns >= born_ns && are_same(title->comm, comm) ? title->role :
 										   NULL;
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/stat.h>
-
 #include "base/format.h"
+#include "base/readers.h"
 #include "source/installation.h"
-#include "store/db.h"
+#include "source/procfile.h"
 
 /* systemd makes this link when a service starts, and removes it when the service stops. */
 #define STARTED "/run/systemd/units/invocation:"
@@ -111,12 +110,10 @@ static void add_stale(struct verdicts *verdicts, const struct job *job, uint64_t
 /* As in systemd's EnvironmentFile, the last assignment counts, and its value may be quoted. */
 static char *textfile_dir(void)
 {
-	__autofree char *path = xformat("%s/etc/default/iolat", system_root), *line = NULL;
+	char *rest = procfile_read("%s/etc/default/iolat", system_root);
 	char *folder = xstrdup(TEXTFILE_DIR), *value;
-	FILE *file = fopen(path, "re");
-	size_t size = 0;
 
-	while (file && getline(&line, &size, file) > 0) {
+	for (const char *line; (line = strsep(&rest, "\n"));) {
 		if (sscanf(line, " TEXTFILE_DIR = %m[^\r\n]", &value) != 1)
 			continue;
 		for (size_t end = strlen(value); end && strchr(" \t\"'", value[end - 1]);)
@@ -125,8 +122,6 @@ static char *textfile_dir(void)
 		folder = xstrdup(value + strspn(value, "\"'"));
 		free(value);
 	}
-	if (file)
-		fclose(file);
 	return folder;
 }
 
