@@ -7,7 +7,7 @@
 #include "model/who.h"
 #include "simulator.h"
 #include "store/codec.h"
-#include "view/findings.h"
+#include "view/results.h"
 
 #define NR_HOSTS 50
 

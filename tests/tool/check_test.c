@@ -176,7 +176,7 @@ TEST(a_key_is_known_by_its_name_and_its_serial_number)
 
 static void judge_with_old_module(struct verdicts *verdicts, const struct module_file *file)
 {
-	judge_versions(verdicts, &(struct loaded){ "0.0.1" }, file);
+	judge_versions(verdicts, "0.0.1", file);
 }
 
 TEST(versions_are_mended_by_building_and_then_reloading)

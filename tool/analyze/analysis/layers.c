@@ -7,20 +7,18 @@ void disk_list_add(struct disk_list *list, const struct disk *disk)
 		*APPEND(list->disks, list->count) = disk;
 }
 
-static void join_stack(struct topology *topology, const struct disk *disk, size_t first)
+static void join_stack(struct topology *topology, const struct disk *disk, struct disk_list *stack)
 {
-	struct disk_list *stack = &topology->nodes[first].own_stack;
 	struct node *node = &topology->nodes[disk->index];
 
 	if (node->stack)
 		return;
 	node->stack = stack;
-	node->stack_index = first;
 	*APPEND(stack->disks, stack->count) = disk;
 	for_each_disk(lower, &node->lower)
-		join_stack(topology, lower, first);
+		join_stack(topology, lower, stack);
 	for_each_disk(upper, &node->upper)
-		join_stack(topology, upper, first);
+		join_stack(topology, upper, stack);
 }
 
 struct topology topology_of(const struct catalog *catalog)
@@ -32,7 +30,7 @@ struct topology topology_of(const struct catalog *catalog)
 		*APPEND(disks.disks, disks.count) = catalog->disks[i];
 	topology = topology_of_list(disks);
 	for_each_disk(disk, &disks)
-		join_stack(&topology, disk, disk->index);
+		join_stack(&topology, disk, &topology.nodes[disk->index].own_stack);
 	return topology;
 }
 

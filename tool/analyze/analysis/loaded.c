@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/running.h"
 
-void judge_loading(struct verdicts *verdicts, const struct loaded *loaded)
+void judge_loading(struct verdicts *verdicts, const char *version, const char *error, bool counting)
 {
-	if (loaded->error)
-		verdict_add(verdicts, "loaded", VERDICT_UNKNOWN, "%s", loaded->error);
-	else if (loaded->counting)
+	if (error)
+		verdict_add(verdicts, "loaded", VERDICT_UNKNOWN, "%s", error);
+	else if (counting)
 		verdict_add(verdicts, "loaded", VERDICT_OK, "the module is loaded and counting");
-	else if (loaded->version)
+	else if (version)
 		verdict_mend(verdict_add(verdicts, "loaded", VERDICT_OFF, SWITCHED_OFF), SWITCH_ON);
 	else if (system_has("/sys/module/iolat"))
 		verdict_add(verdicts, "loaded", VERDICT_UNKNOWN,
@@ -29,7 +29,7 @@ static bool is_ours(const char *version)
 	return version && !strcmp(version, IOLAT_VERSION);
 }
 
-static void mend_versions(struct verdict *verdict, const struct loaded *loaded,
+static void mend_versions(struct verdict *verdict, const char *version,
 			  const struct module_file *file)
 {
 	if (file->has_index && !is_ours(file->version)) {
@@ -44,29 +44,27 @@ static void mend_versions(struct verdict *verdict, const struct loaded *loaded,
 				     file->dkms_version ? "install-tool install-dkms" : "install");
 		}
 	}
-	if (loaded->version && !is_ours(loaded->version)) {
+	if (version && !is_ours(version)) {
 		text_append(&verdict->summary, "; a reload restarts the counters");
 		verdict_mend(verdict, "%s", load_command(true));
 	}
 }
 
-void judge_versions(struct verdicts *verdicts, const struct loaded *loaded,
-		    const struct module_file *file)
+void judge_versions(struct verdicts *verdicts, const char *version, const struct module_file *file)
 {
 	struct verdict *verdict =
 		verdict_add(verdicts, "version", VERDICT_OK, "the tool is " IOLAT_VERSION);
 
 	if (file->version)
 		text_append(&verdict->summary, ", iolat.ko is %s", file->version);
-	if (loaded->version)
-		text_append(&verdict->summary, ", the loaded module is %s", loaded->version);
+	if (version)
+		text_append(&verdict->summary, ", the loaded module is %s", version);
 
-	if (!file->version && !loaded->version) {
+	if (!file->version && !version) {
 		verdict->status = VERDICT_UNKNOWN;
 		text_append(&verdict->summary, ", and there is no module to compare it with");
-	} else if (!is_ours(file->version ?: IOLAT_VERSION) ||
-		   !is_ours(loaded->version ?: IOLAT_VERSION)) {
+	} else if (!is_ours(file->version ?: IOLAT_VERSION) || !is_ours(version ?: IOLAT_VERSION)) {
 		verdict->status = VERDICT_PROBLEM;
-		mend_versions(verdict, loaded, file);
+		mend_versions(verdict, version, file);
 	}
 }

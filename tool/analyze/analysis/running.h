@@ -6,16 +6,10 @@
 #include "analysis/selection.h"
 #include "source/installation.h"
 
-/* The verdicts on whether the module is loaded, and on its version. */
-struct loaded {
-	const char *version; /* NULL if no module answers */
-	const char *error; /* why its answer could not be read, or NULL */
-	bool counting;
-};
-
-void judge_loading(struct verdicts *verdicts, const struct loaded *loaded);
-void judge_versions(struct verdicts *verdicts, const struct loaded *loaded,
-		    const struct module_file *file);
+/* @version is NULL if no module answers, and @error is NULL unless its answer could not be read. */
+void judge_loading(struct verdicts *verdicts, const char *version, const char *error,
+		   bool counting);
+void judge_versions(struct verdicts *verdicts, const char *version, const struct module_file *file);
 
 /* What the module shows of each disk. @untracked is its count of those that it could not track. */
 void judge_coverage(struct verdicts *verdicts, const struct selection *disks, uint32_t untracked);

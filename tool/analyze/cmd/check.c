@@ -35,22 +35,21 @@ static void judge_host(struct verdicts *verdicts, const struct args *args)
 	struct messages messages = {};
 	struct source *source = open_source(&query, &messages);
 	struct interval total = {};
-	bool answers = source && source->ops->total(source, &total) && source->module_version;
-	struct loaded loaded = { answers ? source->module_version : NULL, messages.error,
-				 answers && !total.uncounted };
+	const char *version =
+		source && source->ops->total(source, &total) ? source->module_version : NULL;
 
 	judge_build(verdicts, &file);
 	judge_signature(verdicts, &file);
-	judge_loading(verdicts, &loaded);
-	judge_versions(verdicts, &loaded, &file);
-	if (answers) {
+	judge_loading(verdicts, version, messages.error, version && !total.uncounted);
+	judge_versions(verdicts, version, &file);
+	if (version) {
 		struct selection disks = selection_of(&total, source);
 
 		judge_coverage(verdicts, &disks, source->untracked);
 		selection_free(&disks);
 	}
-	judge_units(verdicts, args->max_age_ns ?: DEFAULT_MAX_AGE_NS, answers && !loaded.counting);
-	view_verdicts(&view, verdicts, &file.kernel, loaded.version);
+	judge_units(verdicts, args->max_age_ns ?: DEFAULT_MAX_AGE_NS, version && total.uncounted);
+	view_verdicts(&view, verdicts, &file.kernel, version);
 
 	interval_free(&total);
 	if (source)

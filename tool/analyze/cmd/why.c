@@ -4,7 +4,7 @@
 #include "cmd/analyzer.h"
 #include "source/kept.h"
 #include "store/db.h"
-#include "view/findings.h"
+#include "view/results.h"
 
 #define RECENT_NS (15 * NSEC_PER_MINUTE)
 /* A recording that ends longer ago than this does not describe the present. */

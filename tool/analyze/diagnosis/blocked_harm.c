@@ -143,9 +143,10 @@ static bool is_resident(const struct scope *scope)
 	return !rates_of(scope, DURING, ~0U).young_ns;
 }
 
-static double cgroup_bytes(const struct inquiry *inquiry, enum window window, enum who_kind kind,
-			   const char *cgroup, enum who_figure figure)
+double cgroup_bytes(const struct inquiry *inquiry, enum window window, const char *cgroup,
+		    enum who_figure figure)
 {
+	enum who_kind kind = figure == WHO_REFAULT_BYTES ? WHO_REFAULTS : WHO_CGROUP;
 	const struct who key = { kind, host_prefix(inquiry->timeline->host),
 				 .cgroup = (char *)cgroup };
 	const struct who *who = who_find(&inquiry->in[window].who, &key);
@@ -153,18 +154,13 @@ static double cgroup_bytes(const struct inquiry *inquiry, enum window window, en
 	return ratio(who ? (double)who->value[figure] : 0, seconds_in(inquiry, window, kind));
 }
 
-double refault_rate(const struct inquiry *inquiry, enum window window, const char *cgroup)
-{
-	return cgroup_bytes(inquiry, window, WHO_REFAULTS, cgroup, WHO_REFAULT_BYTES);
-}
-
 /* A new reader reads pages that it never had, and those are no refaults. */
 static bool lost_its_cache(const struct inquiry *inquiry, const char *cgroup)
 {
-	double now = refault_rate(inquiry, DURING, cgroup);
-	double usual = fmax(refault_rate(inquiry, BASELINE, cgroup), 0);
-	double more_read = cgroup_bytes(inquiry, DURING, WHO_CGROUP, cgroup, WHO_READ_BYTES) -
-			   cgroup_bytes(inquiry, BASELINE, WHO_CGROUP, cgroup, WHO_READ_BYTES);
+	double now = cgroup_bytes(inquiry, DURING, cgroup, WHO_REFAULT_BYTES);
+	double usual = fmax(cgroup_bytes(inquiry, BASELINE, cgroup, WHO_REFAULT_BYTES), 0);
+	double more_read = cgroup_bytes(inquiry, DURING, cgroup, WHO_READ_BYTES) -
+			   cgroup_bytes(inquiry, BASELINE, cgroup, WHO_READ_BYTES);
 
 	return now > SLOW_RATIO * usual && !(now - usual < more_read / 2);
 }

@@ -412,8 +412,7 @@ struct episodes find_episodes(const struct timeline *timeline)
 	for_each_disk(disk, &timeline->topology->all) {
 		const struct node *node = node_of(timeline->topology, disk);
 
-		if (disk->host_index == timeline->host->host_index &&
-		    node->stack_index == disk->index)
+		if (disk->host_index == timeline->host->host_index && node->stack->disks[0] == disk)
 			search_stack((struct search){ timeline, node->stack, timeline->all }, &all);
 	}
 	return all;

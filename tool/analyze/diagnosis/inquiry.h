@@ -74,8 +74,9 @@ double divide_by_samples(const struct inquiry *inquiry, const struct disk *disk,
 			 struct share *rest);
 /* For an episode of the block layer: measure its victims, and add those that only samples show. */
 void add_blocked_harm(const struct inquiry *inquiry);
-/* The bytes per second that a cgroup read again after reclaim had taken them. */
-double refault_rate(const struct inquiry *inquiry, enum window window, const char *cgroup);
+/* A cgroup's own WHO_READ_BYTES or WHO_REFAULT_BYTES for each second, on all disks together. */
+double cgroup_bytes(const struct inquiry *inquiry, enum window window, const char *cgroup,
+		    enum who_figure figure);
 
 /*
  * Of a trouble that shows on both sides of the block layer, the side of its cause gets the finding.

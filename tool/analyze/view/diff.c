@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Two reports side by side: iolat diff. */
 #include "base/extras.h"
-#include "view/json.h"
 #include "view/results.h"
 
 static const char *const side_names[] = { "before", "after" };
@@ -49,7 +48,7 @@ static struct pair *match(const struct report *before, const struct report *afte
 }
 
 /* One statistic of one op of a pair. */
-struct figure {
+struct comparison {
 	const char *device, *op;
 	struct statistic statistic;
 	struct value value[2];
@@ -57,59 +56,57 @@ struct figure {
 };
 
 /* A side that lacks the disk had no I/O on it. A count has no change, as sides differ in length. */
-static void measure(struct figure *figure, const struct pair *pair, enum iolat_op op)
+static void measure(struct comparison *row, const struct pair *pair, enum iolat_op op)
 {
 	static const struct disk any = { .phases = ALL_PHASES };
 	static const struct sample none = { &any, 1, .figures = ALL_FIGURES, .fsync_span_ns = 1 };
-	struct value *value = figure->value;
+	struct value *value = row->value;
 
 	for (int side = 0; side < 2; side++)
-		value[side] =
-			statistic_value(figure->statistic, pair->side[side] ?: &none, BIT(op));
-	figure->change = value->kind == AS_COUNT || !value->amount ?
-				 NAN :
-				 100 * (value_number(value[1]) / value_number(value[0]) - 1);
+		value[side] = statistic_value(row->statistic, pair->side[side] ?: &none, BIT(op));
+	row->change = value->kind == AS_COUNT || !value->amount ?
+			      NAN :
+			      100 * (value_number(value[1]) / value_number(value[0]) - 1);
 }
 
-static void put_cells(struct table *table, const struct figure *figure)
+static void put_cells(struct table *table, const struct comparison *row)
 {
 	bool scripted = table->view->style.scripted;
-	bool named = scripted || figure->statistic.kind == STAT_COUNT;
-	__autofree char *change = isnan(figure->change) ?
-					  NULL :
-					  xformat("%+.1f%s", figure->change, scripted ? "" : "%");
+	bool named = scripted || row->statistic.kind == STAT_COUNT;
+	__autofree char *change =
+		isnan(row->change) ? NULL : xformat("%+.1f%s", row->change, scripted ? "" : "%");
 
-	TABLE_PUT(table, "device", 0, TEXT(named ? figure->device : ""));
-	TABLE_PUT(table, "op", 0, TEXT(named ? figure->op : ""));
-	TABLE_PUT(table, "", 0, TEXT(statistic_name(figure->statistic).text));
+	TABLE_PUT(table, "device", 0, TEXT(named ? row->device : ""));
+	TABLE_PUT(table, "op", 0, TEXT(named ? row->op : ""));
+	TABLE_PUT(table, "", 0, TEXT(statistic_name(row->statistic).text));
 	for (int side = 0; side < 2; side++)
-		TABLE_PUT(table, side_names[side], 0, figure->value[side]);
+		TABLE_PUT(table, side_names[side], 0, row->value[side]);
 	TABLE_PUT(table, "change", 0,
-		  NUMERAL(figure->value->kind != AS_COUNT || scripted ? change : ""));
+		  NUMERAL(row->value->kind != AS_COUNT || scripted ? change : ""));
 }
 
-static void add_row(struct table *table, const struct figure *figure)
+static void add_row(struct table *table, const struct comparison *row)
 {
-	const struct value *value = figure->value;
+	const struct value *value = row->value;
 	bool is_rate = value->kind >= AS_RATE;
-	bool tells = figure->statistic.kind == STAT_COUNT || value->kind == AS_TIME ||
+	bool tells = row->statistic.kind == STAT_COUNT || value->kind == AS_TIME ||
 		     value_number(value[0]) > 0 || value_number(value[1]) > 0;
 
 	/* A script may judge every line's change as one of latency, so it gets no rates. */
 	if (table->view->style.scripted ? is_rate : !tells)
 		return;
 	/* A smaller change can be just the width of one bucket, so it is not marked. */
-	table_row(table, (is_rate ? -1 : 1) * figure->change > 10);
-	put_cells(table, figure);
+	table_row(table, (is_rate ? -1 : 1) * row->change > 10);
+	put_cells(table, row);
 }
 
-static void add_json(json_object *of_op, const struct figure *figure)
+static void add_json(json_object *of_op, const struct comparison *row)
 {
 	json_object *object =
-		json_add(of_op, statistic_name(figure->statistic).text, json_object_new_object());
+		json_add(of_op, statistic_name(row->statistic).text, json_object_new_object());
 
 	for (int side = 0; side < 2; side++) {
-		struct value value = figure->value[side];
+		struct value value = row->value[side];
 		double number = value_number(value);
 
 		if (value.kind >= AS_RATE && !isnan(number))
@@ -117,8 +114,8 @@ static void add_json(json_object *of_op, const struct figure *figure)
 		else
 			json_add_if_known(object, side_names[side], !isnan(number), value.amount);
 	}
-	if (!isnan(figure->change))
-		json_add(object, "change_percent", json_object_new_double(figure->change));
+	if (!isnan(row->change))
+		json_add(object, "change_percent", json_object_new_double(row->change));
 }
 
 static void add_pair(struct table *table, json_object *devices, const struct pair *pair,
@@ -134,20 +131,20 @@ static void add_pair(struct table *table, json_object *devices, const struct pai
 	json_add_text(object, "name_before", pair->side[0] ? first->disk->label : NULL);
 	json_add_text(object, "wwid", last->disk->wwid);
 	for_each_op(op, format->ops & (sample_ops(first) | sample_ops(last))) {
-		struct figure figure = { renamed ? both : last->disk->label, op_table[op].name };
-		json_object *of_op = json_add(object, figure.op, json_object_new_object());
+		struct comparison row = { renamed ? both : last->disk->label, op_table[op].name };
+		json_object *of_op = json_add(object, row.op, json_object_new_object());
 		bool idle = sample_is_idle(first, BIT(op)) && sample_is_idle(last, BIT(op));
 
 		for (enum statistic_kind kind = 0; kind < NR_OP_STATISTICS; kind++) {
 			for_each_item(percentile, &format->percentiles.value[0],
 				      kind == STAT_PERCENTILE ? format->percentiles.count : 1) {
-				figure.statistic =
+				row.statistic =
 					(struct statistic){ kind, format->phase, *percentile };
-				measure(&figure, pair, op);
+				measure(&row, pair, op);
 				if (table->view->style.json)
-					add_json(of_op, &figure);
+					add_json(of_op, &row);
 				else if (!idle)
-					add_row(table, &figure);
+					add_row(table, &row);
 			}
 		}
 	}
@@ -193,7 +190,8 @@ void view_diff(struct view *view, struct report *const sides[2], const struct re
 		json_print(root, view->out);
 	} else {
 		table_unprinted_row(&table);
-		put_cells(&table, &(struct figure){ .value = { NUMERAL(NULL), NUMERAL(NULL) } });
+		put_cells(&table,
+			  &(struct comparison){ .value = { NUMERAL(NULL), NUMERAL(NULL) } });
 		table_print(&table);
 		json_object_put(root);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "view/findings.h"
+#include "view/results.h"
 
 /* A lack of incidents must not be taken for the health of everything. */
 #define UNSEEN \
@@ -7,10 +7,9 @@
 #define UNSEEN_BY_SAMPLES \
 	"iolat sees block I/O, fsync and blocked tasks, but not interruptible waits, such as most of FUSE's."
 
-static void add_value(json_object *object, const char *key, enum unit unit, double value)
+void json_add_real(json_object *object, const char *key, int decimals, double value)
 {
-	__autofree char *text =
-		xformat("%.*f", unit == UNIT_IOPS || unit == UNIT_SHARE ? 3 : 0, value);
+	__autofree char *text = xformat("%.*f", decimals, value);
 
 	if (isfinite(value))
 		json_add(object, key, json_object_new_double_s(value, text));
@@ -24,13 +23,14 @@ static void add_evidence(json_object *object, const struct finding *finding)
 
 	for_each_item(figure, finding->evidence, finding->nr_evidence) {
 		json_object *item = json_add(list, NULL, json_object_new_object());
+		int decimals = figure->unit == UNIT_IOPS || figure->unit == UNIT_SHARE ? 3 : 0;
 
 		json_add_text(item, "figure", figure->name);
 		json_add_text(item, "subject", figure->subject);
 		json_add_text(item, "device", figure->disk ? figure->disk->label : NULL);
 		json_add_text(item, "unit", unit_names[figure->unit]);
-		add_value(item, "value", figure->unit, figure->value);
-		add_value(item, "baseline", figure->unit, figure->baseline);
+		json_add_real(item, "value", decimals, figure->value);
+		json_add_real(item, "baseline", decimals, figure->baseline);
 	}
 }
 
@@ -48,7 +48,7 @@ static void add_shares(json_object *object, const struct finding *finding)
 		json_add_text(item, "part", part_name(share->part));
 		json_add_text(item, "subject", share->subject);
 		json_add_text(item, "device", share->disk ? share->disk->label : NULL);
-		add_value(item, "share", UNIT_SHARE, rounded);
+		json_add_real(item, "share", 3, rounded);
 		json_add_container(item, share->cgroup);
 		left -= rounded;
 	}
@@ -67,12 +67,12 @@ static void add_victims(json_object *object, const struct finding *finding)
 		json_add_text(item, "op", op_table[victim->op].name);
 		json_add_text(item, "figure", victim->figure);
 		json_add_bool(item, "own", victim->own);
-		add_value(item, "time_ns", UNIT_NS, victim->ns);
-		add_value(item, "baseline_ns", UNIT_NS, victim->baseline_ns);
-		add_value(item, "blocked_ns", UNIT_NS, blocked->samples ? blocked->ns : NAN);
-		add_value(item, "blocked_baseline_ns", UNIT_NS,
-			  blocked->samples ? blocked->baseline_ns : NAN);
-		add_value(item, "samples", UNIT_COUNT, blocked->samples ?: NAN);
+		json_add_real(item, "time_ns", 0, victim->ns);
+		json_add_real(item, "baseline_ns", 0, victim->baseline_ns);
+		json_add_real(item, "blocked_ns", 0, blocked->samples ? blocked->ns : NAN);
+		json_add_real(item, "blocked_baseline_ns", 0,
+			      blocked->samples ? blocked->baseline_ns : NAN);
+		json_add_real(item, "samples", 0, blocked->samples ?: NAN);
 		json_add_text(item, "wait",
 			      blocked->samples ? wait_table[blocked->wait].name : NULL);
 		json_add_text(item, "comm", blocked->comm);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The output of iolat overhead. */
-#include "view/json.h"
 #include "view/results.h"
 
 #define ROUND_LINE "%7s %-5s %9s %9s %9s\n"
@@ -106,24 +105,14 @@ static void print_text(struct view *view, const struct experiment *experiment)
 		experiment->nr_rounds / 2, format_setting(experiment->round_ns, false).text);
 }
 
-static void add_real(json_object *object, const char *key, double value)
-{
-	__autofree char *text = xformat("%.3f", value);
-
-	if (isfinite(value))
-		json_add(object, key, json_object_new_double_s(value, text));
-	else
-		json_add_text(object, key, NULL);
-}
-
 static void add_effect(json_object *object, struct effect effect)
 {
-	add_real(object, "off", effect.off);
-	add_real(object, "on", effect.on);
-	add_real(object, "change", effect.change);
-	add_real(object, "margin", effect.margin);
-	add_real(object, "change_percent", 100 * effect.change / effect.off);
-	add_real(object, "margin_percent", 100 * effect.margin / effect.off);
+	json_add_real(object, "off", 3, effect.off);
+	json_add_real(object, "on", 3, effect.on);
+	json_add_real(object, "change", 3, effect.change);
+	json_add_real(object, "margin", 3, effect.margin);
+	json_add_real(object, "change_percent", 3, 100 * effect.change / effect.off);
+	json_add_real(object, "margin_percent", 3, 100 * effect.margin / effect.off);
 	json_add_text(object, "verdict", verdicts[effect.verdict]);
 }
 
@@ -149,7 +138,8 @@ static void print_json(const struct view *view, const struct experiment *experim
 		json_add_bool(round, "on", round_is_on(i));
 		json_add_number(round, "reads", experiment->rounds[i].reads);
 		for (int figure = 0; figure < NR_ROUND_FIGURES; figure++)
-			add_real(round, figures[figure].key, experiment->rounds[i].figure[figure]);
+			json_add_real(round, figures[figure].key, 3,
+				      experiment->rounds[i].figure[figure]);
 	}
 	json_print(root, view->out);
 }

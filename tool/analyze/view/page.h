@@ -3,7 +3,7 @@
 #ifndef IOLAT_TOOL_VIEW_PAGE_H
 #define IOLAT_TOOL_VIEW_PAGE_H
 
-#include "view/findings.h"
+#include "view/results.h"
 
 /* A column names fewer cgroups and processes where they would take more bytes than this. */
 #define PAGE_WHO_BYTES 2048

@@ -1,11 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The output of the commands that print one result: diff, overhead and check. */
+/* The output of the commands that print one result: why, diff, overhead and check. */
 #ifndef IOLAT_TOOL_VIEW_RESULTS_H
 #define IOLAT_TOOL_VIEW_RESULTS_H
 
 #include "analysis/overhead.h"
+#include "diagnosis/findings.h"
 #include "source/installation.h"
+#include "view/json.h"
 #include "view/report.h"
+
+/* For people, a finding quotes this many of the kernel's messages. */
+#define QUOTED_MESSAGES 4
+
+/* A value that is not finite becomes null. */
+void json_add_real(struct json_object *object, const char *key, int decimals, double value);
+void json_add_message(struct json_object *list, const struct fact *message);
+/* The page embeds this. */
+struct json_object *json_of_findings(const struct findings *findings);
+void view_findings(const struct view *view, const struct findings *findings);
 
 /* Of @format, only the ops, the phase and the percentiles count. */
 void view_diff(struct view *view, struct report *const sides[2],

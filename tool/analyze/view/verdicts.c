@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The output of iolat check. */
-#include "view/json.h"
 #include "view/results.h"
 
 static void add_verdict(json_object *checks, const struct verdict *verdict)

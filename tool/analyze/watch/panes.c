@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text of every pane but the list. The views of the other commands print it. */
 #include "view/top.h"
-#include "view/findings.h"
+#include "view/results.h"
 #include "view/report.h"
 #include "watch/screen.h"
 #include "watch/watch.h"

@@ -22,8 +22,7 @@ struct node {
 	struct disk_list beneath; /* at any depth */
 	/* All disks that are joined to it, by any layers and either way. Only topology_of() sets it. */
 	const struct disk_list *stack;
-	size_t stack_index; /* the index of the first disk in @stack */
-	struct disk_list own_stack; /* what @stack points to, in the node of that index */
+	struct disk_list own_stack; /* what @stack points to, in the node of its first disk */
 	struct disk_list kind; /* the disk and its twins, if it can have any; the array is shared */
 };
 
