@@ -25,6 +25,7 @@ VERDICTS = {
     "a_workload_outgrows_its_disk": [("overload", APP)],
     "an_array_is_checked": [("rebuild", "md0")],
     "a_service_is_swapped_out": [("host", None)],
+    "swapping_with_little_pressure": [("host", None)],
     "pages_only_go_out_at_first": [("host", None)],
     "two_causes_at_different_times": [("neighbour", BACKUP), ("device", "sda")],
     "a_thin_pool_is_full_for_13_s": [("outage", "vg-pool")],

@@ -124,6 +124,21 @@ static struct point *busiest_point(const struct column *column, const struct int
 	return busiest;
 }
 
+/* The kernel's pressure leaves out swapped pages that were not in use lately, and can be switched off. */
+static bool lacks_memory(const struct interval *interval, const struct disk *host)
+{
+	size_t count = swap_rate(interval, host) > 0 ? interval->who.count : 0;
+	double blocked_ns = 0;
+
+	for_each_item(who, interval->who.list, count)
+		if (who->kind == WHO_BLOCKED && who->wait == WAIT_MEMORY &&
+		    are_same(who->host, host_prefix(host)))
+			blocked_ns += (double)who->value[WHO_BLOCKED_NS];
+	return fmax(host_rate(interval, host, MEMORY_SERIES),
+		    ratio(blocked_ns, 1e9 * seconds_of(interval, WHO_BLOCKED, host))) >=
+	       MEMORY_PRESSURE;
+}
+
 static void add_column(const struct interval *interval, void *data)
 {
 	struct timeline *timeline = data;
@@ -141,7 +156,7 @@ static void add_column(const struct interval *interval, void *data)
 	}
 	add_blocked(column, interval, timeline->host);
 	/* Paging at the usual speed slows no I/O, but applications wait all the same. */
-	if (!(host_rate(interval, timeline->host, MEMORY_SERIES) >= MEMORY_PRESSURE))
+	if (!lacks_memory(interval, timeline->host))
 		return;
 	paging = busiest_point(column, interval, IOLAT_OP_READ);
 	/* Tasks can wait for seconds while pages only go out, and none comes back yet. */
