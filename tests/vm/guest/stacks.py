@@ -121,8 +121,11 @@ class Bcache(Disk):
         run("make-bcache", "--wipe-bcache", "--bucket", "64k", "-C", fast.node)
         for disk in (backing, fast):
             write("/sys/fs/bcache/register", disk.node)
-        self.cache_set = os.path.realpath(f"{fast.sys}/bcache/set")
-        super().__init__(os.path.basename(os.path.realpath(f"{backing.sys}/bcache/dev")))
+        cache_set, device = f"{fast.sys}/bcache/set", f"{backing.sys}/bcache/dev"
+        # With CONFIG_BCACHE_ASYNC_REGISTRATION, which Ubuntu sets, a worker makes these links.
+        wait_for(lambda: exists(cache_set) and exists(device), "bcache to start")
+        self.cache_set = os.path.realpath(cache_set)
+        super().__init__(os.path.basename(os.path.realpath(device)))
         defer(wait_for, lambda: not any(exists(f"{disk.sys}/bcache") for disk in (backing, fast)),
               "bcache to stop")
         defer(write, f"{self.cache_set}/stop", 1)
