@@ -29,6 +29,12 @@ def mount(kind, folder):
     defer(run, "/boot/busybox", "umount", folder)
 
 
+def needs_securityfs():
+    """The tool knows a mounted securityfs by its list of security modules."""
+    needs("SECURITYFS")
+    needs("SECURITY")
+
+
 def own_system():
     """Give the guest a /lib/modules with no module, and a /usr/src with iolat's source."""
     os.unlink("/lib")
@@ -62,7 +68,7 @@ def new_key():
 @scenario(ONE, load=False)
 def a_module_that_is_not_loaded_is_explained():
     """Lockdown would last until the guest ends, so the files that report it are made up."""
-    needs("SECURITYFS")
+    needs_securityfs()
     fails(1, "whether iolat.ko is built is unknown")
     own_system()
     fails(1, f"not built for this kernel, {RELEASE}; the kernel's headers are missing; run 'sudo "
@@ -104,7 +110,7 @@ def what_this_kernel_cannot_show():
 
 @scenario(ONE)
 def a_working_host_passes_and_its_commands_mend():
-    needs("SECURITYFS")
+    needs_securityfs()
     own_system()
     install()
     mount("securityfs", "/sys/kernel/security")
