@@ -120,6 +120,10 @@ def remove_cgroup(folder):
     if exists(folder):
         wait_for(lambda: "populated 0" in read(f"{folder}/cgroup.events"), "an empty cgroup")
         os.rmdir(folder)
+        # The kernel frees a cgroup's io.cost state a few grace periods later. If the disk has gone
+        # by then, ioc_pd_free() of 5.15 takes a lock in freed memory, and can spin on it for ever.
+        if exists(f"{CGROUPS}/io.cost.qos") and read(f"{CGROUPS}/io.cost.qos"):
+            time.sleep(1)
 
 
 def cgroup(name):
