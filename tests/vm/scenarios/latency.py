@@ -5,8 +5,8 @@ import time
 
 from guest.disks import NullDisk
 from guest.load import fio, reads
-from guest.registry import ONE, STOCK, scenario
-from guest.system import MS, equal, load_rig, near, write
+from guest.registry import ONE, STOCK, defer, scenario
+from guest.system import MS, equal, load_rig, modprobe, near, rmmod, write
 from guest.tool import iolat, report
 
 
@@ -68,6 +68,33 @@ def without_iostats():
     reads(disk, 20)
     equal((disk["read_count"], disk["read_untimed"]), (20, 0))
     near(disk["read_max_ns"], 10 * MS, 0.01)
+
+
+@scenario((*ONE, "newest"), exact_clock=True)
+def start_time_left_by_another_disk():
+    """
+    Two disks share one tag, and a batch alternates between them. Each read of the second waits for
+    one of the first, which started at the same cached time, and then inherits that start time.
+    """
+    rmmod("null_blk")
+    modprobe("null_blk", "nr_devices=0", "hw_queue_depth=1")
+    defer(rmmod, "null_blk")
+    first, second = (NullDisk(3 * MS, shared_tags=1) for _ in "ab")
+    # The fast path takes only times like those that a busy disk has already had.
+    second.tune(scheduler="mq-deadline", nr_requests=8)
+    for depth in (4, 2):
+        fio(second, iodepth=depth, number_ios=400)
+    assert second.memory()["percpu_bytes"]
+
+    first.tune(scheduler="none")
+    second.tune(scheduler="none", iostats=0)
+    files = ("read_count", "read_queue_sum_ns", "read_admit_sum_ns")
+    before = [second[file] for file in files]
+    fio(first, {"filename": f"{first.node}:{second.node}"}, file_service_type="roundrobin",
+        iodepth=4, iodepth_batch_submit=4, iodepth_batch_complete_min=4, number_ios=40)
+    count, queue_ns, admit_ns = (second[file] - was for file, was in zip(files, before))
+    equal((count, queue_ns), (20, 0))
+    near(admit_ns, 20 * 3 * MS, 0.05)
 
 
 @scenario((*ONE, "debug"))
