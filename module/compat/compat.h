@@ -42,6 +42,13 @@
 #define iolat_rq_errno(status) (-(status))
 #endif
 
+/* The field that blk_rq_stats_sectors() returns. RHEL 8 keeps it beside the request. */
+#if IOLAT_RHEL / 100 == 8
+#define iolat_rq_stats_sectors(rq) (blk_rq_aux(rq)->stats_sectors)
+#else
+#define iolat_rq_stats_sectors(rq) ((rq)->stats_sectors)
+#endif
+
 /*
  * Up to 6.12, a tracepoint calls its probes with preemption off. The newest kernels use SRCU
  * instead, and a backport of that would bring its fast flavor along.

@@ -6,22 +6,20 @@
 #include "compat/compat.h"
 
 /*
- * Since 6.13, whose passthrough statistics came with the change, a request that is not accounted
- * keeps the start time of the last user of its tag, which may have been another disk.
+ * The flag that a request needs for its start time to be its own. Since 6.13, a request that is not
+ * accounted keeps the start time of the last user of its tag, which may have been another disk.
+ * Passthrough statistics came in the same series of patches, and so are the sign of a backport.
  */
-static __always_inline bool iolat_rq_start_may_be_stale(const struct request *rq)
-{
 #if defined(IOLAT_HAVE_PASSTHROUGH_STATS) || LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
-	return unlikely(!(rq->rq_flags & RQF_IO_STAT));
+#define IOLAT_RQF_OWN_START RQF_IO_STAT
 #else
-	return false;
+#define IOLAT_RQF_OWN_START ((__force req_flags_t)0)
 #endif
-}
 
 /* When the request was created, or 0. A flush sequence stamps its own flush. */
 static inline u64 iolat_rq_start_ns(const struct request *rq)
 {
-	if (iolat_rq_start_may_be_stale(rq) &&
+	if (unlikely(~rq->rq_flags & IOLAT_RQF_OWN_START) &&
 	    !(req_op(rq) == REQ_OP_FLUSH && rq->rq_flags & RQF_FLUSH_SEQ))
 		return 0;
 	return rq->start_time_ns;
@@ -42,6 +40,12 @@ static __always_inline u64 iolat_rq_issue_ns(const struct request *rq)
 
 /* Since 6.9, a task's plug caches one reading of the clock; see issue_time.c. */
 #define IOLAT_PLUG_CACHES_CLOCK __is_defined(IOLAT_HAVE_PLUG_CLOCK)
+
+/*
+ * Since 7.2, preemption empties that cache at any instruction, and blk_time_get_ns() reads it only
+ * once. Older kernels could read it again and return 0. No header shows a backport of that fix.
+ */
+#define IOLAT_PLUG_CLOCK_IS_READ_ONCE (LINUX_VERSION_CODE >= KERNEL_VERSION(7, 2, 0))
 
 #if IOLAT_PLUG_CACHES_CLOCK
 /* The list was a plain pointer until 6.13, and in the first releases of 6.12. */

@@ -33,7 +33,7 @@ static inline void iolat_update_fsync_span(struct iolat_dev *dev, u64 now)
 		return;
 	if (fsync->since_ns)
 		fsync->span_ns += now - fsync->since_ns;
-	fsync->since_ns = iolat_times_fsync && rcu_access_pointer(dev->live) ? now : 0;
+	fsync->since_ns = iolat_times_fsync && iolat_dev_is_live(dev) ? now : 0;
 }
 
 /* settings.c */

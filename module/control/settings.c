@@ -14,32 +14,17 @@ static void store_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
 	raw_spin_unlock(&dev->lock);
 }
 
-static void inherit_thresholds(struct iolat_dev *path, const struct iolat_dev *head)
-{
-	unsigned int which;
-
-	if (!iolat_dev_is_path_of(path, head))
-		return;
-	for (which = 0; which < IOLAT_NR_THRESHOLDS; which++)
-		if (!(path->own_thresholds & BIT(which)))
-			store_threshold(path, which, head->threshold_ns[which]);
-}
-
 /*
  * A hidden NVMe path sends no uevents, so no udev rule can set its thresholds. It follows
  * its namespace in each threshold that has not been set on the path itself.
  */
-static void share_thresholds(struct iolat_dev *dev)
+static void inherit_thresholds(struct iolat_dev *path, struct iolat_dev *head)
 {
-	struct iolat_dev *other;
-	unsigned int id;
+	unsigned int which;
 
-	if (dev->kind != IOLAT_KIND_HEAD && !dev->head_name[0])
-		return;
-	iolat_for_each_dev(other, id) {
-		inherit_thresholds(dev, other);
-		inherit_thresholds(other, dev);
-	}
+	for (which = 0; which < IOLAT_NR_THRESHOLDS; which++)
+		if (!(path->own_thresholds & BIT(which)))
+			store_threshold(path, which, head->threshold_ns[which]);
 }
 
 void iolat_set_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
@@ -49,7 +34,7 @@ void iolat_set_threshold(struct iolat_dev *dev, unsigned int which, u64 ns)
 	store_threshold(dev, which, ns);
 	/* A namespace that has gone must not reach the paths of a new one with its name. */
 	if (dev->disk)
-		share_thresholds(dev);
+		iolat_multipath_visit(dev, inherit_thresholds);
 	mutex_unlock(&iolat_lock);
 }
 
@@ -60,6 +45,6 @@ void iolat_settings_init(struct iolat_dev *dev)
 	for (op = 0; op < IOLAT_NR_ALL_OPS; op++)
 		store_threshold(dev, op, READ_ONCE(iolat_params.default_threshold_ns));
 	store_threshold(dev, IOLAT_THRESHOLD_STUCK, DEFAULT_STUCK_NS);
-	share_thresholds(dev);
+	iolat_multipath_visit(dev, inherit_thresholds);
 	WRITE_ONCE(dev->enabled, READ_ONCE(iolat_params.default_enabled));
 }

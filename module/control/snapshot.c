@@ -119,7 +119,7 @@ struct iolat_snapshot *iolat_snapshot(struct iolat_dev *dev, enum iolat_op first
 	counters = dev->counters;
 	refcount_inc(&counters->refs);
 	snap->enabled = READ_ONCE(dev->enabled);
-	snap->tracking = rcu_access_pointer(dev->live);
+	snap->tracking = iolat_dev_is_live(dev);
 	snap->timestamp_ns = ktime_get_ns();
 	since_ns = dev->since_ns;
 	snap->span_ns = (snap->tracking ? snap->timestamp_ns : dev->until_ns) - since_ns;

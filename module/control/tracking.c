@@ -58,7 +58,7 @@ static void begin_generation(struct iolat_dev *dev)
 
 	raw_spin_lock(&dev->lock);
 	dev->counters = dev->next_counters;
-	if (rcu_access_pointer(dev->live))
+	if (iolat_dev_is_live(dev))
 		rcu_assign_pointer(dev->live, dev->counters);
 	iolat_update_fast_path(dev);
 	dev->since_ns = ktime_get_ns();
@@ -70,26 +70,25 @@ static void begin_generation(struct iolat_dev *dev)
 	iolat_counters_put(old);
 }
 
-/* Start or stop the counting. The probes must be attached, and a start needs the device's mutex. */
-static void set_live(struct iolat_dev *dev, bool on)
+/* Under dev->lock: the device has started or stopped counting. */
+static void follow_switch(struct iolat_dev *dev, u64 now)
 {
-	u64 *edge_ns = on ? &dev->since_ns : &dev->until_ns;
-
-	raw_spin_lock(&dev->lock);
-	*edge_ns = ktime_get_ns();
-	rcu_assign_pointer(dev->live, on ? dev->counters : NULL);
 	iolat_update_fast_path(dev);
-	iolat_update_fsync_span(dev, *edge_ns);
+	iolat_update_fsync_span(dev, now);
 	/* The last scan no longer holds, however recent it is. */
 	WRITE_ONCE(dev->inflight.time_ns, 0);
-	raw_spin_unlock(&dev->lock);
-	iolat_probes_update(dev);
 }
 
+/* The probes must be attached. */
 static void start(struct iolat_dev *dev)
 {
 	mutex_lock(&dev->mutex);
-	set_live(dev, true);
+	raw_spin_lock(&dev->lock);
+	dev->since_ns = ktime_get_ns();
+	rcu_assign_pointer(dev->live, dev->counters);
+	follow_switch(dev, dev->since_ns);
+	raw_spin_unlock(&dev->lock);
+	iolat_probes_update(dev);
 	mutex_unlock(&dev->mutex);
 	/* If this fails, its I/O has no known process until reuse.c has tried again. */
 	iolat_submitters_update(dev);
@@ -97,9 +96,14 @@ static void start(struct iolat_dev *dev)
 
 static void stop(struct iolat_dev *dev)
 {
-	if (!rcu_access_pointer(dev->live))
+	if (!iolat_dev_is_live(dev))
 		return;
-	set_live(dev, false);
+	raw_spin_lock(&dev->lock);
+	dev->until_ns = ktime_get_ns();
+	RCU_INIT_POINTER(dev->live, NULL);
+	follow_switch(dev, dev->until_ns);
+	raw_spin_unlock(&dev->lock);
+	iolat_probes_update(dev);
 	iolat_submitters_update(dev);
 	iolat_probes_detach(dev);
 }
@@ -236,7 +240,7 @@ int iolat_set_enabled(struct iolat_dev *dev, bool on)
 		err = -ENODEV;
 	else if (!on)
 		stop(dev);
-	else if (module_running && module_enabled && !rcu_access_pointer(dev->live))
+	else if (module_running && module_enabled && !iolat_dev_is_live(dev))
 		err = prepare_restart(dev) ?: finish_restart(dev, 0);
 	if (!err)
 		WRITE_ONCE(dev->enabled, on);

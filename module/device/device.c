@@ -21,6 +21,10 @@ bool iolat_times_fsync;
 
 struct iolat_dev iolat_no_dev = { .flags = BIT(IOLAT_IS_OFF) };
 
+struct iolat_dev __rcu *iolat_first_devs[IOLAT_FIRST_IDS] = {
+	[0 ... IOLAT_FIRST_IDS - 1] = RCU_INITIALIZER(&iolat_no_dev),
+};
+
 static u32 last_serial;
 static struct iolat_dev_table empty_table;
 struct iolat_dev_table __rcu *iolat_devs = RCU_INITIALIZER(&empty_table);
@@ -120,7 +124,7 @@ struct iolat_counters *iolat_dev_get_counters(struct iolat_dev *dev)
 void iolat_update_fast_path(struct iolat_dev *dev)
 {
 	struct iolat_op_counters *op = dev->counters->op;
-	bool is_off = !rcu_access_pointer(dev->live);
+	bool is_off = !iolat_dev_is_live(dev);
 	struct iolat_block *block;
 	unsigned int i;
 	u64 most_ns;
@@ -200,6 +204,13 @@ static int table_reserve(unsigned int id)
 	return 0;
 }
 
+static void table_set(unsigned int id, struct iolat_dev *dev)
+{
+	rcu_assign_pointer(iolat_dereference(iolat_devs)->slot[id], dev);
+	if (id < IOLAT_FIRST_IDS)
+		rcu_assign_pointer(iolat_first_devs[id], dev);
+}
+
 struct iolat_counters *iolat_dev_alloc_counters(void)
 {
 	struct iolat_counters *counters = iolat_counters_alloc();
@@ -234,6 +245,8 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk, void (*identify)(struct
 
 	strscpy(dev->name, disk->disk_name, sizeof(dev->name));
 	dev->devt = disk_to_dev(disk)->devt;
+	dev->flags = IOLAT_RQ_NEEDED;
+	dev->rq_mask = IOLAT_RQ_MASK;
 	dev->id = id;
 	dev->serial = ++last_serial;
 	/* On 5.10, a dm device may become request-based later, and then has only a total time. */
@@ -246,14 +259,14 @@ struct iolat_dev *iolat_dev_create(struct gendisk *disk, void (*identify)(struct
 	refcount_set(&dev->refs, 1);
 	iolat_update_fast_path(dev);
 
-	rcu_assign_pointer(iolat_dereference(iolat_devs)->slot[id], dev);
+	table_set(id, dev);
 	return dev;
 }
 
 /* Under iolat_lock, once the device has stopped counting. */
 void iolat_dev_destroy(struct iolat_dev *dev)
 {
-	RCU_INIT_POINTER(iolat_dereference(iolat_devs)->slot[dev->id], &iolat_no_dev);
+	table_set(dev->id, &iolat_no_dev);
 	mutex_lock(&dev->mutex);
 	WRITE_ONCE(dev->disk, NULL);
 	mutex_unlock(&dev->mutex);

@@ -47,8 +47,9 @@
  *
  *   iolat_dev			when its last reference goes; the table holds one
  *   iolat_counters		likewise; its device holds one until the next generation
- *   iolat_block		when its last reference goes; its op holds one until the fold. It leaves
- *				iolat_dev.fast before the grace period for that, or for its counters
+ *   iolat_block		when its last reference goes; its op holds one until the fold. A block is
+ *				taken out of iolat_dev.fast before the grace period that precedes its
+ *				fold, or the freeing of its counters
  *   iolat_breakdown		likewise; its device holds one until a reset, or its last user goes
  *   the table of devices	when it is outgrown
  *   the table of bios		when the last bio-based device stops
@@ -120,10 +121,20 @@ enum iolat_bio_driver {
 	IOLAT_DRIVER_KEEPS, /* it ends every bio itself, with bio_endio() */
 };
 
-/* Bits of iolat_dev.flags. Only a disk that has none takes the fast path in request.c. */
+/*
+ * The fast path of request.c tests a request's op, its flags and those of its device at once. It
+ * makes one word of the request's two fields, keeps the bits of iolat_dev.rq_mask, and flips those
+ * of iolat_dev.flags. That leaves just the op, unless something is out of the ordinary.
+ */
+#define IOLAT_RQ_WORD(cmd_flags, rq_flags) \
+	((u64)(__force u32)(rq_flags) << 32 | (__force u32)(cmd_flags))
+#define IOLAT_RQ_MASK IOLAT_RQ_WORD(REQ_OP_MASK, RQF_FLUSH_SEQ | IOLAT_RQF_OWN_START)
+/* Every device has these in its flags, as the fast path needs them in a request. */
+#define IOLAT_RQ_NEEDED IOLAT_RQ_WORD(0, IOLAT_RQF_OWN_START)
+
+/* The other bits of iolat_dev.flags, which lie outside the mask. Each takes a disk off that path. */
 enum {
-	/* That path tests the flags together with the op, which has bit 0. */
-	IOLAT_IS_OFF = 1, /* it is not being counted, so there is no need to read the clock */
+	IOLAT_IS_OFF = REQ_OP_BITS, /* it is not being counted, so the clock need not be read */
 	IOLAT_FEEDS_HEAD, /* it is an NVMe path whose namespace is being counted */
 	IOLAT_TAKES_BIOS, /* a driver above has remapped its own bios to it; see pass_down.c */
 	IOLAT_MAY_TAKE_BIOS, /* a device with an unknown driver is being counted */
@@ -160,6 +171,7 @@ struct iolat_attribute {
  * struct iolat_dev - a tracked disk
  * @fast: the block of each op in @live, or else iolat_no_block; written under @lock
  * @flags: the bits that take its requests off the fast path
+ * @rq_mask: always IOLAT_RQ_MASK, which is too wide to be an operand of an instruction
  * @live: @counters while I/O is being counted, otherwise NULL
  * @id: its place in the table
  * @serial: a number that, unlike @id, is never reused
@@ -208,6 +220,7 @@ struct iolat_attribute {
 struct iolat_dev {
 	struct iolat_block __rcu *fast[IOLAT_NR_OPS];
 	unsigned long flags;
+	u64 rq_mask;
 	struct iolat_counters __rcu *live;
 	u32 id;
 	u32 serial;
@@ -285,13 +298,18 @@ extern struct iolat_dev_table __rcu *iolat_devs;
 /* This device is always off. It fills the empty slots, which spares the fast path a test. */
 extern struct iolat_dev iolat_no_dev;
 
+/* This copy of the first slots never moves, so most hosts find a device with a single load. */
+#define IOLAT_FIRST_IDS 256
+extern struct iolat_dev __rcu *iolat_first_devs[IOLAT_FIRST_IDS];
+
 static __always_inline struct iolat_dev *iolat_dev_or_no_dev(unsigned long id)
 {
-	struct iolat_dev_table *table = iolat_dereference(iolat_devs);
+	struct iolat_dev_table *table;
 
-	if (unlikely(id >= table->size))
-		return &iolat_no_dev;
-	return iolat_dereference(iolat_at(table->slot, id));
+	if (likely(id < IOLAT_FIRST_IDS))
+		return iolat_dereference(iolat_at(iolat_first_devs, id));
+	table = iolat_dereference(iolat_devs);
+	return id < table->size ? iolat_dereference(iolat_at(table->slot, id)) : &iolat_no_dev;
 }
 
 static __always_inline struct iolat_dev *iolat_dev_by_id(unsigned long id)
@@ -306,7 +324,10 @@ static __always_inline struct iolat_block *iolat_fast_block(struct iolat_dev *de
 	return rcu_dereference_sched(iolat_at(dev->fast, op));
 }
 
-/* Call this after a change to dev->live, its blocks or a threshold. Hold dev->lock unless it is new. */
+/*
+ * Call this after a change to dev->live, to a block or to a threshold. Hold dev->lock, unless the
+ * device is not in the table yet.
+ */
 void iolat_update_fast_path(struct iolat_dev *dev);
 
 /* Returns NULL if that device has gone. */
@@ -317,14 +338,14 @@ static __always_inline struct iolat_dev *iolat_dev_by_serial(u32 id, u32 serial)
 	return likely(dev && dev->serial == serial) ? dev : NULL;
 }
 
+static __always_inline bool iolat_dev_is_live(const struct iolat_dev *dev)
+{
+	return rcu_access_pointer(dev->live);
+}
+
 static inline bool iolat_dev_is_dm(const struct iolat_dev *dev)
 {
 	return str_has_prefix(dev->name, "dm-");
-}
-
-static inline bool iolat_dev_is_path_of(const struct iolat_dev *path, const struct iolat_dev *head)
-{
-	return head->kind == IOLAT_KIND_HEAD && !strcmp(path->head_name, head->name);
 }
 
 /* For the scan: note one I/O, whose @io->total_ns is its age. */

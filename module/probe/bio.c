@@ -93,7 +93,7 @@ static noinline void queued_without_requests(struct bio *bio, struct request_que
 
 	rcu_read_lock_sched();
 	dev = iolat_dev_by_id(q->id);
-	if (likely(dev && dev->kind == IOLAT_KIND_BIO && rcu_access_pointer(dev->live)))
+	if (likely(dev && dev->kind == IOLAT_KIND_BIO && iolat_dev_is_live(dev)))
 		start_bio(dev, bio);
 	else if (!dev || dev->kind == IOLAT_KIND_BIO || iolat_takes_bios(dev))
 		/* This bio's completion must not be matched with a stale entry. */

@@ -234,7 +234,7 @@ void iolat_held_reached_zone(struct iolat_dev *dev, const void *bio)
 /* An NVMe namespace that has no path keeps new bios in a list, with no event. */
 static bool may_lack_a_path(struct iolat_dev *dev)
 {
-	return dev->kind == IOLAT_KIND_HEAD && rcu_access_pointer(dev->live) &&
+	return dev->kind == IOLAT_KIND_HEAD && iolat_dev_is_live(dev) &&
 	       (test_bit(IOLAT_HELD_PATHS_CHANGING, &iolat_held_flags) ||
 		READ_ONCE(dev->state) == IOLAT_STATE_NO_PATH);
 }
@@ -396,7 +396,7 @@ static bool sweep_entry(const struct entry *entry, struct iolat_dev *dev, u64 no
 {
 	u64 patience = entry->state == IOLAT_HELD_DONE ? DONE_PATIENCE_NS : MOVING_PATIENCE_NS;
 
-	if (!dev || !rcu_access_pointer(dev->live))
+	if (!dev || !iolat_dev_is_live(dev))
 		return false;
 	/* A bio can make no progress while its device is not running. */
 	if (!is_waiting(entry) && iolat_elapsed(entry->changed_ns, now) > patience &&
@@ -420,7 +420,7 @@ void iolat_held_sweep(void)
 	if (iolat_held_in_use())
 		visit_all(sweep_entry, ktime_get_ns());
 	iolat_for_each_dev(dev, id) {
-		if (rcu_access_pointer(dev->live) && READ_ONCE(dev->state) == IOLAT_STATE_NO_PATH)
+		if (iolat_dev_is_live(dev) && READ_ONCE(dev->state) == IOLAT_STATE_NO_PATH)
 			iolat_held_use(dev);
 		expire_flag(&dev->flags, IOLAT_HAS_HELD, &dev->held_at, now);
 	}

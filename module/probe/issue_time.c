@@ -31,7 +31,7 @@
  */
 static __always_inline bool is_alone(const struct request *rq, const struct blk_plug *plug)
 {
-	return !(plug->has_elevator | (unsigned long)iolat_plug_first_request(plug)) &&
+	return !iolat_plug_first_request(plug) && !plug->has_elevator &&
 	       rq->start_time_ns == plug->cur_ktime && blk_rq_bytes(rq) <= SMALL_REQUEST;
 }
 
@@ -39,8 +39,8 @@ static notrace void request_issued(void *data, struct request *rq)
 {
 	struct blk_plug *plug = current->plug;
 
-	/* In an interrupt, the plug belongs to the interrupted task, which may be reading it. */
-	if (likely(plug) && !is_alone(rq, plug) && in_task())
+	/* An interrupt finds the plug of a task that may be between two reads of the cached time. */
+	if (likely(plug) && !is_alone(rq, plug) && (IOLAT_PLUG_CLOCK_IS_READ_ONCE || in_task()))
 		plug->cur_ktime = 0;
 }
 

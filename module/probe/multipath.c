@@ -22,9 +22,28 @@ void iolat_multipath_identify(struct iolat_dev *dev)
 		snprintf(dev->head_name, sizeof(dev->head_name), "nvme%un%u", subsystem, id);
 }
 
-/* A path points to its head only while the head is being counted. */
+void iolat_multipath_visit(struct iolat_dev *dev,
+			   void (*visit)(struct iolat_dev *path, struct iolat_dev *head))
+{
+	struct iolat_dev *other, *head, *path;
+	unsigned int id;
+
+	if (dev->kind != IOLAT_KIND_HEAD && !dev->head_name[0])
+		return;
+
+	iolat_for_each_dev(other, id) {
+		head = dev->kind == IOLAT_KIND_HEAD ? dev : other;
+		path = dev->kind == IOLAT_KIND_HEAD ? other : dev;
+		if (head->kind == IOLAT_KIND_HEAD && !strcmp(path->head_name, head->name))
+			visit(path, head);
+	}
+}
+
+/* A path points to its head only while the head is being counted. @head may be NULL. */
 static void set_head(struct iolat_dev *path, struct iolat_dev *head)
 {
+	if (head && !iolat_dev_is_live(head))
+		head = NULL;
 	if (!rcu_access_pointer(path->head) != !head)
 		iolat_queue_stamp_issue(path->disk->queue, head);
 	if (head && !iolat_is_plain())
@@ -36,18 +55,7 @@ static void set_head(struct iolat_dev *path, struct iolat_dev *head)
 /* Call this when @dev is new, or has been started or stopped. Paths come in any order. */
 void iolat_multipath_update(struct iolat_dev *dev)
 {
-	struct iolat_dev *other, *head, *path;
-	unsigned int id;
-
-	if (dev->kind != IOLAT_KIND_HEAD && !dev->head_name[0])
-		return;
-
-	iolat_for_each_dev(other, id) {
-		head = dev->kind == IOLAT_KIND_HEAD ? dev : other;
-		path = dev->kind == IOLAT_KIND_HEAD ? other : dev;
-		if (iolat_dev_is_path_of(path, head))
-			set_head(path, rcu_access_pointer(head->live) ? head : NULL);
-	}
+	iolat_multipath_visit(dev, set_head);
 }
 
 void iolat_multipath_leave(struct iolat_dev *dev)

@@ -60,7 +60,7 @@ static void abandon_as_lost(struct iolat_pending *entry)
 	struct iolat_dev *dev = iolat_noted_dev(&entry->noted);
 
 	/* A completion may be missed while the device is switched off, and proves nothing. */
-	if (dev && rcu_access_pointer(dev->live) && !iolat_pending_is_counted(entry) &&
+	if (dev && iolat_dev_is_live(dev) && !iolat_pending_is_counted(entry) &&
 	    !READ_ONCE(dev->loses_bios))
 		WRITE_ONCE(dev->loses_bios, true);
 	iolat_pending_abandon(entry, false);

@@ -88,9 +88,13 @@ static __always_inline u64 iolat_request_start_ns(const struct request *rq)
 static __always_inline bool iolat_follows_stamp(const struct bio *bio, u64 start_ns)
 {
 	const unsigned int spare_bits = 64 - IOLAT_STAMP_BITS;
+	u64 gap = (start_ns - iolat_bio_stamp(bio)) << spare_bits;
 
-	return likely((start_ns - iolat_bio_stamp(bio)) << spare_bits < (u64)IOLAT_MIN_WAIT_NS
-										<< spare_bits);
+	/* Under a plug the two times are usually equal, which the subtraction has already told. */
+	if (IOLAT_PLUG_CACHES_CLOCK && !gap)
+		return true;
+	OPTIMIZER_HIDE_VAR(gap);
+	return likely(gap < (u64)IOLAT_MIN_WAIT_NS << spare_bits);
 }
 
 /* For the fast path. A bio that joined its request later may pass this test too. */
@@ -201,6 +205,9 @@ unsigned int iolat_choose_victim(const struct iolat_occupant all[IOLAT_WAYS + 1]
 
 /* Hold iolat_lock for all of these. */
 void iolat_multipath_identify(struct iolat_dev *dev);
+/* Call @visit for each path of @dev if that is a head, and for its head if it is a path. */
+void iolat_multipath_visit(struct iolat_dev *dev,
+			   void (*visit)(struct iolat_dev *path, struct iolat_dev *head));
 void iolat_multipath_update(struct iolat_dev *dev);
 void iolat_multipath_leave(struct iolat_dev *dev);
 

@@ -90,7 +90,7 @@ void iolat_probes_update(struct iolat_dev *dev)
 {
 	iolat_multipath_update(dev);
 	/* A suspended volume may already hold bios, which not even its driver counts. */
-	if (dev->kind == IOLAT_KIND_BIO && rcu_access_pointer(dev->live))
+	if (dev->kind == IOLAT_KIND_BIO && iolat_dev_is_live(dev))
 		WRITE_ONCE(dev->lacks_bios,
 			   iolat_is_plain() ? iolat_dev_is_dm(dev) : iolat_dev_is_suspended(dev));
 }

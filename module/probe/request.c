@@ -137,19 +137,28 @@ static __always_inline size_t fast_op(const struct request *rq)
 	return (__force u32)req_op(rq);
 }
 
-/* Any flag of the device has the same effect. */
-static __always_inline size_t op_or_flags(const struct request *rq, const struct iolat_dev *dev)
+/* The result is also above IOLAT_OP_WRITE for an error, or an unusual flag of @rq or of @dev. */
+static __always_inline size_t op_or_flags(const struct request *rq, const struct iolat_dev *dev,
+					  iolat_rq_status_t status)
 {
+	u64 word = IOLAT_RQ_WORD(rq->cmd_flags, rq->rq_flags) & dev->rq_mask;
+
 	/* A flag that is changing may be seen either way. */
-	return fast_op(rq) | data_race(dev->flags);
+	word ^= data_race(dev->flags);
+#if defined(__x86_64__) && defined(IOLAT_HAVE_RQ_COMPLETE_STATUS)
+	/* This is the C below in one instruction, as a blk_status_t is one byte. */
+	BUILD_BUG_ON(sizeof(status) != 1);
+	asm("orb %b1, %h0" : "+Q"(word) : "Q"(status) : "cc");
+	return word;
+#else
+	return word | (u64)(__force u32)status << 8;
+#endif
 }
 
-/* The completion must also be the last of the request, and a success. */
-static __always_inline bool ends_well(struct request *rq, iolat_rq_status_t status,
-				      unsigned int bytes)
+/* Outside a flush sequence, this tells that a completion is its request's last. */
+static __always_inline bool is_last(struct request *rq, unsigned int bytes)
 {
-	return likely(!status) && likely(!(rq->rq_flags & RQF_FLUSH_SEQ)) &&
-	       likely(bytes == blk_rq_bytes(rq)) && likely(rq->bio);
+	return likely(bytes == blk_rq_bytes(rq)) && likely(rq->bio);
 }
 
 /*
@@ -158,20 +167,20 @@ static __always_inline bool ends_well(struct request *rq, iolat_rq_status_t stat
  */
 static __always_inline bool is_prompt(const struct request *rq)
 {
-	return !iolat_rq_start_may_be_stale(rq) && iolat_follows_stamp(rq->bio, rq->start_time_ns);
+	return iolat_follows_stamp(rq->bio, rq->start_time_ns);
 }
 
-static __always_inline bool tally(struct iolat_block *block, struct request *rq, u64 queue_ns,
-				  u64 disk_ns)
+static __always_inline bool tally(struct iolat_block *block, struct request *rq,
+				  const u64 *start_ns, u64 issue_ns, u64 now)
 {
-	return likely(iolat_tally_request(block, queue_ns, disk_ns, blk_rq_bytes(rq),
-					  blk_rq_stats_sectors(rq)));
+	return likely(iolat_tally_request(block, start_ns, issue_ns, now, blk_rq_bytes(rq),
+					  &iolat_rq_stats_sectors(rq)));
 }
 
 /* Account a request that fits the fast path, but that tally() has not counted. */
 static noinline void account_refused(struct iolat_dev *dev, struct request *rq, u64 now)
 {
-	if (rcu_access_pointer(dev->live))
+	if (iolat_dev_is_live(dev))
 		account_slow(dev, rq, blk_rq_bytes(rq), 0, now, fast_op(rq));
 }
 
@@ -197,7 +206,7 @@ static __always_inline void account_flagged(struct iolat_dev *dev, struct reques
 					    u64 issue_ns, u64 now)
 {
 	if (unlikely(iolat_has_held(dev) && iolat_held_may_have(dev, rq)) ||
-	    !tally(iolat_fast_block(dev, fast_op(rq)), rq, issue_ns - start_ns, now - issue_ns))
+	    !tally(iolat_fast_block(dev, fast_op(rq)), rq, &start_ns, issue_ns, now))
 		account_refused(dev, rq, now);
 	else if (unlikely(test_bit(IOLAT_HAS_BREAKDOWN, &dev->flags)) &&
 		 !iolat_breakdown_add_fast(dev, rq->bio, fast_op(rq), blk_rq_bytes(rq),
@@ -216,12 +225,13 @@ static noinline void complete_other(struct iolat_dev *dev, struct request *rq,
 		iolat_pass_down_completed(rq, bytes, !!status);
 
 	head = rcu_dereference_sched(dev->head);
-	if (unlikely(!rcu_access_pointer(dev->live)) && !head)
+	if (unlikely(!iolat_dev_is_live(dev)) && !head)
 		return;
 	start_ns = iolat_request_start_ns(rq);
 	/* An empty write may be a flush to the head. */
-	if (unlikely(fast_op(rq) > IOLAT_OP_WRITE) || !ends_well(rq, status, bytes) ||
-	    unlikely(!bytes) || (iolat_may_have_waited(rq->bio, start_ns) && !iolat_is_plain())) {
+	if (unlikely(fast_op(rq) > IOLAT_OP_WRITE) || unlikely(rq->rq_flags & RQF_FLUSH_SEQ) ||
+	    unlikely(status) || !is_last(rq, bytes) || unlikely(!bytes) ||
+	    (iolat_may_have_waited(rq->bio, start_ns) && !iolat_is_plain())) {
 		complete_slow(dev, head, rq, status, bytes);
 		return;
 	}
@@ -238,34 +248,32 @@ static noinline void complete_on_path(struct iolat_dev *dev, struct request *rq,
 				      iolat_rq_status_t status, unsigned int bytes)
 {
 	struct iolat_dev *head = rcu_dereference_sched(dev->head) ?: &iolat_no_dev;
-	size_t op = op_or_flags(rq, head);
-	u64 now, queue_ns, disk_ns;
+	size_t op = op_or_flags(rq, head, status);
+	u64 now, start_ns, issue_ns;
 
-	if (unlikely(op > IOLAT_OP_WRITE) || !ends_well(rq, status, bytes) || unlikely(!bytes) ||
+	if (unlikely(op > IOLAT_OP_WRITE) || !is_last(rq, bytes) || unlikely(!bytes) ||
 	    iolat_is_plain() || !is_prompt(rq)) {
 		complete_other(dev, rq, status, bytes);
 		return;
 	}
 
 	now = ktime_get_ns();
-	queue_ns = iolat_rq_issue_ns(rq) - rq->start_time_ns;
-	disk_ns = now - iolat_rq_issue_ns(rq);
-	if (!tally(iolat_fast_block(dev, op), rq, queue_ns, disk_ns))
+	start_ns = rq->start_time_ns;
+	issue_ns = iolat_rq_issue_ns(rq);
+	if (!tally(iolat_fast_block(dev, op), rq, &start_ns, issue_ns, now))
 		account_refused(dev, rq, now);
-	if (!tally(iolat_fast_block(head, op), rq, queue_ns, disk_ns))
+	if (!tally(iolat_fast_block(head, op), rq, &start_ns, issue_ns, now))
 		account_refused(head, rq, now);
 }
 
 static __always_inline void count_prompt(struct iolat_block *block, struct request *rq)
 {
-	u64 issue_ns, disk_ns, now = ktime_get_ns();
+	u64 now = ktime_get_ns();
 
-	/* This saves a copy of the time, and testing the disk time here saves a load. */
+	/* This saves a copy of the time. */
 	OPTIMIZER_HIDE_VAR(now);
-	issue_ns = iolat_rq_issue_ns(rq);
-	disk_ns = now - issue_ns;
-	if (unlikely(!disk_ns) || !tally(block, rq, issue_ns - rq->start_time_ns, disk_ns))
-		account_refused_on_disk(rq, disk_ns);
+	if (!tally(block, rq, &rq->start_time_ns, iolat_rq_issue_ns(rq), now))
+		account_refused_on_disk(rq, now - iolat_rq_issue_ns(rq));
 }
 
 static __always_inline void count_any(struct iolat_block *block, struct request *rq, bool plain)
@@ -274,7 +282,7 @@ static __always_inline void count_any(struct iolat_block *block, struct request 
 	u64 issue_ns = issue_ns_of(rq, start_ns, plain);
 
 	if ((!plain && iolat_may_have_waited(rq->bio, start_ns)) ||
-	    !tally(block, rq, issue_ns - start_ns, now - issue_ns))
+	    !tally(block, rq, &start_ns, issue_ns, now))
 		account_refused_on_disk(rq, now - iolat_rq_issue_ns(rq));
 }
 
@@ -287,17 +295,15 @@ static __always_inline void count_completion(struct request *rq, iolat_rq_status
 	if (IOLAT_PROBES_ARE_PREEMPTIBLE)
 		rcu_read_lock_sched();
 	dev = iolat_dev_or_no_dev(rq->q->id);
-	op = op_or_flags(rq, dev);
-	if (likely(op <= IOLAT_OP_WRITE) && ends_well(rq, status, bytes)) {
-		if (!plain && is_prompt(rq))
-			count_prompt(iolat_fast_block(dev, op), rq);
-		else
-			count_any(iolat_fast_block(dev, op), rq, plain);
-	} else if (READ_ONCE(dev->flags) == BIT(IOLAT_FEEDS_HEAD)) {
+	op = op_or_flags(rq, dev, status);
+	if (!plain && likely(op <= IOLAT_OP_WRITE) && is_last(rq, bytes) && is_prompt(rq))
+		count_prompt(iolat_fast_block(dev, op), rq);
+	else if ((op & ~IOLAT_RQ_NEEDED) <= IOLAT_OP_WRITE && is_last(rq, bytes))
+		count_any(iolat_fast_block(dev, op & IOLAT_OP_WRITE), rq, plain);
+	else if (READ_ONCE(dev->flags) == (IOLAT_RQ_NEEDED | BIT(IOLAT_FEEDS_HEAD)))
 		complete_on_path(dev, rq, status, bytes);
-	} else {
+	else
 		complete_other(dev, rq, status, bytes);
-	}
 	if (IOLAT_PROBES_ARE_PREEMPTIBLE)
 		rcu_read_unlock_sched();
 }

@@ -75,7 +75,7 @@ static void scan_device(struct iolat_dev *dev)
 static void conclude(struct iolat_dev *dev)
 {
 	struct iolat_inflight *scan = &dev->scan;
-	bool live = rcu_access_pointer(dev->live);
+	bool live = iolat_dev_is_live(dev);
 	int unseen = iolat_queue_parked_bios(dev->disk->queue);
 
 	/*

@@ -120,7 +120,7 @@ void iolat_scan_requests(struct iolat_dev *dev)
 	struct blk_mq_hw_ctx *hctx;
 	unsigned long i;
 
-	if (!queue_is_mq(q) || (!rcu_access_pointer(dev->live) && !rcu_access_pointer(dev->head)))
+	if (!queue_is_mq(q) || (!iolat_dev_is_live(dev) && !rcu_access_pointer(dev->head)))
 		return;
 	/* This fails only if the queue is frozen and drained. Bios then wait outside it. */
 	if (!percpu_ref_tryget(&q->q_usage_counter)) {

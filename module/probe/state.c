@@ -174,7 +174,7 @@ void iolat_states_update(void)
 	}
 
 	iolat_for_each_locked_dev(dev, id) {
-		state = rcu_access_pointer(dev->live) ? state_of(dev) : IOLAT_STATE_RUNNING;
+		state = iolat_dev_is_live(dev) ? state_of(dev) : IOLAT_STATE_RUNNING;
 		if (dev->has_usable_path)
 			dev->has_usable_path = false;
 		if (state != IOLAT_STATE_RUNNING) {

@@ -86,7 +86,7 @@ static void stop(void)
 
 int iolat_submitters_update(struct iolat_dev *dev)
 {
-	bool needed = rcu_access_pointer(dev->live) && dev->tables & IOLAT_BY_SUBMITTER;
+	bool needed = iolat_dev_is_live(dev) && dev->tables & IOLAT_BY_SUBMITTER;
 	static unsigned int users;
 	int err;
 

@@ -20,7 +20,7 @@ static struct iolat_dev *dev_of_queue(struct request_queue *q)
 	if (!disk || disk->queue != q)
 		return NULL;
 	dev = rcu_dereference_sched(dev->head) ?: dev;
-	return rcu_access_pointer(dev->live) ? dev : NULL;
+	return iolat_dev_is_live(dev) ? dev : NULL;
 }
 
 static void park(struct iolat_dev *dev, struct bio *bio)

@@ -49,7 +49,7 @@ static void update_stamps(void)
 	bool on;
 
 	iolat_for_each_dev(dev, id) {
-		on = rcu_access_pointer(dev->live) || rcu_access_pointer(dev->head);
+		on = iolat_dev_is_live(dev) || rcu_access_pointer(dev->head);
 		if (queue_is_mq(dev->disk->queue))
 			iolat_queue_stamp_bios(dev->disk->queue, on);
 	}

@@ -15,7 +15,7 @@ struct iolat_block *iolat_block_alloc(u64 limit_bytes)
 	struct iolat_tally __percpu *tally = iolat_percpu_alloc(sizeof(*tally), limit_bytes);
 	struct iolat_block *block = tally ? kzalloc(sizeof(*block), IOLAT_GFP_OPTIONAL) : NULL;
 
-	BUILD_BUG_ON(sizeof(*tally) != SZ_4K);
+	BUILD_BUG_ON(sizeof(*tally) != SZ_4K || sizeof(*block) > SZ_4K);
 	if (!block) {
 		iolat_percpu_free(tally, sizeof(*tally));
 		return NULL;
@@ -34,15 +34,24 @@ void iolat_block_put(struct iolat_block *block)
 	kfree(block);
 }
 
+/* The fast path always adds a time that is not 0, so one cache line tells an idle CPU. */
+static bool is_used(const struct iolat_tally *tally)
+{
+	return READ_ONCE(tally->nr_slow) || READ_ONCE(tally->sum[IOLAT_SUM_DISK]) ||
+	       READ_ONCE(tally->sum[IOLAT_SUM_UNSPLIT]);
+}
+
 u64 iolat_block_updates(const struct iolat_block *block, u64 *most)
 {
+	const struct iolat_tally *tally;
 	u64 updates, all = 0;
 	unsigned int cpu;
 
 	if (!block)
 		return 0;
 	for_each_possible_cpu(cpu) {
-		updates = iolat_updates(per_cpu_ptr(block->tally, cpu)->sum);
+		tally = per_cpu_ptr(block->tally, cpu);
+		updates = is_used(tally) ? iolat_updates(tally->sum) : 0;
 		*most = max(*most, updates);
 		all += updates;
 	}
@@ -82,7 +91,7 @@ void iolat_block_read(const struct iolat_block *block, const struct cpumask *cpu
 	memset(totals->bucket, 0, totals->nr_buckets * sizeof(totals->bucket[0]));
 	for_each_cpu(cpu, cpus) {
 		tally = per_cpu_ptr(block->tally, cpu);
-		if (!iolat_updates(tally->sum))
+		if (!is_used(tally))
 			continue;
 		add_tally(totals, tally);
 		cond_resched();

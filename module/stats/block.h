@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The per-CPU counters of a busy op: 4 KiB for each CPU, with all its phases.
+ * The per-CPU counters of a busy op: 4 KiB for each CPU, with all its phases. The header takes
+ * 4 KiB more. It is not per-CPU memory, so max_memory_mb bounds it only through the number of blocks.
  *
  * A row of buckets gets a slot when it is first needed, and has the same slot on every CPU. An
  * I/O that needs a row when no slot is left goes to the shared counters. The buckets are 32 bits
@@ -21,6 +22,7 @@
 
 struct iolat_tally {
 	u32 bucket[IOLAT_SLOTS * IOLAT_STEPS];
+	u64 nr_slow; /* updates by the slow path; see is_used() in block.c */
 	u64 sum[IOLAT_NR_SUMS];
 } ____cacheline_aligned;
 

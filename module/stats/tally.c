@@ -79,8 +79,10 @@ static __always_inline void begin(struct update *update, struct iolat_op_counter
 
 	update->shared = &op->shared;
 	update->tally = block && find_slots(update, block) ? block->tally : NULL;
-	if (update->tally)
+	if (update->tally) {
+		this_cpu_inc(update->tally->nr_slow);
 		return;
+	}
 	if (!find_shared_rows(update))
 		update->nr_times = 0;
 	if (!(atomic64_inc_return_relaxed(&op->shared.updates) % PROMOTION_PERIOD))

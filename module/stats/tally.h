@@ -56,13 +56,31 @@ void iolat_tally_io(struct iolat_op_counters *op, const struct iolat_sample *io,
  * A completion can interrupt another on the same CPU, which a plain increment would not survive.
  */
 
+/* For the plain C below, compilers give x86 one instruction more: a copy of @ns, and a load. */
+#ifdef __x86_64__
+static __always_inline u64 iolat_times_steps(u64 ns)
+{
+	asm("imul %2, %1, %0" : "=r"(ns) : "r"(ns), "i"(IOLAT_STEPS) : "cc");
+	return ns;
+}
+
+static __always_inline u64 iolat_or_u16(u64 bits, const u16 *more)
+{
+	asm("orw %w1, %w0" : "+r"(bits) : "g"(*more) : "cc");
+	return bits;
+}
+#else
+#define iolat_times_steps(ns) ((ns) << IOLAT_STEP_BITS)
+#define iolat_or_u16(bits, more) ((bits) | *(more))
+#endif
+
 /* @ns must not be 0. The index is one row too high, as the shifted time keeps its leading one. */
 static __always_inline bool iolat_find_bucket(const struct iolat_block *block,
 					      enum iolat_stored hist, u64 ns, s64 *index)
 {
 	size_t top = __fls(ns);
 	/* The mask costs nothing, and spares a test by UBSAN. */
-	u64 step = (ns << IOLAT_STEP_BITS) >> (top & 63);
+	u64 step = iolat_times_steps(ns) >> (top & 63);
 
 	/* The row may be getting its slot. */
 	*index = data_race(iolat_at(block->slot[hist], top)) + step;
@@ -75,23 +93,23 @@ static __always_inline void iolat_add_to_bucket(struct iolat_tally __percpu *tal
 }
 
 /*
- * The size of the I/O is the larger of @bytes and @sectors, and only its highest bit matters. Half
+ * The size of the I/O is the larger of @bytes and *@sectors, and only its highest bit matters. Half
  * a sector is added, so that an empty I/O lands on IOLAT_SUM_SIZELESS.
  */
 static __always_inline void iolat_add_size(struct iolat_tally __percpu *tally, size_t bytes,
-					   size_t sectors)
+					   const u16 *sectors)
 {
-	size_t top;
+	size_t halves;
 
 	this_cpu_add(tally->sum[IOLAT_SUM_BYTES], bytes);
-	top = __fls(bytes | (2 * sectors + 1) << (IOLAT_SIZE_SHIFT - 1));
-	this_cpu_inc(iolat_at(tally->sum, IOLAT_SUM_SIZE + top - IOLAT_SIZE_SHIFT));
+	halves = 2 * iolat_or_u16(bytes >> IOLAT_SIZE_SHIFT, sectors) + 1;
+	this_cpu_inc(iolat_at(tally->sum, IOLAT_SUM_SIZELESS + __fls(halves)));
 }
 
 /* Count an I/O that has one time: @hist is IOLAT_STORED_DIRECT, or for a bio IOLAT_STORED_TOTAL. */
 static __always_inline bool iolat_tally_one_time(const struct iolat_block *block,
 						 enum iolat_stored hist, u64 ns, size_t bytes,
-						 size_t sectors)
+						 const u16 *sectors)
 {
 	enum iolat_sum sum = hist == IOLAT_STORED_DIRECT ? IOLAT_SUM_DISK : IOLAT_SUM_UNSPLIT;
 	struct iolat_tally __percpu *tally = block->tally;
@@ -108,7 +126,7 @@ static __always_inline bool iolat_tally_one_time(const struct iolat_block *block
 }
 
 static __always_inline bool iolat_tally_three_times(const struct iolat_block *block, u64 queue,
-						    u64 disk, size_t bytes, size_t sectors)
+						    u64 disk, size_t bytes, const u16 *sectors)
 {
 	struct iolat_tally __percpu *tally = block->tally;
 	s64 total_index, disk_index, queue_index;
@@ -134,15 +152,20 @@ static __always_inline bool iolat_tally_three_times(const struct iolat_block *bl
 }
 
 /*
- * @queue and @disk are differences of stamps. A missing stamp is 0. It gives a time that is
- * negative or as long as the uptime, and is refused like a stamp that is out of order. @bytes are
- * those of the last completion, in whole sectors, and @sectors is the size at issue.
+ * A missing stamp is 0. It gives a time that is negative or as long as the uptime, and is refused
+ * like a stamp that is out of order. @bytes are those of the last completion, in whole sectors, and
+ * *@sectors is the size at issue. The two values that are passed by address are each used once, and
+ * so need no load of their own.
  */
-static __always_inline bool iolat_tally_request(const struct iolat_block *block, u64 queue,
-						u64 disk, u32 bytes, u16 sectors)
+static __always_inline bool iolat_tally_request(const struct iolat_block *block,
+						const u64 *start_ns, u64 issue_ns, u64 end_ns,
+						u32 bytes, const u16 *sectors)
 {
+	u64 queue, disk = end_ns - issue_ns;
+
 	if (unlikely(!disk))
 		return false;
+	queue = issue_ns - *start_ns;
 	if (!queue)
 		return iolat_tally_one_time(block, IOLAT_STORED_DIRECT, disk, bytes, sectors);
 	return iolat_tally_three_times(block, queue, disk, bytes, sectors);
@@ -151,7 +174,10 @@ static __always_inline bool iolat_tally_request(const struct iolat_block *block,
 /* As on the slow path, a bio of less than a sector has the size of one. */
 static __always_inline bool iolat_tally_bio(const struct iolat_block *block, u64 ns, u32 bytes)
 {
-	return likely(ns && bytes) && iolat_tally_one_time(block, IOLAT_STORED_TOTAL, ns, bytes, 1);
+	static const u16 one = 1;
+
+	return likely(ns && bytes) &&
+	       iolat_tally_one_time(block, IOLAT_STORED_TOTAL, ns, bytes, &one);
 }
 
 #endif /* _IOLAT_TALLY_H */

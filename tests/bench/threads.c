@@ -51,8 +51,10 @@ bool iolat_shared_claim(struct iolat_shared *shared, enum iolat_stored hist, uns
 static noinline void count(struct iolat_op_counters *into, u64 total, u64 disk)
 {
 	struct iolat_sample io = { NOW - total, NOW - disk, NOW, 4096, 4096 };
+	static const u16 sectors = 8;
 
-	if (!iolat_tally_request(into->block ?: &iolat_no_block, total - disk, disk, io.bytes, 8))
+	if (!iolat_tally_request(into->block ?: &iolat_no_block, &io.start_ns, io.issue_ns, NOW,
+				 io.bytes, &sectors))
 		iolat_tally_io(into, &io, IOLAT_LAST_NS);
 	if (has_cgroup)
 		iolat_cell_add_ordinary(&cell, cell_percpu, io.bytes, total);

@@ -70,12 +70,13 @@ static void tally_io(struct iolat_op_counters *op, const struct iolat_sample *io
 static bool tally_fast(struct iolat_op_counters *op, const struct iolat_sample *io, u64 threshold)
 {
 	struct iolat_block *block = iolat_op_block(op);
+	u16 sectors = io->size >> IOLAT_SIZE_SHIFT;
 	bool taken;
 
 	block->fast_limit_ns = min3(threshold, (u64)atomic64_read(&op->max_ns), IOLAT_LAST_NS) + 1;
 	rcu_read_lock_sched();
-	taken = iolat_tally_request(block, io->issue_ns - io->start_ns, io->end_ns - io->issue_ns,
-				    io->bytes, io->size >> IOLAT_SIZE_SHIFT);
+	taken = iolat_tally_request(block, &io->start_ns, io->issue_ns, io->end_ns, io->bytes,
+				    &sectors);
 	rcu_read_unlock_sched();
 	return taken;
 }
@@ -238,7 +239,8 @@ static void the_fast_path_refuses_odd_times(struct kunit *test)
 	io.start_ns = NOW - 32;
 	KUNIT_EXPECT_TRUE(test, tally_fast(f->op, &io, 32));
 	KUNIT_EXPECT_FALSE(test, tally_fast(f->op, &io, 31));
-	KUNIT_EXPECT_FALSE(test, iolat_tally_request(&iolat_no_block, 16, 16, 4096, 8));
+	KUNIT_EXPECT_FALSE(test, iolat_tally_request(&iolat_no_block, &io.start_ns, io.issue_ns,
+						     NOW, 4096, &(u16){ 8 }));
 }
 
 static void stamps_out_of_order(struct kunit *test)
@@ -343,6 +345,7 @@ static void counts_outgrow_32_bits(struct kunit *test)
 		for_each_online_cpu(cpu) {
 			tally = per_cpu_ptr(iolat_op_block(f->op)->tally, cpu);
 			tally->bucket[9] += 3U << 30;
+			tally->nr_slow += 3U << 30;
 			tally->sum[IOLAT_SUM_SIZELESS] += 3U << 30;
 		}
 	}

@@ -9,8 +9,8 @@ from glob import glob
 from guest import disks
 from guest.disks import OPS, NullDisk, same_as_diskstats
 from guest.load import background, direct, discards, fio, fsyncs, reads, writes
-from guest.registry import STOCK, scenario
-from guest.system import equal, exists, modprobe, read, refused, run, write
+from guest.registry import ONE, STOCK, defer, scenario
+from guest.system import equal, exists, modprobe, read, refused, rmmod, run, write
 from guest.tool import report
 
 
@@ -162,3 +162,17 @@ def two_cpus_flat_out():
     split = {where: int(count) for op, where, count in disk.debug("percpu")[1:] if op == "read"}
     equal(sorted(split), ["cpu0", "cpu1", "shared"])
     equal(sum(split.values()), load.total("read")[0])
+
+
+@scenario(ONE)
+def beyond_the_first_queue_ids():
+    """The module finds the first 256 queues in an array of their own."""
+    modprobe("brd", "rd_nr=256", "rd_size=16")
+    defer(rmmod, "brd")
+    # The second disk gets the id that the first has left.
+    for _ in range(2):
+        disk = NullDisk()
+        with same_as_diskstats(disk) as counted:
+            reads(disk, 600)
+        equal(counted["read"], (600, 600 * 4096))
+        disk.remove()
