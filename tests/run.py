@@ -33,7 +33,7 @@ PLANTED = ("incidents.a_backup_slows", "incidents.a_middle_layer", "incidents.wi
 FILESYSTEM_OF = {"6.12": "ext4", "newest": "xfs", "5.10": "btrfs"}
 # The checks of the page that depend most on the browser. The slow set runs them all in Firefox.
 IN_FIREFOX = "page_controls page_timeline page_media"
-# Ageing, locks and damage on the oldest SQLite take minutes. CI checks its formats and its migration.
+# These take minutes on the oldest SQLite, so CI checks only the formats and the migration there.
 SLOW_ON_OLDEST_SQLITE = "replays safety clocks damage"
 # The checks that read the incident of "make demo". The slow set plants it anew for them.
 OF_THE_DEMO = ("the_incident_is_plain the_page_tells_of_a_real_incident "

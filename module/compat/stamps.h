@@ -42,10 +42,10 @@ static __always_inline u64 iolat_rq_issue_ns(const struct request *rq)
 #define IOLAT_PLUG_CACHES_CLOCK __is_defined(IOLAT_HAVE_PLUG_CLOCK)
 
 /*
- * Since 7.2, preemption empties that cache at any instruction, and blk_time_get_ns() reads it only
+ * In 7.3, preemption empties that cache at any instruction, and blk_time_get_ns() reads it only
  * once. Older kernels could read it again and return 0. No header shows a backport of that fix.
  */
-#define IOLAT_PLUG_CLOCK_IS_READ_ONCE (LINUX_VERSION_CODE >= KERNEL_VERSION(7, 2, 0))
+#define IOLAT_PLUG_CLOCK_IS_READ_ONCE (LINUX_VERSION_CODE >= KERNEL_VERSION(7, 3, 0))
 
 #if IOLAT_PLUG_CACHES_CLOCK
 /* The list was a plain pointer until 6.13, and in the first releases of 6.12. */
