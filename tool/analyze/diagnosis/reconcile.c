@@ -41,7 +41,7 @@ static bool has_other_victims(const struct finding *finding, const struct findin
 	return false;
 }
 
-/* May @part be a mere effect of @whole? It must lie within that and its catching up. */
+/* @part may be a mere effect of @whole if it lies within @whole and the backlog that follows. */
 static bool lies_within(const struct finding *part, const struct finding *whole)
 {
 	return !whole->notice && whole->start_ns <= part->start_ns + (uint64_t)BURST_NS &&

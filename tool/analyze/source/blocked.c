@@ -24,7 +24,7 @@
 #define MAX_ENTRIES 4096
 
 struct reader blocked_reader = { PTHREAD_MUTEX_INITIALIZER };
-static struct messages unsaid; /* only the thread uses these, once it runs */
+static struct messages unsaid; /* once the reader thread runs, no other thread uses this list */
 
 static void add_task(struct task_list *list, struct nlattr *nest)
 {

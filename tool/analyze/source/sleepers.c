@@ -31,7 +31,7 @@ static struct sleeper {
 	uint64_t since_ns;
 } last_seen[512];
 
-/* Likewise by id. */
+/* This table caches the path of each cgroup, by its id modulo the size. */
 static struct sleepy_cgroup {
 	uint64_t id;
 	char *path;
